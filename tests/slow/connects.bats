@@ -20,10 +20,11 @@ setup_file() {
 	sbx-run -d spare.test "${CONNECTS[@]}" late_reset
 }
 
-@test "the user is told when a run has no more addresses for names" {
-	run sbx-run -d '*.spare.test' "${CONNECTS[@]}" names 140000
-	assert_output_has "cannot look up n131070.spare.test or any other new name"
-	assert_equal "${lines[-1]}" 131070
+@test "new names work after 131,070, and an old address leads to no other host" {
+	add_host 203.0.113.20 {busy,idle}.spare.test
+	run -0 sbx-run -d 'spare.test,*.spare.test' "${CONNECTS[@]}" names 131100
+	assert_output_has "the idle address is refused"
+	assert_output_has "(fix: look the name up again)"
 }
 
 @test "on a terminal, a server inside that is not published is pointed out" {

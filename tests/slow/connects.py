@@ -53,12 +53,24 @@ def late_reset():
 
 
 def names(count):
-    """Print the first name that has no address."""
+    """Look up many names, and use two addresses from before them."""
+    def connect(address):
+        finish(socket.create_connection((address, SERVER[1])))
+
+    busy, idle = map(socket.gethostbyname, ["busy.spare.test", "idle.spare.test"])
+    given = {busy, idle}
     for number in range(int(count)):
-        try:
-            socket.gethostbyname(f"n{number}.spare.test")
-        except socket.gaierror:
-            return print(number)
+        given.add(socket.gethostbyname(f"n{number}.spare.test"))
+        if number % 50000 == 0:
+            connect(busy)
+    assert len(given) == int(count) + 2, len(given)
+    connect(busy)
+    try:
+        connect(idle)
+    except ConnectionRefusedError:
+        print("the idle address is refused")
+    connect("idle.spare.test")
+    connect(SERVER[0])
 
 
 globals()[sys.argv[1]](*sys.argv[2:])

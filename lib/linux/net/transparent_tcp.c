@@ -49,10 +49,10 @@ struct transparent_tcp {
 	const struct proxy_config *config;
 	struct proxy *proxy;
 	struct loopback *loopback;
-	const struct fake_ips *fake_ips;
+	struct fake_ips *fake_ips;
 	struct port_hints *hints;
 	struct event *soon;
-	bool tried, forwards;
+	bool tried, forwards, warned_of_forgotten;
 	struct syn_socket v4, v6;
 	uint8_t *used_ports; /* a bit for each */
 };
@@ -188,6 +188,20 @@ take_loopback(struct syn_socket *raw, const struct syn *syn, const char *text)
 		tunnel(raw, syn, host);
 }
 
+/* The host that the client means is not known, so nothing is dialled. */
+static void
+refuse_forgotten(
+    struct syn_socket *raw, const struct syn *syn, const char *text)
+{
+	if (!raw->owner->warned_of_forgotten)
+		msg_warn("refused a connection to %s, which stood for a name "
+			 "that is not among the last %d used (fix: look the "
+			 "name up again)",
+		    text, FAKE_IP_KEPT);
+	raw->owner->warned_of_forgotten = true;
+	tcp_repair_refuse(raw->fd, syn);
+}
+
 static void
 take(struct syn_socket *raw, const struct syn *syn)
 {
@@ -198,6 +212,11 @@ take(struct syn_socket *raw, const struct syn *syn)
 	if (RB_FIND(pending_syn_tree, &raw->by_id, &key) != NULL)
 		return;
 	address_format(&syn->id.server, text);
+	if (name == NULL &&
+	    fake_ip_was_given(raw->owner->fake_ips, &syn->id.server)) {
+		refuse_forgotten(raw, syn, text);
+		return;
+	}
 	if (!address_is_loopback(&syn->id.server)) {
 		tunnel(raw, syn, name != NULL ? name : text);
 		return;
@@ -333,7 +352,7 @@ transparent_tcp_used_port(const struct transparent_tcp *tcp, uint16_t port)
 
 struct transparent_tcp *
 transparent_tcp_new(const struct proxy_config *config, struct proxy *proxy,
-    struct loopback *loopback, const struct fake_ips *fake_ips,
+    struct loopback *loopback, struct fake_ips *fake_ips,
     struct port_hints *hints)
 {
 	struct transparent_tcp *tcp = xcalloc(1, sizeof(*tcp));

@@ -13,8 +13,7 @@ struct transparent_tcp;
 
 /* Does nothing yet. */
 struct transparent_tcp *transparent_tcp_new(const struct proxy_config *,
-    struct proxy *, struct loopback *, const struct fake_ips *,
-    struct port_hints *);
+    struct proxy *, struct loopback *, struct fake_ips *, struct port_hints *);
 void transparent_tcp_free(struct transparent_tcp *);
 
 /* Until this is called, there is no route.  A failure is said once. */
