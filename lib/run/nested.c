@@ -1,3 +1,5 @@
+#include <errno.h>
+#include <sha2.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -19,18 +21,49 @@
 #define ALL_SOCKETS "/"
 /* Present if the sandbox allows user namespaces. */
 #define MAY_NEST "+nesting,"
+/* The result of digest() for the outer sandbox. */
+#define DIGEST "SBX_RUN_DIGEST"
 
-bool
-nested_in_sandbox(void)
+static bool
+is_init(long pid)
 {
+	autofree char *path = xasprintf("/proc/%ld/cmdline", pid);
 	autobuf struct buf line = { 0 };
 	struct error ignored;
 
-	if (file_read("/proc/1/cmdline", 1 << 16, &line, &ignored) < 0)
+	if (file_read(path, 1 << 16, &line, &ignored) < 0)
 		return false;
 	size_t program = strlen(buf_str(&line));
 	return program < line.len &&
 	    strcmp(line.data + program + 1, INIT_FLAG) == 0;
+}
+
+/* 0 if it is not known. */
+static long
+parent_of(long pid)
+{
+	static const char label[] = "\nPPid:";
+	autofree char *path = xasprintf("/proc/%ld/status", pid);
+	autobuf struct buf status = { 0 };
+	struct error ignored;
+	const char *line;
+
+	if (file_read(path, 1 << 16, &status, &ignored) < 0 ||
+	    (line = strstr(buf_str(&status), label)) == NULL)
+		return 0;
+	return strtol(line + strlen(label), NULL, 10);
+}
+
+/* The Landlock back end has no pid namespace, so its init is some ancestor. */
+bool
+nested_in_sandbox(void)
+{
+	if (is_init(1))
+		return true;
+	for (long pid = getppid(); pid > 1; pid = parent_of(pid))
+		if (is_init(pid))
+			return true;
+	return false;
 }
 
 int
@@ -56,11 +89,36 @@ list_allowed(const struct settings *settings, struct buf *list)
 		buf_adds(list, ALL_SOCKETS ",");
 }
 
-void
-nested_environment(const struct settings *settings, struct strv *env)
+/*
+ * Covers the settings that take a sandbox to enforce.  A parent proxy's URL is
+ * left out, since a command could test guesses at its password.
+ */
+static const char *
+digest(const struct policy *policy, char hex[SHA256_DIGEST_STRING_LENGTH])
 {
+	autobuf struct buf text = { 0 };
+
+	buf_adds(&text, policy->context->cwd);
+	for (enum key key = KEY_SSH_AGENT; key < KEY_ENV_SET; key++) {
+		if (key == KEY_PARENT_PROXY_HTTP ||
+		    key == KEY_PARENT_PROXY_HTTPS)
+			continue;
+		VEC_FOREACH(entry, settings_list(policy->settings, key))
+			buf_printf(&text, "\n%d %zu %s %s", key,
+			    strlen(entry->value), entry->value,
+			    entry->detail ? entry->detail : "");
+	}
+	return SHA256Data((const uint8_t *)text.data, text.len, hex);
+}
+
+void
+nested_environment(const struct policy *policy, struct strv *env)
+{
+	const struct settings *settings = policy->settings;
+	char hex[SHA256_DIGEST_STRING_LENGTH];
 	autobuf struct buf list = { 0 };
 
+	strv_setenv(env, DIGEST, digest(policy, hex));
 	if (settings_bool(settings, KEY_ALLOW_NESTED_USER_NAMESPACES))
 		buf_adds(&list, MAY_NEST);
 	size_t start = list.len;
@@ -165,6 +223,15 @@ unmet_region(const struct region *region)
 char *
 nested_unmet(const struct policy *policy)
 {
+	char hex[SHA256_DIGEST_STRING_LENGTH];
+	const char *outer = getenv(DIGEST);
+
+	if (outer != NULL && strcmp(outer, digest(policy, hex)) == 0)
+		return NULL;
+	/* Neither the mounts nor access(2) show what Landlock refuses. */
+	if (!is_init(1))
+		return xstrdup("what its own settings do, and these differ");
+
 	char *unmet = decryption_wanted(policy) ?
 	    xstrdup("requests that no rule or secret of this run applies to") :
 	    unmet_writes(policy);
@@ -173,4 +240,26 @@ nested_unmet(const struct policy *policy)
 		if (unmet == NULL)
 			unmet = unmet_region(region);
 	return unmet ? unmet : unmet_reach(policy->settings);
+}
+
+char *
+nested_withheld(const struct policy *policy)
+{
+	const char *allowed = getenv(ALLOWED);
+	autofree char *outer = xasprintf(",%s", allowed ? allowed : "*");
+
+	VEC_FOREACH(entry, settings_list(policy->settings, KEY_ALLOW_WRITE))
+		if (access(entry->value, W_OK) < 0 && errno == EROFS &&
+		    paths_write(policy->paths, entry->value).allowed)
+			return xasprintf("writing to %s", entry->value);
+	VEC_FOREACH(
+	    entry, settings_list(policy->settings, KEY_ALLOWED_DOMAINS)) {
+		autofree char *between = xasprintf(",%s,", entry->value);
+
+		/* An outer wildcard may cover the host. */
+		if (strchr(outer, '*') == NULL &&
+		    strstr(outer, between) == NULL)
+			return xasprintf("connecting to %s", entry->value);
+	}
+	return NULL;
 }

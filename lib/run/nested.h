@@ -7,7 +7,7 @@
 
 #include "policy/policy.h"
 
-/* Whether process 1 is the init of a sandbox.  Always false on macOS. */
+/* Whether we descend from the init of a sandbox.  Always false on macOS. */
 bool nested_in_sandbox(void);
 /*
  * Fails if that sandbox is known to refuse user namespaces.  Trying anyway
@@ -15,10 +15,13 @@ bool nested_in_sandbox(void);
  */
 int nested_check(struct error *);
 
-/* Adds the variable that tells an inner sbx-run which hosts and sockets are
- * open. */
-void nested_environment(const struct settings *, struct strv *env);
+/* Adds the variables that an inner sbx-run compares its policy with. */
+void nested_environment(const struct policy *, struct strv *env);
 
-/* What the outer sandbox allows and this policy does not, or NULL.  Caller
- * frees. */
+/* Each returns one example, which the caller frees, or NULL if it finds none.
+ */
+
+/* What the outer sandbox allows and this policy does not. */
 char *nested_unmet(const struct policy *);
+/* What this policy grants and the outer sandbox refuses. */
+char *nested_withheld(const struct policy *);

@@ -38,7 +38,6 @@ struct run_state {
 	struct host_approval *approval;
 	struct review *review;
 	struct control_fd *control;
-	bool nested;  /* only an outer sandbox confines the command */
 	bool probing; /* for --verify: no gate and no fallback */
 	struct error err;
 };
@@ -75,7 +74,10 @@ run_outside(struct run_state *a)
 {
 	end_sandbox(a);
 	if (a->job->unsandboxed != NULL)
-		msg_warn(a->nested ? "running %s" : "running unsandboxed: %s",
+		msg_warn("running %s: %s",
+		    nested_in_sandbox() ?
+			"under the outer sbx-run's policy alone" :
+			"unsandboxed",
 		    a->job->unsandboxed);
 	if (unsandboxed_run(a->job, a->policy, a->events, &a->err) < 0)
 		return fail(a);
@@ -86,17 +88,18 @@ static int
 fallback_status(const struct run_state *a, int status)
 {
 	const struct job *job = a->job;
-	const char *command = a->nested ? "command" : "unsandboxed command";
 
 	if (!job->outcome.started || job->outcome.timed_out ||
-	    job->options->preserve_status)
+	    job->options->preserve_status || nested_in_sandbox())
 		return status;
 	if (status == 0)
 		return STATUS_FALLBACK_OK;
 	if (status > 0)
-		msg_warn("the %s exited with status %d", command, status);
+		msg_warn(
+		    "the unsandboxed command exited with status %d", status);
 	else
-		msg_warn("the %s was killed by signal %d", command, -status);
+		msg_warn(
+		    "the unsandboxed command was killed by signal %d", -status);
 	return STATUS_FALLBACK_FAILED;
 }
 
@@ -105,12 +108,17 @@ static bool
 outer_sandbox_suffices(struct run_state *a)
 {
 	autofree char *unmet = nested_unmet(a->policy);
+	autofree char *withheld = nested_withheld(a->policy);
 
+	if (withheld != NULL)
+		msg_warn("the outer sbx-run does not allow %s (fix: give both "
+			 "the same options)",
+		    withheld);
 	free(TAKE(a->job->unsandboxed));
 	if (unmet != NULL) {
 		a->job->unsandboxed =
-		    xasprintf("under the outer sbx-run's policy alone, which "
-			      "allows %s (fix: give both the same options)",
+		    xasprintf("the outer sandbox allows %s (fix: give both the "
+			      "same options and directory)",
 			unmet);
 		return false;
 	}
@@ -152,7 +160,7 @@ fall_back(struct run_state *a)
 		msg_error("%s", a->job->unsandboxed);
 		return STATUS_UNAVAILABLE;
 	}
-	if ((a->nested = nested_in_sandbox()) && outer_sandbox_suffices(a))
+	if (nested_in_sandbox() && outer_sandbox_suffices(a))
 		return run_outside(a);
 	if (settings_bool(a->policy->settings, KEY_FAIL_IF_UNAVAILABLE)) {
 		msg_error("the sandbox is unavailable, and failIfUnavailable "
@@ -210,7 +218,7 @@ run_inside(struct run_state *a)
 	if (readiness == BACKEND_UNAVAILABLE)
 		return fall_back(a);
 
-	nested_environment(a->policy->settings, &a->sandbox.handle.env);
+	nested_environment(a->policy, &a->sandbox.handle.env);
 	a->job->backend = a->sandbox.backend->name;
 	if (a->job->options->control_fd != 0)
 		a->control = control_fd_new(

@@ -117,12 +117,47 @@ plant_bwrap() {
 	    "|-p readonly|writing to $PROJECT" "--allow-read $HOME/.ssh||reading $HOME/.ssh"; do
 		IFS='|' read -r outer inner unmet <<<"$row"
 		# shellcheck disable=SC2086
-		run -121 sbx-run $outer sbx-run $inner true
-		assert_output_has "policy alone, which allows $unmet ("
+		run -0 sbx-run $outer sbx-run $inner true
+		assert_output_has "policy alone: the outer sandbox allows $unmet ("
 		refute_output_has unsandboxed
 	done
+	run -3 sbx-run -d a.test sbx-run sh -c 'exit 3'
+	run -0 sbx-run sbx-run --no-sandbox true
+	assert_output_has "under the outer sbx-run's policy alone"
 	run -123 sbx-run -d a.test sbx-run --fail-if-unavailable touch ran
+	assert_output_has "connecting to a.test"
 	refute_exists ran
+}
+
+@test "inside a narrower sandbox it says what is not granted" {
+	run -1 sbx-run sbx-run -w "$OUTSIDE" touch "$OUTSIDE/file"
+	assert_output_has "the outer sbx-run does not allow writing to $OUTSIDE ("
+	run -0 sbx-run sbx-run -d a.test true
+	assert_output_has "the outer sbx-run does not allow connecting to a.test ("
+	run -0 sbx-run -w "$OUTSIDE" -d a.test sbx-run -w "$OUTSIDE" -d a.test touch "$OUTSIDE/file"
+	assert_output ""
+}
+
+@test "the same options inside and outside always suffice" {
+	local row options
+
+	for row in '-p untrusted' '-d *.a.test --deny-domain b.a.test' \
+	    '--download-only a.test'; do
+		read -ra options <<<"$row"
+		run -0 sbx-run "${options[@]}" sbx-run --fail-if-unavailable "${options[@]}" true
+		assert_output ""
+	done
+}
+
+@test "it recognises a Landlock sandbox around it" {
+	local outer=(sbx-run --backend landlock --fail-if-unavailable)
+
+	"${outer[@]}" true || skip "Landlock is older than Linux 6.12's"
+	run -3 "${outer[@]}" sh -c 'sbx-run --fail-if-unavailable sh -c "exit 3"; exit'
+	assert_output ""
+	run -0 "${outer[@]}" -d a.test sbx-run true
+	assert_output_has "under the outer sbx-run's policy alone"
+	run -123 "${outer[@]}" -d a.test sbx-run --fail-if-unavailable true
 }
 
 @test "it nests where that is allowed" {

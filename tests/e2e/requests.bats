@@ -147,7 +147,7 @@ statuses() {
 	run sbx-run -d allowed.test sbx-run -d allowed.test true
 	assert_success
 	run sbx-run -d allowed.test sbx-run --download-only allowed.test true
-	assert_status 121
+	assert_success
 	assert_output_has 'no rule or secret'
 }
 
