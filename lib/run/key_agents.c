@@ -251,6 +251,11 @@ key_agents_start(const struct context *context, const struct settings *s,
 		    "--gpg-agent will not use %s: a sandboxed command may have "
 		    "written there",
 		    real);
+	if (access(real, F_OK) < 0)
+		return error_set(err,
+		    "--gpg-agent finds no keys in %s (fix: gpg --import KEY, "
+		    "or set GNUPGHOME)",
+		    real);
 	if (gpgconf(context, "--launch", "gpg-agent", NULL, err) < 0 ||
 	    find_gpg_socket(context, &socket, err) < 0 ||
 	    link_socket(buf_str(&socket), home, err) < 0)

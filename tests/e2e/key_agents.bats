@@ -95,6 +95,14 @@ logins() {
 	assert_output_has "a sandboxed command may have written there"
 }
 
+@test "--gpg-agent says what to do when there is no GnuPG home" {
+	need gpg
+	run -125 sbx-run --gpg-agent true
+	assert_output_has "finds no keys in $HOME/.gnupg (fix: gpg --import"
+	make_gpg_key
+	sbx-run --gpg-agent true
+}
+
 @test "advice names the agent, and never a private key or a lock file" {
 	start_ssh_agent
 	make_gpg_key
