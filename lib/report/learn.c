@@ -56,7 +56,8 @@ learn_new(const struct policy *policy, const struct job *job, struct error *err)
 	struct learn *learn = xcalloc(1, sizeof(*learn));
 	const char *file = job->options->learn;
 	bool ini = text_ends(file, ".ini");
-	const char *blank = ini ? "[network]\n" : "{}\n";
+	/* --settings refuses a file that has no key. */
+	const char *blank = ini ? "[network]\nallowedDomains =\n" : "{}\n";
 
 	learn->policy = policy;
 	learn->job = job;

@@ -223,6 +223,14 @@ field() {
 	assert_file learned.json '{}'
 }
 
+@test "a file in which --learn had nothing to add can be used" {
+	for file in learned.json learned.ini; do
+		sbx-run --learn $file true
+		run -0 sbx-run -s $file true
+		assert_output ""
+	done
+}
+
 @test "--learn adds to a file that is there, and leaves one that it cannot read" {
 	printf '// mine\n{"sandbox": {"network": {"allowed_domains": "allowed.test",}}}' >a.json
 	printf '; mine\n[network]\nallowedDomains = allowed.test' >b.ini
