@@ -40,11 +40,22 @@ static const struct {
 	{ DENIAL_WRITE, "/__pycache__" },
 	{ DENIAL_WRITE, "/var/cache/fontconfig" },
 	{ DENIAL_WRITE, "/.cache/fontconfig" },
+	{ DENIAL_WRITE, "/go/telemetry/local/" },
+	{ DENIAL_WRITE, "/go/telemetry/upload/" },
+	{ DENIAL_WRITE, "/.local/state/gh/" },
 	{ DENIAL_SOCKET, "/run/nscd/socket" },
 	{ DENIAL_SOCKET, "/run/systemd/userdb/" },
 	{ DENIAL_SOCKET, "/run/systemd/resolve/" },
 	{ DENIAL_SOCKET, "/var/lib/sss/pipes/nss" },
 };
+
+/*
+ * In a fresh home, a program first makes the parents of those paths.  It may
+ * want them for something else, so these are named only after a failure.
+ */
+static const char *const harmless_parents[] = { "/.config", "/.config/go",
+	"/go/telemetry", "/go/telemetry/local", "/go/telemetry/upload",
+	"/.local/state/gh" };
 
 struct denial_log {
 	const struct policy *policy;
@@ -58,6 +69,7 @@ struct denial_log {
 	/* What has been printed on stderr. */
 	struct tally subjects; /* lines for each flag or target */
 	struct strv flags;     /* to suggest if the command fails */
+	struct strv held;      /* lines to print if it fails */
 	unsigned lines[DENIAL_KINDS];
 	uint64_t refusals, repeats, unnamed;
 };
@@ -80,6 +92,7 @@ free_log(struct denial_log *log)
 	tally_free(&log->connections);
 	tally_free(&log->subjects);
 	strv_free(&log->flags);
+	strv_free(&log->held);
 	free(log);
 }
 
@@ -165,6 +178,16 @@ is_ignored(const struct denial_log *log, enum denial kind, const char *target)
 	return false;
 }
 
+static bool
+is_harmless_parent(enum denial kind, const char *target)
+{
+	for (size_t i = 0; i < NITEMS(harmless_parents); i++)
+		if (kind == DENIAL_WRITE &&
+		    text_ends(target, harmless_parents[i]))
+			return true;
+	return false;
+}
+
 /* The flag that would allow the access, with its argument, or NULL. */
 static char *
 format_flag(const struct denial_record *r)
@@ -212,11 +235,11 @@ log_refusal(struct denial_log *log, const struct denial_record *r)
 	event_log_write(log->events, "refusal", row);
 }
 
-static void
-print_line(const struct denial_record *r)
+static char *
+format_line(const struct denial_log *log, const struct denial_record *r)
 {
 	const struct entry *rule = r->verdict->rule;
-	autobuf struct buf line = { 0 };
+	struct buf line = { 0 };
 
 	buf_printf(&line, "denied %s %s: %s", kinds[r->kind].verb, r->target,
 	    r->verdict->reason ? r->verdict->reason : "not allowed");
@@ -232,11 +255,14 @@ print_line(const struct denial_record *r)
 			buf_adds(&line, "; create it first");
 		autofree char *profile = r->kind == DENIAL_NETWORK ?
 		    suggest_profile(r->grant) :
+		    r->kind == DENIAL_WRITE && rule == NULL &&
+			!r->verdict->sensitive ?
+		    suggest_cache_profile(log->policy, r->target) :
 		    NULL;
 		if (profile != NULL)
 			buf_printf(&line, " (or: -p %s)", profile);
 	}
-	msg_notice("%s", line.data);
+	return buf_take(&line);
 }
 
 /*
@@ -257,8 +283,10 @@ print_or_count(struct denial_log *log, const struct denial_record *r)
 	} else if (nth == 0 || nth > MAX_SAME_FLAG) {
 		log->unnamed++;
 	} else {
+		autofree char *line = format_line(log, r);
+
 		log->lines[r->kind]++;
-		print_line(r);
+		msg_notice("%s", line);
 	}
 	if (nth == 1 && r->flag != NULL && !r->verdict->sensitive &&
 	    log->flags.n < MAX_HINT_FLAGS)
@@ -278,7 +306,8 @@ denial_log_deny_as(struct denial_log *log, enum denial kind, const char *target,
 	}
 	if (is_ignored(log, kind, target))
 		return;
-	log->refusals += kind != DENIAL_COMMAND;
+	bool held = is_harmless_parent(kind, target);
+	log->refusals += kind != DENIAL_COMMAND && !held;
 
 	json_t *row = tally_row(&log->denials[kind], target);
 	const char *agent = NULL;
@@ -294,13 +323,15 @@ denial_log_deny_as(struct denial_log *log, enum denial kind, const char *target,
 		    log->learn, kind, target, verdict, flag ? grant : NULL);
 	if (json_object_size(row) > 0) {
 		tally_add(row, "count", 1);
-		log->repeats++;
+		log->repeats += !held;
 		return;
 	}
 	if (row != NULL)
 		fill_row(row, &record);
 	if (row == NULL)
 		log->unnamed++;
+	else if (held && log->held.n < MAX_LINES)
+		strv_push(&log->held, format_line(log, &record));
 	else if (kind != DENIAL_COMMAND)
 		print_or_count(log, &record);
 }
@@ -375,6 +406,9 @@ summarise(struct denial_log *log)
 {
 	autobuf struct buf flags = { 0 };
 
+	if (log->job->outcome.wait_status != 0)
+		VEC_FOREACH(line, &log->held)
+			msg_notice("%s", *line);
 	if (log->unnamed > 0)
 		msg_notice("%" PRIu64 " refusals in all, with %" PRIu64
 			   " more targets than are named above",
@@ -411,11 +445,12 @@ denial_log_finish(struct denial_log *log, struct error *err)
 	int result = 0;
 
 	summarise(log);
-	if (log->refusals == 0)
+	if (log->refusals == 0 && log->held.n == 0)
 		hints_print(log->policy, job);
 	if (log->learn != NULL && job->outcome.started) {
 		if (job->unsandboxed != NULL)
-			msg_warn("nothing is learned from an unsandboxed run");
+			msg_warn("nothing is learned from a run with no "
+				 "sandbox of its own");
 		result = learn_write(log->learn, err);
 	}
 	if (log->report != NULL && write_report(log, err) < 0)

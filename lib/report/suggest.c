@@ -38,6 +38,12 @@ suggest_too_wide(const struct context *context, const char *dir)
 char *
 suggest_write(const struct policy *policy, const char *path, enum intent intent)
 {
+	/* The next run would stop at another lock file. */
+	char *dir =
+	    text_ends(path, ".lock") ? suggest_tool_dir(policy, path) : NULL;
+
+	if (dir != NULL)
+		return dir;
 	if (intent == INTENT_MODIFY || intent == INTENT_MKDIR) {
 		if (suggest_too_wide(policy->context, path))
 			return NULL;
@@ -60,6 +66,9 @@ holds_more_than_data(const struct policy *policy, const char *dir)
 	VEC_FOREACH(region, &paths_layout(policy->paths)->regions)
 		if (path_within(region->path, dir))
 			return true;
+	VEC_FOREACH(override, &paths_layout(policy->paths)->overrides)
+		if (path_within(override->path, dir))
+			return true;
 	for (char *rest = search; rest != NULL;)
 		if (path_within(strsep(&rest, ":"), dir))
 			return true;
@@ -71,14 +80,18 @@ char *
 suggest_tool_dir(const struct policy *policy, const char *path)
 {
 	const char *home = policy->context->home;
-	const char *end = path + strlen(home);
+	const char *end = path_within(path, home) ? path + strlen(home) : path;
+	bool of_a_tool = end != path &&
+	    (text_starts(end, "/.") || text_starts(end, "/Library/"));
 
-	if (!path_within(path, home) ||
-	    !(text_starts(end, "/.") || text_starts(end, "/Library/")))
-		return NULL;
-	while ((end = strchr(end + 1, '/')) != NULL && end[1] != '\0') {
+	while (*end != '\0' && (end = strchr(end + 1, '/')) != NULL &&
+	    end[1] != '\0') {
 		autofree char *dir = xstrndup(path, end - path);
 
+		/* A plain "cache", as /var/cache, is shared between tools. */
+		if (!of_a_tool &&
+		    fnmatch("?*cache", path_name(dir), FNM_CASEFOLD) != 0)
+			continue;
 		if (!suggest_too_wide(policy->context, dir) &&
 		    !holds_more_than_data(policy, dir))
 			return TAKE(dir);
@@ -123,29 +136,56 @@ suggest_host(const struct policy *policy, const char *target)
 	return TAKE(name);
 }
 
+/* Whether a line of text that starts with key has a value that covers subject.
+ */
 static bool
-profile_allows(const char *text, const char *host)
+profile_covers(const char *text, const char *key, const char *subject)
 {
-	static const char key[] = "\nallowedDomains = ";
-
 	while ((text = strstr(text, key)) != NULL) {
 		text += strlen(key);
-		autofree char *pattern = xstrndup(text, strcspn(text, "\n"));
+		size_t len = strcspn(text, "\n");
+		autofree char *pattern =
+		    xstrndup(text, len - (text[len - 1] == '/'));
 
-		if (fnmatch(pattern, host, 0) == 0)
+		if (fnmatch(pattern, subject, FNM_LEADING_DIR) == 0)
 			return true;
 	}
 	return false;
 }
 
-char *
-suggest_profile(const char *host)
+static char *
+find_profile(const char *key, const char *subject)
 {
 	for (const struct embedded *e = embedded_files; e->name != NULL; e++)
-		if (text_ends(e->name, ".ini") && profile_allows(e->text, host))
+		if (text_ends(e->name, ".ini") &&
+		    strcmp(e->name, "default.ini") != 0 &&
+		    profile_covers(e->text, key, subject))
 			return xstrndup(
 			    e->name, strlen(e->name) - strlen(".ini"));
 	return NULL;
+}
+
+char *
+suggest_profile(const char *host)
+{
+	return find_profile("\nallowedDomains = ", host);
+}
+
+char *
+suggest_cache_profile(const struct policy *policy, const char *path)
+{
+	const char *home = policy->context->home;
+
+	if (!path_within(path, home))
+		return NULL;
+	char *name = find_profile("\ncaches = ~", path + strlen(home));
+	autofree char *origin = xasprintf("profile %s", name ? name : "");
+
+	/* If the profile is in use, that directory could have no layer. */
+	VEC_FOREACH(entry, settings_list(policy->settings, KEY_CACHES))
+		if (strcmp(entry->origin.file, origin) == 0)
+			free(TAKE(name));
+	return name;
 }
 
 char *

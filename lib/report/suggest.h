@@ -20,13 +20,16 @@ char *suggest_write(const struct policy *, const char *path, enum intent);
 char *suggest_host(const struct policy *, const char *target);
 
 /*
- * The directory in the home where a tool keeps path, such as ~/.cache/TOOL or
- * ~/.TOOL, or NULL.  One that holds programs or hidden files is passed over.
+ * The directory where a tool keeps path, such as ~/.cache/TOOL, ~/.TOOL or
+ * /srv/TOOL-cache, or NULL.  One that holds programs or hidden files is passed
+ * over.
  */
 char *suggest_tool_dir(const struct policy *, const char *path);
 
 /* The name of a built-in profile that allows this host, or NULL. */
 char *suggest_profile(const char *host);
+/* The same for one that would give path a private layer. */
+char *suggest_cache_profile(const struct policy *, const char *path);
 
 /* Whether dir holds too much of the user's or the system's to be proposed. */
 bool suggest_too_wide(const struct context *, const char *dir);

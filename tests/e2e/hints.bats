@@ -88,3 +88,31 @@ setup_file() {
 	run -0 sbx-run -c 'true & wait'
 	assert_output ""
 }
+
+@test "go's telemetry is refused in silence, and its parents are named after a failure" {
+	local dir=~/.config/go/telemetry/local parent
+	local probe="for i in {1..30}; do mkdir -p $dir && : >$dir/count; done 2>/dev/null"
+
+	for parent in ~/.config ~/.config/go; do
+		run -0 sbx-run -c "$probe; true"
+		assert_output ""
+		run -1 sbx-run -c "$probe"
+		assert_output_has "denied write to $parent:"
+		mkdir "$parent"
+	done
+	mkdir -p $dir
+	run -1 sbx-run -c "$probe"
+	assert_output ""
+	bash -c "$probe"
+	assert_exists $dir/count
+}
+
+@test "a lock file in a tool's cache is answered with a directory and a profile" {
+	local lock=~/.gradle/native/1f3a/lib.lock
+
+	mkdir -p "${lock%/*}"
+	touch $lock ~/.gradle/gradle.properties
+	run -1 sbx-run tee $lock </dev/null
+	assert_output_has "(allow: --allow-write $HOME/.gradle/native) (or: -p java)"
+	sbx-run -p java tee $lock </dev/null
+}
