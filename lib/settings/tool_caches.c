@@ -70,8 +70,12 @@ path_in(const char *variable)
 static char *
 follow_variables(const struct context *context, const char *path)
 {
-	static const char *const bases[][2] = { { ".cache", "XDG_CACHE_HOME" },
-		{ ".local/share", "XDG_DATA_HOME" }, { "go", "GOPATH" } };
+	static const char *const bases[][3] = {
+		{ ".cache", "XDG_CACHE_HOME", "" },
+		{ ".local/share", "XDG_DATA_HOME", "" },
+		{ ".yarn/berry", "XDG_DATA_HOME", "/yarn/berry" },
+		{ "go", "GOPATH", "" },
+	};
 
 	for (size_t i = 0; i < NITEMS(bases); i++) {
 		const char *base = path_within(path, bases[i][0]) ?
@@ -79,8 +83,8 @@ follow_variables(const struct context *context, const char *path)
 		    NULL;
 
 		if (base != NULL)
-			return xasprintf("%.*s%s", (int)strcspn(base, ":"),
-			    base, path + strlen(bases[i][0]));
+			return xasprintf("%.*s%s%s", (int)strcspn(base, ":"),
+			    base, bases[i][2], path + strlen(bases[i][0]));
 	}
 	return path_join(context->home, path);
 }

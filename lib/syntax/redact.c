@@ -79,6 +79,15 @@ add_word(struct buf *out, const char *word)
 	buf_adds(out, host + len + strcspn(host + len, "\"'"));
 }
 
+/* An alias of gh is a command line, where anything but plain words is unsafe.
+ */
+static bool
+is_unsafe_alias(const char *name, const char *value)
+{
+	return text_starts(name, "aliases.") &&
+	    value[strspn(value, "abcdefghijklmnopqrstuvwxyz -@'\"")] != '\0';
+}
+
 char *
 redact_value(struct redaction *r, const char *name, const char *value)
 {
@@ -89,7 +98,8 @@ redact_value(struct redaction *r, const char *name, const char *value)
 	    (r->keeps_references && is_reference(value)))
 		return xstrdup(value);
 	/* Each JDBC driver has its own place for a password. */
-	if (!is_listed(r->allowed, name) || strstr(value, "jdbc:") != NULL) {
+	if (!is_listed(r->allowed, name) || strstr(value, "jdbc:") != NULL ||
+	    is_unsafe_alias(name, value)) {
 		r->removed = true;
 		return NULL;
 	}

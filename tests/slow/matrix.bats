@@ -84,6 +84,29 @@ make_wheel() {
 	assert_equal "$(ls node_modules/@corp/dep)" package.json
 }
 
+@test "Yarn 4 keeps its settings and a scope's registry, and uses the host's cache" {
+	local yarn=$EXTRA/berry/bin/yarn
+
+	need "$yarn"
+	private_package
+	printf '%s\n' 'enableScripts: 0' 'enableTelemetry: 0' 'nodeLinker: node-modules' \
+	    npmScopes: '  corp:' "    npmRegistryServer: $URL/npm" \
+	    '    npmMinimalAgeGate: 0' '    npmAuthToken: hunter2' >~/.yarnrc.yml
+	export XDG_DATA_HOME=~/data
+	inside -p node -d registry.test "$yarn" install
+	rm -r node_modules .yarn
+	"$yarn" install
+	rm -r node_modules .yarn
+	sbx-run --clean
+	inside -p node -c "$yarn install && $yarn config get enableTelemetry"
+	assert_equal "${lines[-1]}" false
+	assert_equal "$(ls node_modules/@corp/dep)" package.json
+	rm -r node_modules .yarn yarn.lock
+	inside -p untrusted -p node -d registry.test -c "$yarn install && cat ~/.yarnrc.yml"
+	refute_output_has hunter2
+	assert_equal "$(ls node_modules/@corp/dep)" package.json
+}
+
 @test "pnpm takes over a project that was installed outside, and hands it back" {
 	need pnpm
 	private_package
@@ -189,6 +212,27 @@ make_wheel() {
 	assert_output_has $'direct_cache_hit\t2'
 }
 
+@test "ccache works in its older directory, and --learn finds any other in one round" {
+	need ccache cc
+	local dir
+
+	echo 'int a;' >a.c
+	echo 'int b;' >b.c
+	mkdir -p ~/.ccache ~/.config/ccache
+	ccache cc -c a.c
+	inside ccache cc -c b.c
+	rm -r ~/.ccache
+	for dir in ~/.objects ~/ccache "$OUTSIDE/build-cache"; do
+		echo "cache_dir = $dir" >~/.config/ccache/ccache.conf
+		ccache cc -c a.c
+		run -1 sbx-run --learn learned.json ccache cc -c b.c
+		assert_equal "$(jq -r '.filesystem.allowWrite[]' learned.json)" "$dir"
+		run -0 sbx-run -s learned.json ccache cc -c b.c
+		assert_output ""
+		rm learned.json
+	done
+}
+
 @test "deno runs a module that was fetched outside" {
 	need deno
 	echo 'console.log("from module")' >"$WEB/root/module.js"
@@ -222,13 +266,17 @@ make_wheel() {
 	mkdir -p ~/.config/gh
 	printf '%s\n' git.test: '    user: me' '    oauth_token: hunter2' \
 	    '    git_protocol: ssh' >~/.config/gh/hosts.yml
-	printf '%s\n' 'version: "1"' 'editor: ed' >~/.config/gh/config.yml
+	printf '%s\n' 'version: "1"' 'editor: ed' aliases: '    co: pr checkout' \
+	    "    me: api -H Authorization:hunter2 user" >~/.config/gh/config.yml
 	local ask='gh config get editor; gh config get -h git.test git_protocol
 	    gh auth token -h git.test 2>/dev/null; true'
 
 	assert_equal "$(sh -c "$ask")" $'ed\nssh\nhunter2'
 	inside -c "$ask"
 	assert_output $'ed\nssh'
+	assert_contains "$(gh alias list)" hunter2
+	inside gh alias list
+	assert_output "co: pr checkout"
 }
 
 @test "conda makes an environment, and finds it again" {

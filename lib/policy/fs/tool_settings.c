@@ -19,11 +19,11 @@ static const char npm[] =
 
 static const char yarn[] =
     "*npmRegistryServer *npmPublishRegistry npmAuditRegistry npmPublishAccess "
-    "npmMinimalAgeGate npmPreapprovedPackages* approvedGitRepositories* "
+    "*npmMinimalAgeGate npmPreapprovedPackages* approvedGitRepositories* "
     "checksumBehavior nodeLinker nmMode nmHoistingLimits pnpMode yarnPath "
     "defaultSemverRangePrefix compressionLevel httpTimeout httpRetry "
     "networkConcurrency *caFilePath unsafeHttpWhitelist* initScope "
-    "supportedArchitectures.*";
+    "supportedArchitectures.* enable*";
 
 static const char pip[] =
     "*.index *.index-url *.extra-index-url *.find-links *.trusted-host *.cert "
@@ -58,8 +58,10 @@ static const char maven[] =
 static const char docker[] = "currentContext *Format detachKeys experimental "
 			     "features aliases cliPluginsExtraDirs";
 
-static const char gh[] = "version git-protocol *.git-protocol *.user editor "
-			 "prompt pager browser spinner";
+static const char gh[] =
+    "version git-protocol *.git-protocol *.user editor "
+    "prompt pager browser spinner telemetry clipboard "
+    "prefer-editor-prompt color-labels accessible-* aliases.*";
 
 static const char git[] = "user.name user.email init.defaultBranch";
 
