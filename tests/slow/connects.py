@@ -57,7 +57,8 @@ def names(count):
     def connect(address):
         finish(socket.create_connection((address, SERVER[1])))
 
-    busy, idle = map(socket.gethostbyname, ["busy.spare.test", "idle.spare.test"])
+    busy = socket.gethostbyname("busy.spare.test")
+    idle = socket.gethostbyname("idle.spare.test")
     given = {busy, idle}
     for number in range(int(count)):
         given.add(socket.gethostbyname(f"n{number}.spare.test"))
