@@ -196,6 +196,8 @@ struct yaml_reader {
 	struct redaction *redaction;
 	struct yaml_parent parents[DEPTH_MAX];
 	size_t depth;
+	size_t
+	    continued_from; /* the least indent that continues a value, or 0 */
 	struct buf name;
 };
 
@@ -218,6 +220,7 @@ add_scalar(struct yaml_reader *y, const char *line, size_t len, const char *key)
 	autofree char *value = trimmed(line + len, strlen(line + len));
 	autofree char *kept = judge(r, name, value);
 
+	y->continued_from = strspn(line, " ") + 1;
 	if (kept == NULL)
 		return;
 	for (size_t i = 0; i < y->depth; i++) {
@@ -250,6 +253,12 @@ add_yaml_line(struct yaml_reader *y, const char *line)
 	autofree char *key = unquoted(written);
 	bool item = text_starts(line + indent, "- ");
 
+	/* A line of a long string may look like an entry. */
+	if (y->continued_from > 0 && indent >= y->continued_from) {
+		y->redaction->removed = true;
+		return;
+	}
+	y->continued_from = 0;
 	leave_parents(y, indent + item);
 	if (item)
 		add_scalar(y, line, indent + 1, "-");

@@ -267,7 +267,8 @@ make_wheel() {
 	printf '%s\n' git.test: '    user: me' '    oauth_token: hunter2' \
 	    '    git_protocol: ssh' >~/.config/gh/hosts.yml
 	printf '%s\n' 'version: "1"' 'editor: ed' aliases: '    co: pr checkout' \
-	    "    me: api -H Authorization:hunter2 user" >~/.config/gh/config.yml
+	    "    me: api -H Authorization:hunter2 user" '    long: |-' \
+	    '        !cat <<END' '        password: hunter' >~/.config/gh/config.yml
 	local ask='gh config get editor; gh config get -h git.test git_protocol
 	    gh auth token -h git.test 2>/dev/null; true'
 
