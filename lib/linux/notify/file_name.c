@@ -19,6 +19,7 @@
 #include "util/text.h"
 
 #define MAX_LINKS 40
+#define CALLERS_LINK 64
 #define SCOPED (RESOLVE_BENEATH | RESOLVE_IN_ROOT)
 #define DIRECTORY (O_PATH | O_DIRECTORY | O_CLOEXEC)
 
@@ -111,18 +112,24 @@ jump(struct name_walk *w, int fd, bool trusted)
 	return 0;
 }
 
+static const char *
+callers_link(const struct target *target, int number, char link[CALLERS_LINK])
+{
+	if (number == AT_FDCWD)
+		snprintf(link, CALLERS_LINK, "%d/cwd", target->thread);
+	else
+		snprintf(
+		    link, CALLERS_LINK, "%d/fd/%d", target->thread, number);
+	return link;
+}
+
 /* A process that is not dumpable has its fd directory closed to us. */
 static int
 open_callers(const struct target *target, int number)
 {
-	char link[64];
+	char link[CALLERS_LINK];
+	int fd = open(callers_link(target, number, link), O_PATH | O_CLOEXEC);
 
-	if (number == AT_FDCWD)
-		snprintf(link, sizeof(link), "%d/cwd", target->thread);
-	else
-		snprintf(
-		    link, sizeof(link), "%d/fd/%d", target->thread, number);
-	int fd = open(link, O_PATH | O_CLOEXEC);
 	return fd >= 0 ? fd : target_copy_fd(target, number);
 }
 
@@ -369,6 +376,36 @@ step(struct name_walk *w)
 	return look(name) < 0 ? -1 : 1;
 }
 
+/*
+ * Most paths are relative to a directory that we can reach by its name, which
+ * takes fewer calls than going through /proc.  Returns whether that worked.
+ */
+static bool
+skip_by_name(struct name_walk *w)
+{
+	const char *slash = strrchr(w->todo, '/');
+	size_t len = slash != NULL ? (size_t)(slash + 1 - w->todo) : 0;
+	char link[CALLERS_LINK], *path = w->name->path;
+
+	if (w->request->resolve != 0 || w->todo[len] == '\0' ||
+	    strstr(w->todo, "..") != NULL || w->mounts->any_directory)
+		return false;
+	ssize_t n = readlink(
+	    callers_link(w->target, w->request->dir, link), path, PATH_MAX - 1);
+	path[n > 0 && n < PATH_MAX - 1 ? n : 0] = '\0';
+	if (path[0] != '/' || text_ends(path, " (deleted)"))
+		return false;
+
+	char first = w->todo[len];
+	w->todo[len] = '\0';
+	bool found = append(path, w->todo) == 0 &&
+	    enter(w->name, open_directory(w, path)) == 0;
+	w->todo[len] = first;
+	if (found)
+		w->rest += len;
+	return found;
+}
+
 static int
 walk(struct name_walk *w)
 {
@@ -380,7 +417,10 @@ walk(struct name_walk *w)
 	if (*path == '\0')
 		return fail(ENOENT);
 	strlcpy(w->todo, path, sizeof(w->todo));
-	result = path[0] == '/' ? go_to_root(w) : go_to_start(w);
+	if (path[0] == '/')
+		result = go_to_root(w);
+	else
+		result = skip_by_name(w) ? 0 : go_to_start(w);
 	while (result == 0)
 		result = step(w);
 	return result;

@@ -80,38 +80,34 @@ request_for(const struct guard_call *call)
 	}
 }
 
-/* Even where git could delete a file, the monitor must keep a copy of it. */
-static bool
-is_protected(const struct guard_call *call)
-{
-	return guard_judge(call).error != 0 ||
-	    (call->op == FILE_REMOVE &&
-		!guard_judge_file(call->guard, call->name.path).allowed);
-}
-
-static int
-hold(struct guard_call *call)
+bool
+git_calls_hold(struct guard_call *call, bool refused, int *result)
 {
 	int request = request_for(call);
 	unsigned mode = 0;
 
-	if (request < 0 || !git_calls_is_from(call, "git") ||
-	    !is_protected(call))
-		return GIT_PASS;
+	if (request < 0 || !call->guard->enforces || call->name.error != 0)
+		return false;
+	/* Even where git could delete a file, the monitor must keep a copy. */
+	if (!refused &&
+	    (call->op != FILE_REMOVE ||
+		guard_judge_file(call->guard, call->name.path).allowed))
+		return false;
+	if (!git_calls_is_from(call, "git"))
+		return false;
 	if (request == GIT_CREATE && guard_args_read_umask(call) == 0)
 		mode = call->mode & ~call->umask & 0777;
-
-	int result = notify_message_ask_git(call->guard->monitor,
+	*result = notify_message_ask_git(call->guard->monitor,
 	    request | mode << GIT_REQUEST_BITS, call->name.path,
 	    request == GIT_SYMLINK ? call->text : NULL, &call->fd);
-	return result == GIT_NOT_HELD ? GIT_PASS : result;
+	return *result != GIT_NOT_HELD;
 }
 
 bool
 git_calls_decide(struct guard_call *call, int *result)
 {
 	static int (*const parts[])(struct guard_call *) = { git_lock_decide,
-		git_hidden_decide, git_lfs_decide, hold };
+		git_hidden_decide, git_lfs_decide };
 
 	if (!call->guard->enforces)
 		return false;

@@ -10,6 +10,7 @@
 
 #include "linux/confine/landlock.h"
 #include "linux/confine/seccomp_rules.h"
+#include "linux/notify/affinity.h"
 #include "linux/notify/domains.h"
 #include "linux/notify/git_calls.h"
 #include "linux/notify/guard_call.h"
@@ -212,12 +213,14 @@ decide(struct guard_call *call)
 		return decide_foreign(call);
 	if (git_calls_decide(call, &result))
 		return result;
+
+	struct guard_refusal r = guard_judge(call);
+	if (git_calls_hold(call, r.error != 0, &result))
+		return result;
 	if (name->exists && call->wanted.last == LAST_ENTRY &&
 	    call->op != FILE_RENAME && call->op != FILE_REMOVE &&
 	    (call->op != FILE_OPEN || strchr(name->leaf, '/') == NULL))
 		return guard->enforces ? EEXIST : GUARD_CONTINUE;
-
-	struct guard_refusal r = guard_judge(call);
 	if (r.error != 0 &&
 	    (r.effect == READS ||
 		!paths_write_is_dropped(guard->policy->paths, r.name->path)))
@@ -264,16 +267,19 @@ hand_over(struct guard_call *call)
 {
 	bool close_on_exec = call->flags & O_CLOEXEC;
 	mode_t mode = call->name.exists ? call->name.st.st_mode : call->mode;
-	int number = mode & 0111 ?
-	    target_give_fd(&call->target, call->fd, close_on_exec) :
-	    target_answer_fd(&call->target, call->fd, close_on_exec);
+	const struct target *target = &call->target;
+	bool in_two_steps = target->in_streak || (mode & 0111);
+	int number = target->in_streak ?
+	    affinity_give_fd(target, call->fd, close_on_exec) :
+	    in_two_steps ? target_give_fd(target, call->fd, close_on_exec) :
+			   target_answer_fd(target, call->fd, close_on_exec);
 	int error = errno;
 
 	fd_close(&call->fd);
 	if (number < 0)
-		target_answer(&call->target, error);
-	else if (mode & 0111)
-		target_return(&call->target, number);
+		target_answer(target, error);
+	else if (in_two_steps)
+		target_return(target, number);
 }
 
 static void

@@ -6,19 +6,25 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdatomic.h>
+#include <time.h>
 #include <unistd.h>
 
+#include "linux/notify/affinity.h"
 #include "linux/notify/guard_pool.h"
 
 #define STACK_BYTES (512 << 10)
 #define FIXED_THREADS 8
+#define STREAK 8
+#define NAP_NS 2000000
 #define MAX_THREADS 512 /* each writer that waits at a FIFO takes one */
 
 struct guard_pool {
 	struct guard *guard;
 	int others, listener, limit;
 	sem_t open; /* once there is a listener */
-	atomic_int threads, idle;
+	atomic_int threads, idle, napping;
+	atomic_int caller;  /* of the last call */
+	atomic_uint streak; /* how many it has made, with no other's between */
 };
 
 int
@@ -27,6 +33,7 @@ guard_pool_start_thread(void *(*run)(void *), void *arg)
 	pthread_attr_t attributes;
 	pthread_t thread;
 
+	affinity_release(); /* or the new thread would inherit the hold */
 	pthread_attr_init(&attributes);
 	pthread_attr_setstacksize(&attributes, STACK_BYTES);
 	pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
@@ -68,6 +75,32 @@ receive(int listener, struct seccomp_notif *call)
 	}
 }
 
+static bool
+extends_streak(struct guard_pool *pool, pid_t caller)
+{
+	if (atomic_exchange(&pool->caller, caller) != caller)
+		pool->streak = 0;
+	return ++pool->streak > STREAK;
+}
+
+/*
+ * The kernel wakes every idle thread for each call.  So while one thread keeps
+ * up with a single caller, the others stay away.
+ */
+static void
+nap_during_streak(struct guard_pool *pool)
+{
+	unsigned seen;
+
+	affinity_release();
+	pool->napping++;
+	do {
+		seen = pool->streak;
+		nanosleep(&(struct timespec){ 0, NAP_NS }, NULL);
+	} while (pool->streak > seen && pool->streak - seen > STREAK);
+	pool->napping--;
+}
+
 static void *
 work(void *arg)
 {
@@ -82,13 +115,18 @@ work(void *arg)
 	sem_post(&pool->open);
 	while (receive(pool->listener, &call)) {
 		struct target target = { pool->listener, call.id,
-			(pid_t)call.pid };
+			(pid_t)call.pid,
+			extends_streak(pool, (pid_t)call.pid) };
 
-		if (--pool->idle == 0)
+		if (!target.in_streak)
+			affinity_release();
+		if (--pool->idle == 0 && pool->napping == 0)
 			add_thread(pool);
 		if (!guard_serve(thread, &target, &call.data) &&
 		    send(pool->others, &call, sizeof(call), MSG_NOSIGNAL) < 0)
 			target_answer(&target, ENOSYS);
+		if (target.in_streak && pool->idle > 0)
+			nap_during_streak(pool);
 		pool->idle++;
 	}
 	return NULL;

@@ -94,6 +94,9 @@ static const struct allowed_call guard_calls[] = {
 	ALLOW(removexattr),
 	ALLOW(umask),
 	ALLOW(pread64),
+	ALLOW(getcpu),
+	ALLOW(sched_getaffinity),
+	ALLOW(sched_setaffinity),
 
 	/* For git's configuration and index. */
 	ALLOW(memfd_create),

@@ -228,7 +228,8 @@ serve_call(struct notify *notify)
 		return;
 	}
 
-	struct target target = { notify->listener, call.id, (pid_t)call.pid };
+	struct target target = { notify->listener, call.id, (pid_t)call.pid,
+		false };
 	int answer = dispatch(notify, &target, &call);
 	if (answer == CONTINUE)
 		target_continue(&target);

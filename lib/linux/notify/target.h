@@ -21,6 +21,7 @@ struct target {
 	int listener;
 	uint64_t id;
 	pid_t thread;
+	bool in_streak; /* it has made the last several calls */
 };
 
 /* Whether it still waits.  If so, its number has not been reused. */
