@@ -16,6 +16,8 @@ struct held_view {
 	 */
 	int (*show)(void *arg, const char *source, const char *path);
 	void *arg;
+	/* There is no show: the back end asks the held_layer functions. */
+	bool asks;
 };
 
 struct held;
@@ -35,3 +37,11 @@ int held_symlink(struct held *, const char *target, const char *path);
 int held_unlink(struct held *, const char *path);
 int held_mkdir(struct held *, const char *path);
 int held_rmdir(struct held *, const char *path);
+
+/*
+ * For a view that asks.  Each sets place to what stands for a path, for the
+ * caller to free, or to NULL if the real path is right.  A listing is a
+ * directory of empty entries.  Each returns -1 and sets errno if nothing does.
+ */
+int held_layer_find(struct held *, const char *path, char **place);
+int held_layer_list(struct held *, const char *path, char **place);

@@ -24,6 +24,8 @@ held_show_overlay_root(const struct held *h, const char *path)
 {
 	const char *root = NULL;
 
+	if (h->view.asks)
+		return h->policy->context->project;
 	VEC_FOREACH(r, &paths_layout(h->policy->paths)->regions) {
 		if (root != NULL && path_within(r->path, root) &&
 		    r->access != ACCESS_READ)
@@ -42,8 +44,8 @@ held_show_overlay(const struct held *h, const char *path)
 {
 	const char *root = held_show_overlay_root(h, path);
 
-	if (root == NULL)
-		return -1;
+	if (root == NULL || h->view.asks)
+		return root == NULL ? -1 : 0;
 	autofree char *layer = held_show_place(h, "shown", root);
 	return h->view.show(h->view.arg, layer, root);
 }

@@ -39,14 +39,13 @@ load git
 	assert_output ''
 }
 
-# bats test_tags=holds
 @test "clean, stash and removing a nested clone work as they do outside" {
 	make_repo
 	make_repo nested
 	mkdir .idea
 	touch .idea/workspace.xml .mcp.json junk
 	like_outside 'rm -rf nested; git stash -qa; git stash pop -q >/dev/null
-	    test -e .idea/workspace.xml; git clean -fdxq'
+	    git ls-files -o | grep -q workspace.xml; git clean -fdxq'
 	assert_equal "$(ls -A)" .git
 	assert_output ''
 }

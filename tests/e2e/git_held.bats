@@ -1,4 +1,5 @@
 # What git does to protected files is held for the user.
+# shellcheck disable=SC2016
 
 load ../helpers
 load git
@@ -31,7 +32,8 @@ assert_host_unchanged() {
 }
 
 @test "a merge completes, later runs see it, and --apply brings it to the host" {
-	run sbx-run sh -ec 'git merge -q next; git status -s; cat .mcp.json'
+	run sbx-run sh -ec 'git merge -q next; git status -s
+	    git grep -h --no-index . .mcp.json'
 	assert_success
 	assert_equal "${lines[0]}" 2
 	assert_matches "${lines[1]}" "^sbx-run: git's changes .* are held as"
@@ -72,7 +74,7 @@ assert_host_unchanged() {
 	echo t >t
 	commit topic
 	echo mine >.claude/notes.md
-	run sbx-run sh -ec 'git stash -qu; test ! -e .claude/notes.md
+	run sbx-run sh -ec 'git stash -qu; test -z "$(git status -s)"
 	    git rebase -q next; git stash pop -q >/dev/null; git status -s'
 	assert_success
 	assert_equal "${lines[0]}" '?? .claude/notes.md'
@@ -125,16 +127,17 @@ assert_host_unchanged() {
 	END
 	echo 1 >kept
 	run sbx-run --deny-write kept python3 "$T/poser.py"
-	refute_output_has held
+	refute_output_has 'are held'
 	cp "$(realpath /usr/bin/python3)" "$T/git"
 	run sbx-run --deny-write kept "$T/git" "$T/poser.py"
-	assert_output_has held
+	assert_output_has 'are held'
 	assert_host_unchanged
 	assert_file kept 1
 	refute_exists .git/hooks/pre-commit
 	refute_exists "$OUTSIDE/escaped"
 }
 
+# bats test_tags=bubblewrap
 @test "--discard lets git change no real protected file" {
 	run sbx-run --discard git switch -q next
 	assert_host_unchanged
@@ -167,6 +170,7 @@ assert_host_unchanged() {
 	assert_equal "$(git status -s)" ''
 }
 
+# bats test_tags=bubblewrap
 @test "a named sandbox tells of git's doings after each command, once" {
 	defer sbx-run --stop x
 	run sbx-run --name x sh -ec 'git merge -q next; git init -q new

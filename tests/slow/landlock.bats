@@ -26,11 +26,13 @@ setup() {
 	done
 }
 
-@test "everyday git works" {
-	mkdir "$T/git"
-	SCRATCH=$T/git run as_container bats --filter-tags '!holds' \
-	    "$SRC/tests/e2e/git.bats"
-	assert_success
+@test "git works as under bubblewrap" {
+	for name in git git_held; do
+		mkdir "$T/$name"
+		SCRATCH=$T/$name run as_container bats \
+		    --filter-tags '!bubblewrap' "$SRC/tests/e2e/$name.bats"
+		assert_success
+	done
 }
 
 @test "npm installs a package, whose script gets nothing" {

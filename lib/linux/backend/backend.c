@@ -241,8 +241,8 @@ adopt_helper_fds(struct linux_sandbox *b, struct helper_work *work,
 	if (sandbox->first == NULL && b->netns == NULL)
 		return -1;
 	if (paths_layout(sandbox->policy->paths)->guarded)
-		b->git = git_client_new(
-		    sandbox, (struct held_view){ helper_show, b->helper });
+		b->git = git_client_new(sandbox,
+		    (struct held_view){ helper_show, b->helper, false });
 	if (b->notify != NULL &&
 	    notify_client_prepare(
 		b->notify, &work->notify, b->netns, b->git, err) < 0)

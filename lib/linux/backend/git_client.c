@@ -23,6 +23,7 @@ struct git_client {
 	struct strv told; /* of repositories, which each report names again */
 	unsigned reports;
 	bool awaits_end;
+	bool asks; /* as in struct held_view */
 };
 
 struct git_client *
@@ -31,7 +32,8 @@ git_client_new(const struct sandbox *sandbox, struct held_view view)
 	struct git_client *client = xcalloc(1, sizeof(*client));
 
 	client->sandbox = sandbox;
-	if (view.show != NULL)
+	client->asks = view.asks;
+	if (view.show != NULL || view.asks)
 		client->held = held_begin(sandbox->policy, view);
 	return client;
 }
@@ -143,6 +145,24 @@ hold(struct held *held, const struct notify_message *m,
 	}
 }
 
+static int
+look(struct held *held, enum git_request request, const char *path, int *fd)
+{
+	autodircache struct dir_cache cache = { 0 };
+	autofree char *place = NULL;
+
+	if (held != NULL &&
+	    (request == GIT_FIND ? held_layer_find : held_layer_list)(
+		held, path, &place) < 0)
+		return errno;
+	if (place == NULL)
+		return GIT_NOT_HELD;
+	if (nofollow_parent(&cache, place) >= 0)
+		*fd = openat(cache.fd, path_name(place),
+		    O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	return *fd < 0 ? errno : 0;
+}
+
 static void
 take_news(struct git_client *client, enum git_request request, const char *path,
     const char *text)
@@ -187,6 +207,9 @@ git_client_handle(
 
 	if (m->type == NOTIFY_TEXT)
 		client->text = xstrdup(m->path);
+	else if (request == GIT_FIND || request == GIT_LIST)
+		return look(
+		    client->asks ? client->held : NULL, request, m->path, fd);
 	else if (request > GIT_RMDIR)
 		take_news(client, request, m->path, text);
 	else if (client->sandbox->layers != NULL || client->held == NULL ||

@@ -17,6 +17,7 @@
 #include <sys/socket.h>
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -32,8 +33,10 @@
 #include "linux/landlock/rulesets.h"
 #include "linux/landlock/support.h"
 #include "linux/os/wchan.h"
+#include "review/held_store.h"
 #include "sandbox/shared.h"
 #include "util/compat.h"
+#include "util/dir.h"
 #include "util/fd.h"
 #include "util/text.h"
 
@@ -110,7 +113,6 @@ start_init(struct sandbox *sandbox, int *ruleset, struct error *err)
 	VEC_PUSH(&entry, fd_take(ruleset));
 	VEC_PUSH(&entry, ends[1]);
 	VEC_PUSH(&entry, fd_take(&proxy));
-	b->git = git_client_new(sandbox, (struct held_view){ 0 });
 	if (notify_client_prepare(b->notify, &entry, NULL, b->git, err) < 0 ||
 	    rulesets_add_reading(
 		handle->lockdown_fd, sandbox->policy->paths, err) < 0)
@@ -121,28 +123,46 @@ start_init(struct sandbox *sandbox, int *ruleset, struct error *err)
 	return 0;
 }
 
+/*
+ * Showing git a held file slows other programs a little.  So it is done only in
+ * a repository, or in an empty directory, which git may clone into.
+ */
+static unsigned
+prepare_git(struct sandbox *sandbox)
+{
+	struct landlock_sandbox *b = sandbox->state;
+	const struct context *context = sandbox->policy->context;
+	autostrv struct strv names = { 0 };
+	bool shows = context->repo != NULL ||
+	    (dir_list(AT_FDCWD, context->project, &names) == 0 && names.n == 0);
+
+	b->git = git_client_new(sandbox, (struct held_view){ .asks = shows });
+	if (!shows)
+		return 0;
+	return FILTER_BARE_GIT |
+	    (held_store_exists(context) ? FILTER_BARE_HELD : 0);
+}
+
 static int
 launch(struct sandbox *sandbox, struct inherited_fds *fds, struct error *err)
 {
 	struct landlock_sandbox *b = sandbox->state;
 	struct sandbox_handle *handle = &sandbox->handle;
 	const struct policy *policy = sandbox->policy;
-	bool exposed = rulesets_expose_hidden(policy->paths);
-	bool all_reads = exposed || sandbox->explain;
+	unsigned variant = FILTER_GUARD | FILTER_BROKER | FILTER_BARE |
+	    (rulesets_expose_hidden(policy->paths) ? FILTER_BARE_READS : 0) |
+	    (sandbox->explain ? FILTER_BARE_EXPLAIN : 0) | prepare_git(sandbox);
 	struct rulesets rulesets;
 
 	sole_reader_keep_all(fds);
-	b->notify = notify_client_new(sandbox,
-	    FILTER_GUARD | FILTER_BROKER | FILTER_BARE |
-		(exposed ? FILTER_BARE_READS : 0),
-	    err);
+	b->notify = notify_client_new(sandbox, variant, err);
 	if (b->notify == NULL)
 		return -1;
 
 	int result = rulesets_make(&rulesets, policy, fds, err);
 	autoclose int outer = rulesets.outer;
 	handle->lockdown_fd = rulesets.inner;
-	buf_add(&handle->lockdown, &all_reads, sizeof(all_reads));
+	buf_add(&handle->lockdown, &variant, sizeof(variant));
 	if (result < 0 || seccomp_filter_build(0, &handle->lockdown, err) < 0 ||
 	    start_init(sandbox, &outer, err) < 0)
 		return -1;

@@ -15,6 +15,7 @@
 
 #include "linux/confine/file_syscalls.h"
 #include "linux/confine/seccomp_filter.h"
+#include "linux/confine/seccomp_rules.h"
 #include "linux/landlock/filter.h"
 #include "util/vec.h"
 
@@ -32,6 +33,9 @@
 #define HAS(n, bit) { LOW(n), bit, bit }
 #define TYPE_IS(type) { LOW(1), 0xf, type }
 #define IOCTL_IS(type, number) { LOW(1), 0xffff, (type) << 8 | (number) }
+#define BELOW_512(n) { LOW(n), ~511U, 0 }
+#define PLAIN_READ(n) { LOW(n), ~(uint32_t)(O_CLOEXEC | O_LARGEFILE), 0 }
+#define FROM_CWD IS(0, (uint32_t)AT_FDCWD)
 #define ALWAYS { { 0 } }
 /* clang-format on */
 
@@ -139,6 +143,20 @@ static const struct call_row {
 	    { HAS(1, SECCOMP_FILTER_FLAG_NEW_LISTENER) } },
 };
 
+/*
+ * How git looks at its working tree; see linux/notify/git_view.c.  These are
+ * as narrow as they can be, since every program that calls alike is slowed.
+ */
+static const struct call_row git_rows[] = {
+	{ "newfstatat", TRAP, { FROM_CWD, IS(3, AT_SYMLINK_NOFOLLOW) } },
+	{ "lstat", TRAP, ALWAYS },
+	{ "openat", TRAP, { FROM_CWD, PLAIN_READ(2) } },
+	{ "open", TRAP, { PLAIN_READ(1) } },
+	/* git's buffer fits the link.  realpath(3) has one of 1023 bytes. */
+	{ "readlinkat", TRAP, { FROM_CWD, BELOW_512(3) } },
+	{ "readlink", TRAP, { BELOW_512(2) } },
+};
+
 struct call_program {
 	VEC_OF(struct sock_filter);
 };
@@ -220,11 +238,15 @@ add_start(struct call_program *p)
 
 /* By hand, since libseccomp has no order of rules, and would take a while. */
 int
-filter_install(bool all_reads)
+filter_install(unsigned variant)
 {
+	bool all_reads = variant & (FILTER_BARE_READS | FILTER_BARE_EXPLAIN);
 	struct call_program p = { 0 };
 
 	add_start(&p);
+	for (size_t i = 0; (variant & FILTER_BARE_GIT) && i < NITEMS(git_rows);
+	     i++)
+		add_row(&p, &git_rows[i]);
 	for (const struct file_syscall *call = file_syscalls;
 	     call->name != NULL; call++)
 		add_file_call(&p, call, all_reads);

@@ -4,10 +4,9 @@
  */
 #pragma once
 
-#include <stdbool.h>
-
 /*
- * In the init.  With all_reads, every open is trapped; otherwise only those
- * that write or that list a directory.  Returns the listener, or -1 and errno.
+ * In the init.  Opens that write or that list a directory are trapped, and
+ * more by the variant's FILTER_BARE bits.  Returns the listener, or -1 and
+ * errno.
  */
-int filter_install(bool all_reads);
+int filter_install(unsigned variant);

@@ -27,9 +27,9 @@ int
 inside_lock_down(
     struct view lockdown, int ruleset, int *listener, struct error *err)
 {
-	bool all_reads;
+	unsigned variant;
 
-	if (ruleset < 0 || !view_copy(&lockdown, &all_reads, sizeof(all_reads)))
+	if (ruleset < 0 || !view_copy(&lockdown, &variant, sizeof(variant)))
 		return error_set(err, "the Landlock ruleset did not arrive");
 	if (privileges_keep_capabilities(0) < 0)
 		return error_set(err, "cannot give up every capability");
@@ -39,7 +39,7 @@ inside_lock_down(
 		return error_set(err, "Landlock does not confine signals");
 	if (seccomp_filter_load(lockdown, listener, err) < 0)
 		return -1;
-	if ((*listener = filter_install(all_reads)) < 0)
+	if ((*listener = filter_install(variant)) < 0)
 		return error_sys(err, "cannot load the seccomp filter");
 	return 0;
 }

@@ -10,11 +10,12 @@
 #include "util/path.h"
 
 struct git_calls *
-git_calls_new(void)
+git_calls_new(bool something_is_held)
 {
 	struct git_calls *git = xcalloc(1, sizeof(*git));
 
 	pthread_mutex_init(&git->mutex, NULL);
+	git->holds = something_is_held;
 	return git;
 }
 
@@ -80,27 +81,38 @@ request_for(const struct guard_call *call)
 	}
 }
 
-bool
-git_calls_hold(struct guard_call *call, bool refused, int *result)
+int
+git_calls_ask_to_hold(struct guard_call *call)
 {
 	int request = request_for(call);
 	unsigned mode = 0;
 
-	if (request < 0 || !call->guard->enforces || call->name.error != 0)
+	if (request < 0)
+		return GIT_PASS;
+	if (request == GIT_CREATE && guard_args_read_umask(call) == 0)
+		mode = call->mode & ~call->umask & 0777;
+
+	int result = notify_message_ask_git(call->guard->monitor,
+	    request | mode << GIT_REQUEST_BITS, call->name.path,
+	    request == GIT_SYMLINK ? call->text : NULL, &call->fd);
+	if (result == GIT_NOT_HELD)
+		return GIT_PASS;
+	call->guard->git->holds = true;
+	return result;
+}
+
+bool
+git_calls_hold(struct guard_call *call, bool refused, int *result)
+{
+	if (!call->guard->enforces || call->name.error != 0)
 		return false;
 	/* Even where git could delete a file, the monitor must keep a copy. */
 	if (!refused &&
 	    (call->op != FILE_REMOVE ||
 		guard_judge_file(call->guard, call->name.path).allowed))
 		return false;
-	if (!git_calls_is_from(call, "git"))
-		return false;
-	if (request == GIT_CREATE && guard_args_read_umask(call) == 0)
-		mode = call->mode & ~call->umask & 0777;
-	*result = notify_message_ask_git(call->guard->monitor,
-	    request | mode << GIT_REQUEST_BITS, call->name.path,
-	    request == GIT_SYMLINK ? call->text : NULL, &call->fd);
-	return *result != GIT_NOT_HELD;
+	return git_calls_is_from(call, "git") &&
+	    (*result = git_calls_ask_to_hold(call)) != GIT_PASS;
 }
 
 bool

@@ -11,7 +11,7 @@ struct git_calls;
 struct guard;
 struct guard_call;
 
-struct git_calls *git_calls_new(void);
+struct git_calls *git_calls_new(bool something_is_held);
 /* Whether it has dealt with a resolved call.  result is as for guard_perform.
  */
 bool git_calls_decide(struct guard_call *, int *result);

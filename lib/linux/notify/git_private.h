@@ -26,6 +26,7 @@ struct git_calls {
 	struct drafts locks, hooks;
 	struct strv repositories; /* that the command may have made */
 	atomic_bool hooks_pending, index_edited, end_awaited;
+	atomic_bool holds; /* something may be held */
 };
 
 /* git_calls.c */
@@ -35,6 +36,8 @@ bool git_calls_is_from(const struct guard_call *, const char *program);
 /* Sends a request that needs no answer.  text may be NULL. */
 void git_calls_tell(
     const struct guard *, enum git_request, const char *path, const char *text);
+/* Has the monitor hold the call.  Returns as git_lock_decide does. */
+int git_calls_ask_to_hold(struct guard_call *);
 void git_calls_await_end(const struct guard *);
 /* Appends a regular file of at most max bytes, or returns -1 and sets errno. */
 int git_calls_read(int dir, const char *name, size_t max, struct buf *);

@@ -15,6 +15,9 @@ enum git_request {
 	GIT_UNLINK,
 	GIT_MKDIR,
 	GIT_RMDIR,
+	/* As held_layer_find and held_layer_list, with an O_PATH descriptor. */
+	GIT_FIND,
+	GIT_LIST,
 	GIT_LFS_HOOK, /* text: the hook */
 
 	/* News for the user.  The path is a config file or a git directory. */

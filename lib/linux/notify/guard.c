@@ -13,6 +13,7 @@
 #include "linux/notify/affinity.h"
 #include "linux/notify/domains.h"
 #include "linux/notify/git_calls.h"
+#include "linux/notify/git_view.h"
 #include "linux/notify/guard_call.h"
 #include "policy/fs/git_names.h"
 #include "util/fd.h"
@@ -46,9 +47,11 @@ guard_new(const struct policy *policy, unsigned variant, int monitor)
 		.enforces = paths_layout(policy->paths)->guarded,
 		.bare = variant & FILTER_BARE,
 		.judges_reads = variant & FILTER_BARE_READS,
+		.sees_reads =
+		    variant & (FILTER_BARE_READS | FILTER_BARE_EXPLAIN),
 		.covers_truncate = landlock_covers_truncate(),
 		.made = made_files_new(),
-		.git = git_calls_new(),
+		.git = git_calls_new(variant & FILTER_BARE_HELD),
 		.domains = domains_new() };
 	pthread_rwlock_init(&guard->names_lock, NULL);
 	add_syscalls(guard, seccomp_arch_native());
@@ -375,6 +378,8 @@ bool
 guard_serve(struct guard_thread *thread, const struct target *target,
     const struct seccomp_data *data)
 {
+	if (git_view_serve(thread->guard, target, data))
+		return true;
 	VEC_FOREACH(known, &thread->guard->syscalls) {
 		if (known->number != data->nr || known->arch != data->arch)
 			continue;

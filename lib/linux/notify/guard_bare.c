@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 #include "linux/notify/git_calls.h"
+#include "linux/notify/git_view.h"
 #include "linux/notify/guard_call.h"
 #include "linux/os/mount_id.h"
 #include "syntax/fold.h"
@@ -280,9 +281,12 @@ guard_bare_decide(struct guard_call *call)
 	const struct file_name *name = &call->name, *source = &call->source;
 	bool moves = call->op == FILE_RENAME;
 	bool two = moves || call->op == FILE_LINK;
+	int result;
 
 	if (guard_bare_only_reads(call))
 		return decide_reading(call);
+	if ((result = git_view_decide(call)) != GUARD_UNDECIDED)
+		return result;
 	if (name->foreign)
 		return guard_changes_attributes(call) ?
 		    decide_foreign_change(call) :

@@ -27,6 +27,7 @@ struct guard {
 	int monitor;
 	bool enforces;
 	bool bare, judges_reads; /* FILTER_BARE and FILTER_BARE_READS */
+	bool sees_reads;	 /* the second, or FILTER_BARE_EXPLAIN */
 	bool covers_truncate;	 /* Landlock does, from ABI 3 */
 	struct {
 		VEC_OF(struct guard_syscall);
