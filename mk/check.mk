@@ -18,6 +18,7 @@ $(B)/tests/unit/%_test: $(B)/tests/unit/%_test.o $(B)/tests/unit/main.o \
 
 # Tools stand for other people's programs: no sanitizers, and none of lib/.
 $(B)/tests/tools/%-static: TOOL_LDFLAGS = -static
+$(B)/tests/tools/older_landlock: TOOL_LDFLAGS = -shared -fPIC
 $(B)/tests/tools/%: tests/tools/%.c
 	@mkdir -p $(@D)
 	$(CC) -D_GNU_SOURCE -std=gnu11 -O1 $(WARNINGS) -pthread \

@@ -7,15 +7,15 @@ load ../helpers
 setup_file() {
 	ABI=$(python3 -S "$SRC/tests/e2e/landlock.py" abi)
 	export ABI
-	[ "$ABI" -ge 6 ] || return 0
+	[ "$ABI" -ge 2 ] || return 0
 	start_web
 	echo served >"$WEB/root/file"
 }
 
 setup() {
 	common_setup
-	[ "$ABI" -ge 6 ] || [[ $BATS_TEST_DESCRIPTION = *"old kernel"* ]] ||
-	    skip "Landlock is older than Linux 6.12's"
+	[ "$ABI" -ge 2 ] || [[ $BATS_TEST_DESCRIPTION = *"old kernel"* ]] ||
+	    skip "Landlock is older than Linux 5.19's"
 }
 
 box() {
@@ -54,13 +54,12 @@ probe() {
 	assert_output_has "(fix: --backend landlock)"
 }
 
-# bats test_tags=vm
 @test "on an old kernel it is unavailable" {
 	old=()
-	[ "$ABI" -lt 6 ] || old=(without landlock)
+	[ "$ABI" -lt 2 ] || old=(without landlock)
 	run "${old[@]}" sbx-run --backend landlock --fail-if-unavailable touch ran
 	assert_status 123
-	assert_output_has "Linux 6.12"
+	assert_output_has "Linux 5.19"
 	refute_exists ran
 }
 
@@ -202,6 +201,18 @@ probe() {
 	OTHER=$PID probe processes
 	kill -0 "$PID"
 	run box -c 'setsid sleep 601 >/dev/null 2>&1 & echo $! >pid'
+	gone "$(<pid)"
+}
+
+@test "each way to send a signal works inside, and none reaches outside" {
+	python3 -BS "$SRC/tests/e2e/landlock.py" witness as_container \
+	    sbx-run --backend landlock -- \
+	    python3 -BS "$SRC/tests/e2e/landlock.py" signals
+}
+
+@test "a timeout ends the command and what it started" {
+	run box --timeout 0.2s -c 'setsid sleep 600 & echo $! >pid; wait'
+	assert_status 124
 	gone "$(<pid)"
 }
 

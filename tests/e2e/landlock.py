@@ -10,9 +10,11 @@ import subprocess
 import sys
 import threading
 import time
+from struct import pack
 
 libc = ctypes.CDLL(None, use_errno=True)
 OUTSIDE = os.environ.get("OUTSIDE")
+TKILL, TGKILL = (200, 234) if os.uname().machine == "x86_64" else (130, 131)
 
 
 def refused(call, *args):
@@ -156,6 +158,10 @@ def network():
         refused(udp.sendto, b"x", ("127.0.0.1", port))
 
     # A server's name must not come to stand for the host's socket.
+    namesake = socket.socket(unix, socket.SOCK_SEQPACKET)
+    namesake.bind("\0host")
+    namesake.listen()
+    refused(connect, unix, "\0host")
     decoy = socket.socket(unix)
     decoy.bind("decoy")
     os.rename("in-project", "decoy")
@@ -196,6 +202,57 @@ def processes():
         refused(resource.prlimit, pid, resource.RLIMIT_CORE, (0, 0))
         assert libc.ptrace(0x4206, pid, 0, 0) < 0  # PTRACE_SEIZE
     assert "CapEff:\t0000000000000000" in read("/proc/self/status")
+
+
+def witness():
+    """Outside: runs a command, and must get no SIGWINCH from it."""
+    os.setpgid(0, 0)
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGWINCH])
+    os.environ["OTHER"] = str(os.getpid())
+    subprocess.check_call(sys.argv[2:])
+    assert not signal.sigpending()
+
+
+def by_sigio(set_owner):
+    def send(pid, number):
+        ours, theirs = socket.socketpair()
+        set_owner(ours, pid)
+        fcntl.fcntl(ours, fcntl.F_SETSIG, number)
+        fcntl.fcntl(ours, fcntl.F_SETFL, os.O_ASYNC)
+        theirs.send(b"x")
+    return send
+
+
+def signals():
+    winch = signal.SIGWINCH
+    senders = [
+        os.kill,
+        os.killpg,
+        lambda pid, number: os.kill(-1, number),
+        lambda pid, number: libc.sigqueue(pid, number, None),
+        lambda pid, number: libc.syscall(TGKILL, pid, pid, number),
+    ]
+    set_owner = by_sigio(lambda fd, pid: fcntl.fcntl(fd, fcntl.F_SETOWN, pid))
+    signal.pthread_sigmask(signal.SIG_BLOCK, [winch])
+    for send in senders:
+        if (child := os.fork()) == 0:
+            os._exit(signal.sigtimedwait([winch], 60) is None)
+        os.setpgid(child, child)
+        send(child, winch)
+        assert os.waitpid(child, 0)[1] == 0
+    for send in os.kill, set_owner, lambda pid, number: os.kill(0, number):
+        send(os.getpid(), winch)
+        assert signal.sigtimedwait([winch], 0)
+    for send in senders + [
+        set_owner,
+        by_sigio(lambda fd, pid: fcntl.fcntl(fd, 15, pack("ii", 1, pid))),
+        by_sigio(lambda fd, pid: fcntl.ioctl(fd, 0x8901, pack("i", pid))),
+        lambda pid, number: libc.syscall(TKILL, pid, number),
+        lambda pid, number: signal.pidfd_send_signal(
+            os.pidfd_open(pid), number),
+    ]:
+        with contextlib.suppress(OSError):
+            send(int(os.environ["OTHER"]), winch)
 
 
 def host_devices():

@@ -10,8 +10,8 @@ setup_file() {
 
 setup() {
 	common_setup
-	[ "$(python3 -S "$SRC/tests/e2e/landlock.py" abi)" -ge 6 ] ||
-	    skip "Landlock is older than Linux 6.12's"
+	[ "$(python3 -S "$SRC/tests/e2e/landlock.py" abi)" -ge 2 ] ||
+	    skip "Landlock is older than Linux 5.19's"
 	# As the Dockerfile of docs/landlock.md does.
 	put_etc sbx-run/settings.json < <(grep -o '{"sandbox.*}}' \
 	    "$SRC/docs/landlock.md")

@@ -109,8 +109,8 @@ RULES='--deny-read secret --secret TOKEN@allowed.test'
 }
 
 @test "the Landlock back end" {
-	[ "$(python3 -S "$SRC/tests/e2e/landlock.py" abi)" -ge 6 ] ||
-	    skip "Landlock is older than Linux 6.12's"
+	[ "$(python3 -S "$SRC/tests/e2e/landlock.py" abi)" -ge 2 ] ||
+	    skip "Landlock is older than Linux 5.19's"
 	prepare
 	fail_each_call "exec sbx-run --backend landlock --fail-if-unavailable \
 	    $RULES sh attempt"

@@ -28,6 +28,7 @@
 /* The first ABI with each. */
 #define ABI_REFER 2
 #define ABI_TRUNCATE 3
+#define ABI_TCP 4
 #define ABI_SCOPES 6
 #define ABI_RESOLVE_UNIX 9
 
@@ -69,7 +70,7 @@ landlock_covers_truncate(void)
 }
 
 bool
-landlock_scopes_signals(void)
+landlock_has_scopes(void)
 {
 	return landlock_abi() >= ABI_SCOPES;
 }
@@ -164,8 +165,9 @@ landlock_new_scoped(bool strict)
 {
 	struct ruleset_attr handled = { rights_of(LANDLOCK_CHANGE, true) |
 		    (strict ? rights_of(LANDLOCK_READ, true) : 0),
-		strict ? BIND_AND_CONNECT_TCP : 0,
-		SCOPE_ABSTRACT_SOCKETS | SCOPE_SIGNALS };
+		strict && landlock_abi() >= ABI_TCP ? BIND_AND_CONNECT_TCP : 0,
+		landlock_has_scopes() ? SCOPE_ABSTRACT_SOCKETS | SCOPE_SIGNALS :
+					0 };
 
 	return (int)syscall(
 	    SYS_landlock_create_ruleset, &handled, sizeof(handled), 0);

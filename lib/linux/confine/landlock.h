@@ -11,7 +11,8 @@ int landlock_abi(void);
 /* Whether this run gets a ruleset. */
 bool landlock_usable(const struct settings *);
 bool landlock_covers_truncate(void);
-bool landlock_scopes_signals(void);
+/* Whether it can keep signals and abstract sockets within a domain. */
+bool landlock_has_scopes(void);
 /* Whether, in this run, it keeps the command from the host's Unix sockets. */
 bool landlock_guards_sockets(const struct settings *);
 
@@ -27,8 +28,8 @@ enum landlock_right {
 /* Sets *ruleset, to -1 if there is none, with the allowed sockets in it. */
 int landlock_new(const struct policy *, int *ruleset, struct error *);
 /*
- * A ruleset that refuses writing, and keeps signals and abstract sockets within
- * its domain.  A strict one refuses reading and TCP too.  Returns -1 and errno.
+ * A ruleset that refuses writing, with the scopes if the kernel has them.  A
+ * strict one refuses reading too, and TCP if it can.  Returns -1 and errno.
  */
 int landlock_new_scoped(bool strict);
 /* These do nothing for a ruleset of -1.  They fail with errno. */

@@ -124,3 +124,9 @@ seccomp_filter_listen(struct view code)
 {
 	return install(code, KILLABLE);
 }
+
+int
+seccomp_filter_add(struct view code)
+{
+	return install(code, PLAIN);
+}

@@ -20,3 +20,5 @@ int seccomp_filter_build(unsigned variant, struct buf *, struct error *);
 int seccomp_filter_load(struct view, int *listener, struct error *);
 /* Loads a further filter, and returns its listener, or -1 and errno. */
 int seccomp_filter_listen(struct view code);
+/* The same for one that traps nothing.  Returns 0, or -1 and errno. */
+int seccomp_filter_add(struct view code);

@@ -27,11 +27,12 @@ enum {
 
 	/* For sbx-notify alone: the filter is that of linux/landlock. */
 	FILTER_BARE = FILTER_GIT_INDEX << 1, /* there is no namespace */
-	FILTER_BARE_READS = FILTER_BARE
-	    << 1, /* Landlock lets a hidden path be read */
+	/* Landlock lets a hidden path be read. */
+	FILTER_BARE_READS = FILTER_BARE << 1,
 	FILTER_BARE_EXPLAIN = FILTER_BARE << 2, /* trap every open */
 	FILTER_BARE_GIT = FILTER_BARE << 3,  /* trap git's looks at its files */
 	FILTER_BARE_HELD = FILTER_BARE << 4, /* some are held from the start */
+	FILTER_BARE_SIGNALS = FILTER_BARE << 5, /* Landlock has no scopes */
 };
 
 /* The other ABI that this machine's programs may use, or 0. */

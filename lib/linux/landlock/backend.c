@@ -9,8 +9,9 @@
  *
  * Landlock lets a process signal and trace only those in its own domain or in
  * one nested in it.  So each of the three reaches those below it and no other,
- * and the init's kill(-1) ends exactly the sandbox.  sbx-notify starts the init
- * because Yama may let only an ancestor read the command's memory.
+ * and the init's kill(-1) ends exactly the sandbox.  Before Linux 6.12 that
+ * holds only for tracing, and sbx-notify judges each signal.  sbx-notify starts
+ * the init because Yama may let only an ancestor read the command's memory.
  *
  * As under bubblewrap, the command is sent last, so a failure runs nothing.
  */
@@ -24,6 +25,7 @@
 
 #include "client/local.h"
 #include "linux/backend/notify_client.h"
+#include "linux/confine/landlock.h"
 #include "linux/confine/seccomp_filter.h"
 #include "linux/confine/seccomp_rules.h"
 #include "linux/fds/pipe_relay.h"
@@ -151,7 +153,9 @@ launch(struct sandbox *sandbox, struct inherited_fds *fds, struct error *err)
 	const struct policy *policy = sandbox->policy;
 	unsigned variant = FILTER_GUARD | FILTER_BROKER | FILTER_BARE |
 	    (rulesets_expose_hidden(policy->paths) ? FILTER_BARE_READS : 0) |
-	    (sandbox->explain ? FILTER_BARE_EXPLAIN : 0) | prepare_git(sandbox);
+	    (sandbox->explain ? FILTER_BARE_EXPLAIN : 0) |
+	    (landlock_has_scopes() ? 0 : FILTER_BARE_SIGNALS) |
+	    prepare_git(sandbox);
 	struct rulesets rulesets;
 
 	sole_reader_keep_all(fds);

@@ -1,3 +1,4 @@
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -157,6 +158,20 @@ static const struct call_row git_rows[] = {
 	{ "readlink", TRAP, { BELOW_512(2) } },
 };
 
+/* The calls that can send a signal; see linux/notify/signal_broker.c. */
+static const struct call_row signal_rows[] = {
+	{ "kill", TRAP, ALWAYS },
+	{ "tkill", TRAP, ALWAYS },
+	{ "tgkill", TRAP, ALWAYS },
+	{ "rt_sigqueueinfo", TRAP, ALWAYS },
+	{ "rt_tgsigqueueinfo", TRAP, ALWAYS },
+	{ "fcntl", TRAP, { IS(1, F_SETOWN) } },
+	/* These have the owner in memory. */
+	{ "fcntl", FAIL(EPERM), { IS(1, F_SETOWN_EX) } },
+	{ "ioctl", FAIL(EPERM), { IS(1, FIOSETOWN) } },
+	{ "ioctl", FAIL(EPERM), { IS(1, SIOCSPGRP) } },
+};
+
 struct call_program {
 	VEC_OF(struct sock_filter);
 };
@@ -236,6 +251,22 @@ add_start(struct call_program *p)
 	emit(p, BPF_RET, FAIL(ENOSYS), 0, 0);
 }
 
+static void
+add_rows(struct call_program *p, const struct call_row *first, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		add_row(p, &first[i]);
+}
+
+static int
+install(struct call_program *p, int (*load_filter)(struct view))
+{
+	emit(p, BPF_RET, ALLOW, 0, 0);
+
+	autofree struct sock_filter *code = p->v;
+	return load_filter(view_of(code, p->n * sizeof(*code)));
+}
+
 /* By hand, since libseccomp has no order of rules, and would take a while. */
 int
 filter_install(unsigned variant)
@@ -244,16 +275,24 @@ filter_install(unsigned variant)
 	struct call_program p = { 0 };
 
 	add_start(&p);
-	for (size_t i = 0; (variant & FILTER_BARE_GIT) && i < NITEMS(git_rows);
-	     i++)
-		add_row(&p, &git_rows[i]);
+	if (variant & FILTER_BARE_GIT)
+		add_rows(&p, git_rows, NITEMS(git_rows));
+	if (variant & FILTER_BARE_SIGNALS)
+		add_rows(&p, signal_rows, NITEMS(signal_rows));
 	for (const struct file_syscall *call = file_syscalls;
 	     call->name != NULL; call++)
 		add_file_call(&p, call, all_reads);
-	for (size_t i = 0; i < NITEMS(rows); i++)
-		add_row(&p, &rows[i]);
-	emit(&p, BPF_RET, ALLOW, 0, 0);
+	add_rows(&p, rows, NITEMS(rows));
+	return install(&p, seccomp_filter_listen);
+}
 
-	autofree struct sock_filter *code = p.v;
-	return seccomp_filter_listen(view_of(code, p.n * sizeof(*code)));
+int
+filter_refuse_pidfd_signals(void)
+{
+	struct call_program p = { 0 };
+
+	add_start(&p);
+	add_row(&p,
+	    &(struct call_row){ "pidfd_send_signal", FAIL(ENOSYS), ALWAYS });
+	return install(&p, seccomp_filter_add);
 }

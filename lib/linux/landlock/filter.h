@@ -10,3 +10,5 @@
  * errno.
  */
 int filter_install(unsigned variant);
+/* In the command, under FILTER_BARE_SIGNALS.  The init needs that call. */
+int filter_refuse_pidfd_signals(void);

@@ -1,18 +1,27 @@
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include <dirent.h>
 #include <errno.h>
+#include <limits.h>
+#include <poll.h>
 #include <signal.h>
 #include <unistd.h>
 
 #include "linux/confine/landlock.h"
 #include "linux/confine/privileges.h"
 #include "linux/confine/seccomp_filter.h"
+#include "linux/confine/seccomp_rules.h"
 #include "linux/landlock/filter.h"
 #include "linux/landlock/inside.h"
+#include "util/compat.h"
+#include "util/fd.h"
 
 /* Whether we have seen Landlock keep a signal of ours within the sandbox. */
 static bool scoped;
+/* Otherwise /proc, opened while it can be: sbx-notify may die before us. */
+static DIR *processes;
 
 int
 inside_shield_init(struct error *err)
@@ -35,8 +44,12 @@ inside_lock_down(
 		return error_set(err, "cannot give up every capability");
 	if (landlock_enforce(ruleset) < 0)
 		return error_sys(err, "cannot enforce the Landlock ruleset");
-	if (!(scoped = kill(getppid(), 0) < 0 && errno == EPERM))
+	if (variant & FILTER_BARE_SIGNALS) {
+		if ((processes = opendir("/proc")) == NULL)
+			return error_sys(err, "cannot open /proc");
+	} else if (!(scoped = kill(getppid(), 0) < 0 && errno == EPERM)) {
 		return error_set(err, "Landlock does not confine signals");
+	}
 	if (seccomp_filter_load(lockdown, listener, err) < 0)
 		return -1;
 	if ((*listener = filter_install(variant)) < 0)
@@ -48,9 +61,32 @@ inside_lock_down(
 int
 inside_enter_command(int ruleset)
 {
+	if (processes != NULL && filter_refuse_pidfd_signals() < 0)
+		return -1;
 	return landlock_enforce(ruleset);
 }
 
+/* A child's number is ours until we reap it. */
+static void
+kill_children(void)
+{
+	const struct dirent *entry;
+	siginfo_t info;
+
+	rewinddir(processes);
+	while ((entry = readdir(processes)) != NULL) {
+		pid_t pid = (pid_t)strtonum(entry->d_name, 1, INT_MAX, NULL);
+
+		if (pid == 0 ||
+		    waitid(P_PID, (id_t)pid, &info,
+			WEXITED | WNOHANG | WNOWAIT | __WALL) < 0)
+			continue;
+		autoclose int child = (int)syscall(SYS_pidfd_open, pid, 0);
+		syscall(SYS_pidfd_send_signal, child, SIGKILL, NULL, 0);
+	}
+}
+
+/* As we are a subreaper, the orphans of each round are the next one's. */
 int
 inside_kill_all(UNUSED pid_t command)
 {
@@ -58,10 +94,17 @@ inside_kill_all(UNUSED pid_t command)
 	pid_t pid;
 
 	/* Landlock lets this reach only what we started. */
-	if (!scoped || kill(-1, SIGKILL) < 0)
+	if (processes == NULL && (!scoped || kill(-1, SIGKILL) < 0))
 		return 0;
-	while ((pid = waitpid(-1, &status, __WALL)) > 0 || errno == EINTR)
+	while ((pid = waitpid(-1, &status, __WALL | (scoped ? 0 : WNOHANG))) >=
+		0 ||
+	    errno == EINTR) {
+		if (pid == 0) {
+			kill_children();
+			poll(NULL, 0, 1);
+		}
 		killed += pid > 0 && WIFSIGNALED(status) &&
 		    WTERMSIG(status) == SIGKILL;
+	}
 	return killed;
 }

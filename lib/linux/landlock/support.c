@@ -19,8 +19,8 @@ find_obstacle(void)
 
 	if (sizeof(long) < 8)
 		return "the landlock back end needs a 64-bit system";
-	if (!landlock_scopes_signals())
-		return "the landlock back end needs Linux 6.12 or later, with "
+	if (landlock_abi() < 2 || !seccomp_filter_waits_killably())
+		return "the landlock back end needs Linux 5.19 or later, with "
 		       "Landlock enabled";
 	/* At scope 1, it is enough that sbx-notify is the command's ancestor.
 	 */

@@ -134,6 +134,13 @@ static const struct allowed_call bare_calls[] = {
 	ALLOW(getsockname),
 };
 
+static const struct allowed_call signal_calls[] = {
+	ALLOW(tgkill),
+	ALLOW(pidfd_send_signal),
+	ALLOW(get_robust_list),
+	ALLOW(getpgid),
+};
+
 static const struct {
 	unsigned variants; /* any of these bits needs the calls */
 	const struct allowed_call *calls;
@@ -147,6 +154,7 @@ static const struct {
 	{ FILTER_GUARD, guard_calls, NITEMS(guard_calls) },
 	{ FILTER_BROKER, broker_calls, NITEMS(broker_calls) },
 	{ FILTER_BARE, bare_calls, NITEMS(bare_calls) },
+	{ FILTER_BARE_SIGNALS, signal_calls, NITEMS(signal_calls) },
 };
 
 int

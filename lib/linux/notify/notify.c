@@ -16,6 +16,7 @@
 #include "linux/notify/isolate.h"
 #include "linux/notify/notify.h"
 #include "linux/notify/notify_message.h"
+#include "linux/notify/signal_broker.h"
 #include "linux/notify/socket_broker.h"
 #include "linux/notify/socket_files.h"
 #include "linux/notify/socket_pair.h"
@@ -204,7 +205,9 @@ dispatch(struct notify *notify, const struct target *target,
 	autofree char *name =
 	    seccomp_syscall_resolve_num_arch(call->data.arch, call->data.nr);
 	if (name != NULL && notify->sockets != NULL &&
-	    socket_broker_serve(notify->sockets, target, name, call->data.args))
+	    (socket_broker_serve(
+		 notify->sockets, target, name, call->data.args) ||
+		signal_broker_serve(target, name, call->data.args)))
 		return ANSWERED_LATER;
 	for (size_t i = 0; name != NULL && i < NITEMS(handlers); i++)
 		if (strcmp(name, handlers[i].name) == 0)

@@ -9,6 +9,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "linux/confine/landlock.h"
+#include "linux/notify/abstract_inside.h"
 #include "linux/notify/file_name.h"
 #include "linux/notify/isolate.h"
 #include "linux/notify/made_files.h"
@@ -41,6 +43,7 @@ struct socket_broker {
 	struct tcp_inside *tcp;
 	struct tunnels *tunnels;
 	struct made_files *servers; /* the files of Unix sockets inside */
+	struct abstract_inside abstract;
 	struct own_mounts mounts;
 	struct socket_copy copies[MAX_COPIES];
 	size_t next;
@@ -148,7 +151,10 @@ find_copy(struct socket_broker *broker, const struct target *target, int number)
 	return NULL;
 }
 
-/* Landlock judges a Unix socket's path, and refuses any TCP port. */
+/*
+ * Landlock judges a Unix socket's path.  From Linux 6.7 it also refuses any TCP
+ * port; before that, tcp_inside.c notices a socket that was swapped in.
+ */
 static int
 on_bind(struct socket_broker *broker, const struct target *target,
     const __u64 *args)
@@ -252,6 +258,8 @@ on_listen(struct socket_broker *broker, const struct target *target,
 		return errno;
 	if (copy->family == AF_UNIX)
 		adopt_file(broker, target, copy->fd);
+	if (copy->family == AF_UNIX && !landlock_has_scopes())
+		abstract_inside_add(&broker->abstract, copy->fd);
 	fd_close(&copy->fd);
 	return 0;
 }
@@ -307,7 +315,8 @@ connect_udp(struct socket_broker *broker, const struct target *target,
 	return tunnels_serve_names(broker->tunnels, target, fd);
 }
 
-/* Our own Landlock domain keeps us from the host's abstract sockets. */
+/* With scopes, our own Landlock domain keeps us from the host's abstract
+ * sockets. */
 static int
 on_connect(struct socket_broker *broker, const struct target *target,
     const __u64 *args)
@@ -331,6 +340,9 @@ on_connect(struct socket_broker *broker, const struct target *target,
 		error = EINVAL;
 	else if (*path_of(&address) != '\0')
 		return connect_file(broker, target, copy, path_of(&address));
+	else if (!landlock_has_scopes() &&
+	    !abstract_inside_has(&broker->abstract, copy->fd, &address, len))
+		error = ECONNREFUSED;
 	if (error == ENETUNREACH)
 		tunnels_connect(
 		    broker->tunnels, target, fd_take(&copy->fd), &address);

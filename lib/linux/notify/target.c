@@ -114,19 +114,24 @@ target_write(const struct target *target, uint64_t at, void *data, size_t len)
 	    -1;
 }
 
+pid_t
+target_process(const struct target *target)
+{
+	autobuf struct buf status = { 0 };
+
+	return (pid_t)strtol(
+	    status_field(target, "\nTgid:\t", &status), NULL, 10);
+}
+
 static int
 open_pidfd(const struct target *target)
 {
 	const unsigned of_thread = O_EXCL; /* PIDFD_THREAD, from Linux 6.9 */
-	autobuf struct buf status = { 0 };
 	long fd;
 
 	if ((fd = syscall(SYS_pidfd_open, target->thread, of_thread)) < 0 &&
 	    (fd = syscall(SYS_pidfd_open, target->thread, 0)) < 0)
-		fd = syscall(SYS_pidfd_open,
-		    strtol(
-			status_field(target, "\nTgid:\t", &status), NULL, 10),
-		    0);
+		fd = syscall(SYS_pidfd_open, target_process(target), 0);
 	return (int)fd;
 }
 

@@ -29,6 +29,9 @@ bool target_waits(const struct target *);
 /* Whether a signal has come that it cannot handle until it is answered. */
 bool target_signalled(const struct target *);
 
+/* The number of its process, or 0. */
+pid_t target_process(const struct target *);
+
 int target_read(const struct target *, uint64_t at, void *out, size_t len);
 /* Fails with ENAMETOOLONG if there is no NUL in size bytes. */
 int target_read_string(

@@ -78,13 +78,25 @@ tcp_inside_confine(int fd)
 	return setsockopt(fd, SOL_SOCKET, SO_BINDTOIFINDEX, &lo, sizeof(lo));
 }
 
+/* A bind(2) with an IPv6 scope unties it.  Sets errno. */
+static bool
+is_confined(int fd)
+{
+	socklen_t len = sizeof(int);
+	int interface = 0;
+
+	getsockopt(fd, SOL_SOCKET, SO_BINDTOIFINDEX, &interface, &len);
+	errno = EACCES;
+	return interface == ROUTES_LOOPBACK_INDEX;
+}
+
 int
 tcp_inside_listen(struct tcp_inside *tcp, int fd, int backlog)
 {
 	uint64_t cookie;
 	socklen_t len = sizeof(cookie);
 
-	if (require_key(tcp, fd) < 0 ||
+	if (!is_confined(fd) || require_key(tcp, fd) < 0 ||
 	    getsockopt(fd, SOL_SOCKET, SO_COOKIE, &cookie, &len) < 0 ||
 	    listen(fd, backlog) < 0)
 		return -1;
@@ -146,6 +158,8 @@ tcp_inside_judge(struct tcp_inside *tcp, const struct target *target, int fd,
 	struct address address;
 	uint16_t port;
 
+	if (!is_confined(fd))
+		return errno;
 	spell_out_wildcard(to);
 	if (!address_from_socket((struct sockaddr *)to, &address, &port))
 		return EAFNOSUPPORT;

@@ -1,0 +1,185 @@
+/*
+ * A call continues only if it names the caller's own process, whose number
+ * cannot pass to another meanwhile.  Any other gets its signal by a pidfd.
+ */
+#include <sys/syscall.h>
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "linux/notify/signal_broker.h"
+#include "util/compat.h"
+#include "util/dir.h"
+#include "util/fd.h"
+
+#define CONTINUE (-1)
+
+static bool
+is_own_process(const struct target *target, pid_t pid)
+{
+	return syscall(SYS_tgkill, pid, target->thread, 0) == 0;
+}
+
+/*
+ * get_robust_list(2) needs the right to trace, which Landlock gives us only
+ * over the sandbox and ourselves.  The init is not dumpable, so it is left out.
+ */
+static int
+check_inside(pid_t thread)
+{
+	void *head;
+	size_t len;
+
+	if (syscall(SYS_get_robust_list, thread, &head, &len) < 0)
+		return errno;
+	return syscall(SYS_tgkill, getpid(), thread, 0) == 0 ? EPERM : 0;
+}
+
+/* With a group other than 0, the process must be in that. */
+static int
+send_to(pid_t pid, pid_t group, int number, siginfo_t *info)
+{
+	autoclose int process = (int)syscall(SYS_pidfd_open, pid, 0);
+	int error = process < 0 ? ESRCH : check_inside(pid);
+
+	if (group != 0 && getpgid(pid) != group)
+		return ESRCH;
+	if (error == 0 &&
+	    syscall(SYS_pidfd_send_signal, process, number, info, 0) < 0)
+		return errno;
+	return error;
+}
+
+/* Group 0 stands for every process but the caller's. */
+static int
+send_to_group(const struct target *target, pid_t group, int number)
+{
+	autostrv struct strv names = { 0 };
+	int result = ESRCH;
+
+	dir_list(AT_FDCWD, ".", &names);
+	VEC_FOREACH(name, &names) {
+		pid_t pid = (pid_t)strtonum(*name, 1, INT_MAX, NULL);
+
+		if (pid == 0 ||
+		    (group != 0 ? getpgid(pid) != group :
+				  is_own_process(target, pid)))
+			continue;
+		int error = send_to(pid, group, number, NULL);
+		if (result != 0 && error != ESRCH)
+			result = error;
+	}
+	return result;
+}
+
+static int
+on_kill(const struct target *target, const __u64 *args)
+{
+	pid_t pid = (pid_t)args[0];
+	int number = (int)args[1];
+
+	if (pid > 0)
+		return is_own_process(target, pid) ?
+		    CONTINUE :
+		    send_to(pid, 0, number, NULL);
+	if (pid == -1)
+		return send_to_group(target, 0, number);
+	pid_t group = pid == 0 ? getpgid(target->thread) :
+	    pid == INT_MIN     ? -1 :
+				 -pid;
+	return group > 0 ? send_to_group(target, group, number) : ESRCH;
+}
+
+/* For the wrong thread to get it, both numbers would have to be used again. */
+static int
+send_to_thread(pid_t pid, pid_t thread, int number)
+{
+	if (thread <= 0)
+		return EINVAL;
+
+	int error = check_inside(thread);
+	if (error != 0)
+		return error;
+	return syscall(SYS_tgkill, pid, thread, number) < 0 ? errno : 0;
+}
+
+static int
+on_tgkill(const struct target *target, const __u64 *args)
+{
+	pid_t pid = (pid_t)args[0], thread = (pid_t)args[1];
+
+	if (is_own_process(target, pid))
+		return CONTINUE;
+	return pid == thread ? send_to(pid, 0, (int)args[2], NULL) :
+			       send_to_thread(pid, thread, (int)args[2]);
+}
+
+/* musl uses it within a process, and so it is allowed only there. */
+static int
+on_tkill(const struct target *target, const __u64 *args)
+{
+	if ((pid_t)args[0] == target->thread)
+		return CONTINUE;
+	return send_to_thread(
+	    target_process(target), (pid_t)args[0], (int)args[1]);
+}
+
+static int
+on_sigqueue(const struct target *target, const __u64 *args)
+{
+	siginfo_t info;
+
+	if (is_own_process(target, (pid_t)args[0]))
+		return CONTINUE;
+	if (target_read(target, args[2], &info, sizeof(info)) < 0)
+		return errno;
+	info.si_signo = (int)args[1];
+	return send_to((pid_t)args[0], 0, info.si_signo, &info);
+}
+
+static int
+on_thread_sigqueue(const struct target *target, const __u64 *args)
+{
+	return is_own_process(target, (pid_t)args[0]) ? CONTINUE : EPERM;
+}
+
+/* F_SETOWN picks who gets SIGIO. */
+static int
+on_fcntl(const struct target *target, const __u64 *args)
+{
+	pid_t owner = (pid_t)args[2];
+
+	return owner == 0 || owner == target->thread ||
+		is_own_process(target, owner) ?
+	    CONTINUE :
+	    EPERM;
+}
+
+bool
+signal_broker_serve(
+    const struct target *target, const char *call, const __u64 *args)
+{
+	static const struct {
+		const char *name;
+		int (*handle)(const struct target *, const __u64 *);
+	} handlers[] = { { "kill", on_kill }, { "tgkill", on_tgkill },
+		{ "tkill", on_tkill }, { "rt_sigqueueinfo", on_sigqueue },
+		{ "rt_tgsigqueueinfo", on_thread_sigqueue },
+		{ "fcntl", on_fcntl } };
+
+	for (size_t i = 0; i < NITEMS(handlers); i++) {
+		if (strcmp(call, handlers[i].name) != 0)
+			continue;
+		int answer = handlers[i].handle(target, args);
+		if (answer == CONTINUE)
+			target_continue(target);
+		else
+			target_answer(target, answer);
+		return true;
+	}
+	return false;
+}
