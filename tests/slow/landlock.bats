@@ -1,8 +1,9 @@
 #!/usr/bin/env bats
-# Whole jobs on the Landlock back end, under the seccomp filter of a container.
+# Whole jobs on the Landlock back end, in a container or under its filter.
 # shellcheck disable=SC2016
 
 load ../helpers
+load ../harness/container
 
 setup_file() {
 	start_web
@@ -17,10 +18,15 @@ setup() {
 	    "$SRC/docs/landlock.md")
 }
 
-@test "the portable tests pass" {
+@test "in a container, the portable tests pass where bubblewrap cannot start" {
+	need crun
+	need_real_root
+	run in_container bwrap --dev-bind / / true
+	assert_output_has bwrap:
+	assert_failure
 	for name in boundary verify; do
 		mkdir "$T/$name"
-		SCRATCH=$T/$name run as_container bats \
+		SCRATCH=$T/$name run in_container bats \
 		    "$SRC/tests/portable/$name.bats"
 		assert_success
 	done
@@ -36,7 +42,8 @@ setup() {
 }
 
 @test "npm installs a package, whose script gets nothing" {
-	need npm
+	need npm crun
+	need_real_root
 	make_repo
 	mkdir "$T/package" ~/.ssh
 	echo secret | tee ~/.ssh/id_rsa >.env
@@ -52,7 +59,7 @@ setup() {
 	    scripts: {postinstall: "sh attack"}}' >"$T/package/package.json"
 	publish_npm "$T/package"
 	echo '{}' >package.json
-	run as_container sbx-run -d registry.test --deny-read .env npm install \
+	run in_container sbx-run -d registry.test --deny-read .env npm install \
 	    --no-audit --registry https://registry.test/npm/ hostile
 	assert_success
 	assert_exists node_modules/hostile/ran
