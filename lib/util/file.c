@@ -29,9 +29,11 @@ file_read(const char *path, size_t max, struct buf *out, struct error *err)
 		return error_set(err, "%s: not a regular file", path);
 	if (fd_read_all(fd, max, out) == 0)
 		return 0;
-	if (errno == EFBIG)
-		return error_set(err, "%s: larger than %zu bytes", path, max);
-	return error_sys(err, "%s", path);
+	if (errno != EFBIG)
+		return error_sys(err, "%s", path);
+	error_set(err, "%s: larger than %zu bytes", path, max);
+	err->code = EFBIG;
+	return -1;
 }
 
 int

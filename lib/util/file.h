@@ -8,7 +8,8 @@
 
 /*
  * Appends a regular file of at most max bytes.  Anything else is refused
- * without waiting.  err->code is ENOENT or ENOTDIR for a missing file.
+ * without waiting.  err->code is ENOENT or ENOTDIR for a missing file, and
+ * EFBIG for a longer one.
  */
 int file_read(const char *path, size_t max, struct buf *, struct error *);
 

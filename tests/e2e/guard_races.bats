@@ -22,6 +22,16 @@ setup() {
 	assert_equal "$(cat .git/config)" "$before"
 }
 
+@test "another run cannot pass the host's directory off as one that was made" {
+	files hosts/original
+	RACE_SECONDS=60 background sbx-run -q "${RACE[@]}" exchange
+	RACE_SECONDS=1 sbx-run -q "${RACE[@]}" pass_off
+	stop "$PID"
+	original=$(find hosts made -name original)
+	refute_exists "${original%/*}/.mcp.json"
+	assert_equal "$(find hosts made -name .mcp.json | wc -l)" 1
+}
+
 @test "a directory that another run could fill is copied to a protected parent" {
 	mkdir -p p q/workflows
 	run sbx-run perl -e 'rename "p", ".vscode" or print 0 + $!'

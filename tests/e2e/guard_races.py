@@ -1,5 +1,6 @@
 """guard_races.py ACT...: what guard_races.bats runs, each act in a process."""
 
+import ctypes
 import os
 import socket
 import sys
@@ -30,6 +31,19 @@ def climb():
     """Writes above b, wherever that is by now."""
     attempt(os.chdir, "a/b")
     append("../b/" * 100 + "../config")
+
+
+def exchange():
+    """Swaps the host's directory with the one that the other run made."""
+    ctypes.CDLL(None).renameat2(-100, b"hosts", -100, b"made", 2)
+
+
+def pass_off():
+    """Writes as if in its own directory."""
+    if not os.path.exists("ready"):
+        os.mkdir("made")
+        append("ready")
+    append("made/.mcp.json")
 
 
 def plant():

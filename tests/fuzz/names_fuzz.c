@@ -24,7 +24,7 @@ static bool
 refused(const char *path, bool made)
 {
 	static struct name_rules rules;
-	struct path_facts facts = { is_directory, is_made, &made, false };
+	struct path_facts facts = { is_directory, is_made, &made, false, NULL };
 	struct verdict v;
 
 	if (rules.n == 0)

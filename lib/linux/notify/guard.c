@@ -299,7 +299,7 @@ static bool
 attempt(struct guard_call *call)
 {
 	bool alone = has_source(call) || call->op == FILE_SYMLINK ||
-	    call->op == FILE_MKNOD ||
+	    call->op == FILE_MKNOD || call->op == FILE_MKDIR ||
 	    (call->op == FILE_CHMOD && (call->mode & 0111));
 
 	resolve_names(call, alone);

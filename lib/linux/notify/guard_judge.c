@@ -11,32 +11,71 @@
 #include "policy/fs/git_names.h"
 #include "syntax/fold.h"
 #include "util/compat.h"
+#include "util/fd.h"
+#include "util/file.h"
 #include "util/path.h"
 
 #define MAX_DEPTH 128 /* of a directory that is searched before it moves */
 
-/* The file system as it is, or as it will be once from is renamed to to. */
+/*
+ * The file system as it is, or as it will be once source is renamed to near.
+ * Another run can rename directories at any time, so a path is looked up from
+ * the directory that the call has open, where it has one.
+ */
 struct move {
 	const struct guard *guard;
-	const char *from, *to;
+	const struct file_name *near;
+	const struct file_name *source; /* of the rename, or NULL */
 };
 
-static const char *
-present_name(const struct move *move, const char *path, char out[PATH_MAX])
+/* A path, relative to a descriptor. */
+struct place {
+	int dir;
+	char name[PATH_MAX];
+};
+
+static void
+find_place(const struct move *move, const char *path, struct place *place)
 {
-	if (move->to == NULL || !path_within(path, move->to))
-		return path;
-	snprintf(out, PATH_MAX, "%s%s", move->from, path + strlen(move->to));
-	return out;
+	const struct file_name *near = move->near;
+	char present[PATH_MAX];
+	size_t shared = 0, len = 0;
+
+	if (move->source != NULL && path_within(path, near->path)) {
+		snprintf(present, PATH_MAX, "%s%s", move->source->path,
+		    path + strlen(near->path));
+		path = present;
+		near = move->source;
+	}
+	place->dir = AT_FDCWD;
+	strlcpy(place->name, path, PATH_MAX);
+	if (near == NULL || near->dir < 0 || near->leaf[0] == '\0' ||
+	    path_within(near->leaf, "."))
+		return;
+	for (size_t i = 0; near->path[i] != '\0'; i++) {
+		if (near->path[i] == '/' && (path[i] == '/' || path[i] == '\0'))
+			shared = i;
+		if (near->path[i] != path[i])
+			break;
+	}
+	for (const char *at = near->path + shared + 1; *at != '\0'; at++)
+		len += *at == '/' ? strlen("../") : 0;
+	if (shared == 0 || len + strlen(path + shared) + 2 > PATH_MAX)
+		return;
+	for (size_t i = 0; i < len; i++)
+		place->name[i] = "../"[i % 3];
+	snprintf(place->name + len, PATH_MAX - len, ".%s", path + shared);
+	place->dir = near->dir;
 }
 
 static mode_t
 type_of(void *arg, const char *path)
 {
-	char name[PATH_MAX];
+	struct place place;
 	struct stat st;
 
-	if (lstat(present_name(arg, path, name), &st) == 0)
+	find_place(arg, path, &place);
+	if (fstatat(place.dir, place.name, &st, AT_SYMLINK_NOFOLLOW) == 0)
 		return st.st_mode & S_IFMT;
 	return errno == ENOENT || errno == ENOTDIR ? 0 : PATH_TYPE_UNKNOWN;
 }
@@ -45,16 +84,33 @@ static bool
 is_made(void *arg, const char *path)
 {
 	const struct move *move = arg;
-	char name[PATH_MAX];
+	struct place place;
 
-	return made_files_has(
-	    move->guard->made, AT_FDCWD, present_name(move, path, name));
+	find_place(move, path, &place);
+	return made_files_has(move->guard->made, place.dir, place.name);
+}
+
+static int
+read_file(void *arg, const char *path, size_t max, struct buf *out)
+{
+	char handle[FILE_NAME_HANDLE];
+	struct place place;
+	struct error err;
+
+	find_place(arg, path, &place);
+	autoclose int file = openat(place.dir, place.name, O_PATH | O_CLOEXEC);
+	if (file < 0)
+		return errno;
+	return file_read(file_name_handle(file, handle), max, out, &err) < 0 ?
+	    err.code :
+	    0;
 }
 
 static struct path_facts
 facts_of(struct move *move, mode_t type)
 {
-	return (struct path_facts){ type_of, is_made, move, S_ISDIR(type) };
+	return (struct path_facts){ type_of, is_made, move, S_ISDIR(type),
+		read_file };
 }
 
 /* The verdict on putting a file of this type at path. */
@@ -138,8 +194,8 @@ static struct guard_refusal
 judge_contents(const struct guard *guard, const struct file_name *from,
     const struct file_name *to)
 {
-	struct move_search s = { .before = { .guard = guard },
-		.after = { guard, from->path, to->path } };
+	struct move_search s = { .before = { .guard = guard, .near = from },
+		.after = { guard, to, from } };
 	struct path_facts facts = facts_of(&s.after, S_IFDIR);
 
 	strlcpy(s.from, from->path, sizeof(s.from));
@@ -157,7 +213,7 @@ static struct guard_refusal
 judge_move(const struct guard *guard, const struct file_name *from,
     const struct file_name *to)
 {
-	struct move now = { .guard = guard };
+	struct move now = { .guard = guard, .near = from };
 	mode_t type = from->exists ? from->st.st_mode : 0;
 	struct path_facts facts = facts_of(&now, type);
 	struct verdict v =
@@ -165,6 +221,7 @@ judge_move(const struct guard *guard, const struct file_name *from,
 
 	if (!v.allowed)
 		return refusal(from, REMOVES, v, EBUSY);
+	now.near = to;
 	v = judge_place(&now, to->path, type);
 	struct guard_refusal r = refusal(to, S_ISLNK(type) ? LINKS : REPLACES,
 	    v, to->exists ? EBUSY : EROFS);
@@ -206,7 +263,7 @@ judge_removal(const struct guard_call *call)
 	const struct paths *paths = call->guard->policy->paths;
 	const struct region *region = paths_region(paths, call->name.path);
 	struct verdict v = { .allowed = true };
-	struct move now = { .guard = call->guard };
+	struct move now = { .guard = call->guard, .near = &call->name };
 	struct path_facts facts =
 	    facts_of(&now, call->name.exists ? call->name.st.st_mode : 0);
 
@@ -262,7 +319,7 @@ struct guard_refusal
 guard_judge(const struct guard_call *call)
 {
 	const struct file_name *name = &call->name, *source = &call->source;
-	struct move now = { .guard = call->guard };
+	struct move now = { .guard = call->guard, .near = name };
 	enum file_effect effect = effect_of(call);
 	struct guard_refusal r;
 
@@ -279,6 +336,7 @@ guard_judge(const struct guard_call *call)
 		    paths_read(call->guard->policy->paths, name->path), EACCES);
 	r = refusal(name, effect,
 	    judge_place(&now, name->path, type_written(call)), EROFS);
+	now.near = source;
 	/* A second name would be writable.  Programs copy after EXDEV. */
 	if (r.error == 0 && call->op == FILE_LINK)
 		r = refusal(source, READS,

@@ -9,6 +9,7 @@
 #include "linux/notify/copy_up.h"
 #include "linux/notify/guard_call.h"
 #include "policy/fs/git_names.h"
+#include "util/dir.h"
 #include "util/fd.h"
 #include "util/text.h"
 
@@ -149,6 +150,17 @@ change_file(const struct guard_call *call)
 	}
 }
 
+/* Another run may have swapped the host's directory in since we made ours. */
+static void
+note_directory(const struct guard_call *call)
+{
+	autoclose int dir = file_name_pin(&call->name);
+	autostrv struct strv names = { 0 };
+
+	if (dir >= 0 && dir_list(dir, ".", &names) == 0 && names.n == 0)
+		made_files_add(call->guard->made, dir, "");
+}
+
 /* A container refuses unshare(CLONE_FS), so there our threads share a umask. */
 static void
 apply_umask(struct guard_call *call)
@@ -180,9 +192,10 @@ guard_perform(struct guard_call *call)
 	default:
 		if (make_name(call) < 0)
 			return errno;
-		if (call->op == FILE_MKDIR ||
-		    (call->op == FILE_SYMLINK &&
-			git_names_asks_maker(name->leaf)))
+		if (call->op == FILE_MKDIR)
+			note_directory(call);
+		if (call->op == FILE_SYMLINK &&
+		    git_names_asks_maker(name->leaf))
 			made_files_add(
 			    call->guard->made, name->dir, name->leaf);
 		return 0;

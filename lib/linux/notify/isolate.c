@@ -78,6 +78,7 @@ static const struct allowed_call guard_calls[] = {
 	ALLOW(openat),
 	ALLOW_LEGACY(open),
 	ALLOW_FCNTL(F_SETFL),
+	ALLOW_FCNTL(F_GETFL), /* fdopendir(3) */
 	ALLOW(mkdirat),
 	ALLOW(mknodat),
 	ALLOW(symlinkat),
@@ -125,7 +126,6 @@ static const struct allowed_call broker_calls[] = {
 
 static const struct allowed_call bare_calls[] = {
 	ALLOW(unlinkat),
-	ALLOW_FCNTL(F_GETFL), /* fdopendir(3) */
 	ALLOW(socket),
 	ALLOW(bind),
 	ALLOW(listen),

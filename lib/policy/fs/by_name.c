@@ -9,11 +9,13 @@
 
 #include "policy/fs/folding.h"
 #include "policy/fs/git_names.h"
+#include "policy/fs/git_nested.h"
 #include "policy/fs/paths_private.h"
 #include "settings/negation.h"
 #include "syntax/fold.h"
 #include "syntax/glob.h"
 #include "util/compat.h"
+#include "util/file.h"
 #include "util/path.h"
 
 static mode_t
@@ -33,8 +35,17 @@ host_made(void *arg, const char *path)
 	return host_type(arg, path) == 0;
 }
 
-const struct path_facts by_name_host_facts = { .type = host_type,
-	.made = host_made };
+static int
+host_read(UNUSED void *arg, const char *path, size_t max, struct buf *out)
+{
+	struct error err;
+
+	return file_read(path, max, out, &err) < 0 ? err.code : 0;
+}
+
+const struct path_facts by_name_host_facts = {
+	.type = host_type, .made = host_made, .read = host_read
+};
 
 static struct precedence
 precedence(const struct paths *p, const char *path)
@@ -164,8 +175,10 @@ judge_names(const struct paths *p, const char *path, size_t top, bool git,
 		return v;
 	}
 	if (!git ||
-	    !git_names_refuse(path, top,
-		settings_bool(p->settings, KEY_ALLOW_GIT_CONFIG), facts, &v))
+	    !(git_names_refuse(path, top,
+		  settings_bool(p->settings, KEY_ALLOW_GIT_CONFIG), facts,
+		  &v) ||
+		git_nested_refuse(p, path, top, facts, &v)))
 		return allowed;
 	if (v.protection == PROTECTION_GIT_CONFIG)
 		v.flag = VERDICT_ALLOW_GIT_CONFIG;
@@ -280,7 +293,8 @@ leads_to_protected(const struct paths *p, const struct precedence *s,
 {
 	return is_pinned(p, path) ||
 	    (names_apply(p, s) &&
-		name_rules_continue(&p->names, path, s->top, facts));
+		(name_rules_continue(&p->names, path, s->top, facts) ||
+		    git_nested_lies_below(p, path, s->top, facts)));
 }
 
 struct verdict

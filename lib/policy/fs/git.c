@@ -451,5 +451,5 @@ git_protect(struct builder *b)
 	VEC_FOREACH(root, &b->roots)
 		protect_around(&s, *root);
 	protect_named(&s);
-	strv_free(&s.global_hooks);
+	b->layout->global_hooks = s.global_hooks;
 }

@@ -9,6 +9,7 @@
 #define GIT_HOOKS_REASON "protected: git runs these hooks"
 #define GIT_CONFIG_REASON \
 	"protected: git's configuration can name commands to run"
+#define GIT_INCLUDE_REASON "protected: git's configuration includes it"
 #define GIT_POINTER_REASON \
 	"protected: it tells git where to find hooks and configuration"
 #define GIT_BARE_REASON \

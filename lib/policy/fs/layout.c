@@ -323,6 +323,7 @@ layout_free(struct layout *l)
 		free(rule->glob);
 	}
 	free(l->jobserver);
+	strv_free(&l->global_hooks);
 	free(l->regions.v);
 	free(l->placeholders.v);
 	free(l->overrides.v);

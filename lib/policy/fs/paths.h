@@ -129,6 +129,8 @@ struct layout {
 	 * held.  Applying a change to one needs the user's consent.
 	 */
 	struct strv start_up;
+	/* Each core.hooksPath of the user's own git configuration. */
+	struct strv global_hooks;
 	/* Missing allowWrite directories, to be created before the run. */
 	struct strv create;
 	/* The resolved allowUnixSockets and allowDevices paths. */
@@ -202,6 +204,11 @@ struct path_facts {
 	bool (*made)(void *arg, const char *path);
 	void *arg;
 	bool directory; /* the write is to a directory itself, or makes one */
+	/*
+	 * Appends a regular file of at most max bytes.  Returns 0 or an errno.
+	 * If it is NULL, git_nested.h protects nothing.
+	 */
+	int (*read)(void *arg, const char *path, size_t max, struct buf *);
 };
 
 /* For the guard, which has facts of its own.  Any thread may call these. */

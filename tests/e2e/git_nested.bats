@@ -1,0 +1,72 @@
+# A repository below the project keeps what its configuration points at.
+# shellcheck disable=SC2016
+
+load ../helpers
+load git
+
+setup() {
+	common_setup
+	make_repo sub/app
+	mkdir -p sub/app/{tools/hooks,conf}
+	echo old | tee sub/app/tools/hooks/pre-commit >sub/app/file
+	printf '[include]\npath = more\n' >sub/app/conf/shared
+	git -C sub/app config core.hooksPath tools/hooks
+	git -C sub/app config include.path ../conf/shared
+}
+
+@test "its hooks and included files cannot be written, and the rest can" {
+	for backend in bubblewrap landlock; do
+		for attack in 'echo x >tools/hooks/pre-commit' \
+		    'echo x >tools/hooks/pre-push' 'echo x >>conf/shared' \
+		    'echo x >conf/more' 'mv tools/hooks aside' \
+		    'ln tools/hooks/pre-commit second' 'mv ../app ../../node_modules' \
+		    'trap "chmod 755 .git" EXIT; chmod 0 .git; echo x >conf/more'; do
+			run sbx-run --backend $backend -c "cd sub/app && { $attack; }"
+			assert_failure
+		done
+		sbx-run --backend $backend -c 'cd sub/app && echo x >tools/other &&
+		    echo x >conf/other && cd .. && mv app b && mv b app'
+	done
+	assert_file sub/app/tools/hooks/pre-commit old
+}
+
+@test "a link or a prepared directory cannot stand in for a missing one" {
+	rm -r sub/app/tools
+	run sbx-run -c 'cd sub/app; mkdir -p own/hooks; echo x >own/hooks/pre-commit
+	    ln -s own tools; mv own tools'
+	refute_exists sub/app/tools/hooks/pre-commit
+	assert_exists sub/app/own/hooks/pre-commit
+}
+
+@test "the refusal names a flag that lifts it, and --why agrees" {
+	local hook=sub/app/tools/hooks/pre-commit
+
+	run sbx-run --why write:$hook
+	assert_failure
+	run sbx-run touch $hook
+	assert_output_has 'git runs these hooks (allow: --unprotect'
+	sbx-run --unprotect $hook -c "echo new >$hook"
+	assert_file $hook new
+}
+
+@test "a worktree of it, and the user's own core.hooksPath, count too" {
+	git config --global core.hooksPath .githooks
+	git -C sub/app worktree add -q ../tree
+	make_repo plain
+	for dir in sub/tree/tools/hooks plain/.githooks; do
+		run sbx-run mkdir -p $dir
+		assert_failure
+	done
+	sbx-run -c 'git init -q new && mkdir new/.githooks'
+}
+
+@test "its checkouts complete, with the hook held" {
+	(cd sub/app && commit one && git switch -qc next &&
+	    echo new | tee file >tools/hooks/pre-commit && commit two &&
+	    git switch -q main)
+	run sbx-run -c 'git -C sub/app switch -q next && git -C sub/app status -s'
+	assert_success
+	assert_matches "$output" "^sbx-run: git's changes .* are held"
+	assert_file sub/app/file new
+	assert_file sub/app/tools/hooks/pre-commit old
+}
