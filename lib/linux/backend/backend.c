@@ -244,8 +244,9 @@ adopt_helper_fds(struct linux_sandbox *b, struct helper_work *work,
 		b->git = git_client_new(sandbox,
 		    (struct held_view){ helper_show, b->helper, false });
 	if (b->notify != NULL &&
-	    notify_client_prepare(
-		b->notify, &work->notify, b->netns, b->git, err) < 0)
+	    (notify_client_prepare(
+		 b->notify, &work->notify, b->netns, b->git, err) < 0 ||
+		notify_client_await(b->notify, err) < 0))
 		return -1;
 	return pipe_relay_open_all(&b->relays, sandbox->net.events, fds, err);
 }

@@ -69,15 +69,22 @@ receive(const struct notify_client *client, struct notify_message *m, int flags)
 	return -1;
 }
 
-/* Blocking is safe here, since it has read nothing of the command's yet. */
 static int
-confine_process(struct notify_client *client)
+send_entry(struct notify_client *client)
 {
 	automessage struct message entry = { .fds = client->entry };
-	struct notify_message m;
 
 	client->entry = (struct fds){ 0 };
-	if (ipc_send(client->socket, &entry) < 0 || receive(client, &m, 0) < 0)
+	return ipc_send(client->socket, &entry);
+}
+
+/* Blocking is safe here, since it has read nothing of the command's yet. */
+static int
+await_ready(const struct notify_client *client)
+{
+	struct notify_message m;
+
+	if (receive(client, &m, 0) < 0)
 		return -1;
 	errno = m.type == NOTIFY_READY ? (int)m.value : EPROTO;
 	return errno == 0 ? 0 : -1;
@@ -122,7 +129,15 @@ notify_client_prepare(struct notify_client *client, struct fds *entry,
 	client->netns = netns;
 	client->entry = *entry;
 	*entry = (struct fds){ 0 };
-	if (client->pid > 0 && confine_process(client) < 0)
+	if (client->pid > 0 && send_entry(client) < 0)
+		return error_sys(err, "cannot start sbx-notify");
+	return 0;
+}
+
+int
+notify_client_await(struct notify_client *client, struct error *err)
+{
+	if (client->pid > 0 && await_ready(client) < 0)
 		return error_sys(err, "cannot start sbx-notify");
 	return 0;
 }
@@ -224,8 +239,8 @@ on_first_call(int listener, UNUSED short what, void *arg)
 	/* POLLHUP: the last process has gone, and made no such call. */
 	if (poll(&state, 1, 0) > 0 && (state.revents & POLLHUP))
 		return;
-	if (fork_process(client) < 0 || confine_process(client) < 0 ||
-	    pass_listener(client) < 0)
+	if (fork_process(client) < 0 || send_entry(client) < 0 ||
+	    await_ready(client) < 0 || pass_listener(client) < 0)
 		msg_error(
 		    "cannot start sbx-notify, so trapped system calls fail: %s",
 		    strerror(errno));

@@ -13,12 +13,11 @@ struct notify_client;
 /* Call early: a process that cannot wait starts while bubblewrap does. */
 struct notify_client *notify_client_new(
     const struct sandbox *, unsigned variant, struct error *);
-/*
- * Once the mounts are attached, and before the command starts.  Takes enum
- * notify_entry's descriptors.
- */
+/* Once the mounts are attached.  Takes enum notify_entry's descriptors. */
 int notify_client_prepare(struct notify_client *, struct fds *entry,
     const struct netns *, struct git_client *, struct error *);
+/* After that, and before the command starts: waits until it is confined. */
+int notify_client_await(struct notify_client *, struct error *);
 /* Takes the seccomp listener. */
 int notify_client_serve(struct notify_client *, int listener, struct error *);
 /* In a sandbox that goes on: collects what it has to say of git. */

@@ -117,7 +117,8 @@ start_init(struct sandbox *sandbox, int *ruleset, struct error *err)
 	VEC_PUSH(&entry, fd_take(&proxy));
 	if (notify_client_prepare(b->notify, &entry, NULL, b->git, err) < 0 ||
 	    rulesets_add_reading(
-		handle->lockdown_fd, sandbox->policy->paths, err) < 0)
+		handle->lockdown_fd, sandbox->policy->paths, err) < 0 ||
+	    notify_client_await(b->notify, err) < 0)
 		return -1;
 	if ((handle->init = shared_await_sender(handle->control)) < 0 ||
 	    (b->init = shared_watch_process(handle->init)) < 0)

@@ -42,6 +42,8 @@
 
 /* From Linux 5.1 on, every architecture numbers new calls alike. */
 #define NEW_CALL(number) (SYS_pidfd_open - 434 + (number))
+#define FIRST_CALL NEW_CALL(0)
+#define BLOCK_CALLS 48
 #define FCHMODAT2 NEW_CALL(452)
 #define SETXATTRAT NEW_CALL(463)
 
@@ -176,6 +178,15 @@ struct call_program {
 	VEC_OF(struct sock_filter);
 };
 
+struct numbered_row {
+	int number;
+	struct call_row row;
+};
+
+struct call_rows {
+	VEC_OF(struct numbered_row);
+};
+
 static void
 emit(struct call_program *p, uint16_t code, uint32_t k, int yes, int no)
 {
@@ -190,14 +201,11 @@ load(struct call_program *p, uint32_t offset)
 
 /* The call's number is in the accumulator before and after each row. */
 static void
-add_row(struct call_program *p, const struct call_row *row)
+emit_row(struct call_program *p, int number, const struct call_row *row)
 {
-	int number = seccomp_syscall_resolve_name(row->call);
 	int left = (row->tests[0].mask != 0) + (row->tests[1].mask != 0);
 	bool tests = left > 0;
 
-	if (number < 0)
-		return;
 	emit(p, BPF_JMP | BPF_JEQ, (uint32_t)number, 0, 3 * left + 1 + tests);
 	for (const struct call_test *test = row->tests; left-- > 0; test++) {
 		load(p, test->offset);
@@ -209,13 +217,36 @@ add_row(struct call_program *p, const struct call_row *row)
 		load(p, offsetof(struct seccomp_data, nr));
 }
 
+/* Loading runs the filter on every call number, so each skips to its block. */
+static void
+emit_block(struct call_program *p, const struct call_rows *all, int first)
+{
+	emit(p, BPF_JMP | BPF_JGE, (uint32_t)first + BLOCK_CALLS, 0, 1);
+	emit(p, BPF_JMP | BPF_JA, 0, 0, 0);
+
+	size_t start = p->n;
+	VEC_FOREACH(each, all)
+		if (first <= each->number && each->number < first + BLOCK_CALLS)
+			emit_row(p, each->number, &each->row);
+	emit(p, BPF_RET, ALLOW, 0, 0);
+	p->v[start - 1].k = (uint32_t)(p->n - start);
+}
+
+static void
+add_row(struct call_rows *p, const struct call_row *row)
+{
+	VEC_PUSH(p,
+	    (struct numbered_row){
+		seccomp_syscall_resolve_name(row->call), *row });
+}
+
 /*
  * Landlock does not judge an open with access mode 3, which gives a descriptor
  * for ioctl(2) on any device.  openat2 could hide that mode in memory.
  */
 static void
 add_file_call(
-    struct call_program *p, const struct file_syscall *call, bool all_reads)
+    struct call_rows *p, const struct file_syscall *call, bool all_reads)
 {
 	uint32_t trapped = O_ACCMODE | O_CREAT | O_TRUNC | O_DIRECTORY;
 
@@ -241,7 +272,7 @@ add_file_call(
 
 /* Any other ABI gets ENOSYS, as does each call that is newer than the rows. */
 static void
-add_start(struct call_program *p)
+emit_start(struct call_program *p)
 {
 	load(p, offsetof(struct seccomp_data, arch));
 	emit(p, BPF_JMP | BPF_JEQ, seccomp_arch_native(), 0, 3);
@@ -252,19 +283,25 @@ add_start(struct call_program *p)
 }
 
 static void
-add_rows(struct call_program *p, const struct call_row *first, size_t count)
+add_rows(struct call_rows *p, const struct call_row *first, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
 		add_row(p, &first[i]);
 }
 
 static int
-install(struct call_program *p, int (*load_filter)(struct view))
+install(struct call_rows *all, int (*load_filter)(struct view))
 {
-	emit(p, BPF_RET, ALLOW, 0, 0);
+	struct call_program p = { 0 };
 
-	autofree struct sock_filter *code = p->v;
-	return load_filter(view_of(code, p->n * sizeof(*code)));
+	emit_start(&p);
+	for (int first = FIRST_CALL; first < SETXATTRAT; first += BLOCK_CALLS)
+		emit_block(&p, all, first);
+	emit(&p, BPF_RET, FAIL(ENOSYS), 0, 0);
+	free(all->v);
+
+	autofree struct sock_filter *code = p.v;
+	return load_filter(view_of(code, p.n * sizeof(*code)));
 }
 
 /* By hand, since libseccomp has no order of rules, and would take a while. */
@@ -272,9 +309,8 @@ int
 filter_install(unsigned variant)
 {
 	bool all_reads = variant & (FILTER_BARE_READS | FILTER_BARE_EXPLAIN);
-	struct call_program p = { 0 };
+	struct call_rows p = { 0 };
 
-	add_start(&p);
 	if (variant & FILTER_BARE_GIT)
 		add_rows(&p, git_rows, NITEMS(git_rows));
 	if (variant & FILTER_BARE_SIGNALS)
@@ -289,9 +325,8 @@ filter_install(unsigned variant)
 int
 filter_refuse_pidfd_signals(void)
 {
-	struct call_program p = { 0 };
+	struct call_rows p = { 0 };
 
-	add_start(&p);
 	add_row(&p,
 	    &(struct call_row){ "pidfd_send_signal", FAIL(ENOSYS), ALWAYS });
 	return install(&p, seccomp_filter_add);
