@@ -205,7 +205,10 @@ def unpack():
     compare("unpacking 20,000 files",
             [Entry("unsandboxed", command, PROJECT), ours(command, 2),
              ours(command, 1.03, "filesystem.guard=mounts",
-                  ["--set", "filesystem.guard=mounts"])],
+                  ["--set", "filesystem.guard=mounts"]),
+             Entry("no synchronous wake-up",
+                   ["without", "sync_wake_up", *ours(command).command],
+                   PROJECT)],
             11, prepare="rm -rf files")
     run(*command, cwd=PROJECT)
     again = shlex.join(command)

@@ -76,6 +76,7 @@ probe() {
 	refute_exists ran
 }
 
+# bats test_tags=vm
 @test "contents, names, modes and times change only where allowed" {
 	make_repo
 	echo old | tee "$OUTSIDE/file" kept >.git/hooks/pre-commit
@@ -178,6 +179,7 @@ probe() {
 	refute_served 203.0.113.12
 }
 
+# bats test_tags=vm
 @test "nothing else leaves, and servers inside are reached from inside" {
 	background python3 -BS "$SRC/tests/e2e/landlock.py" host_servers
 	wait_until test -e "$OUTSIDE/ready"
@@ -204,6 +206,7 @@ probe() {
 	gone "$(<pid)"
 }
 
+# bats test_tags=vm
 @test "each way to send a signal works inside, and none reaches outside" {
 	python3 -BS "$SRC/tests/e2e/landlock.py" witness as_container \
 	    sbx-run --backend landlock -- \
@@ -216,6 +219,7 @@ probe() {
 	gone "$(<pid)"
 }
 
+# bats test_tags=vm
 @test "the command ends when sbx-run is killed" {
 	background as_container sbx-run --backend landlock \
 	    -c 'setsid sleep 600 & echo $! >new; mv new pid; wait'
@@ -250,6 +254,7 @@ probe() {
 	probe scoped_bind
 }
 
+# bats test_tags=vm
 @test "--verify passes" {
 	run box --verify
 	assert_success
