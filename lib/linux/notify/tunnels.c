@@ -183,9 +183,13 @@ make_request(const struct tunnel_task *task)
 	address_format(&address, text);
 	pthread_mutex_lock(&tunnels->lock);
 	const char *name = fake_ip_find(&tunnels->names, &address);
+	bool forgotten =
+	    name == NULL && fake_ip_was_given(&tunnels->names, &address);
+	autofree char *host = host_name_format_target(name ? name : text, port);
 	pthread_mutex_unlock(&tunnels->lock);
 
-	autofree char *host = host_name_format_target(name ? name : text, port);
+	if (forgotten)
+		return NULL;
 	return xasprintf("CONNECT %s HTTP/1.1\r\nHost: %s\r\n"
 			 "Proxy-Authorization: Basic %s\r\n\r\n",
 	    host, host, tunnels->credentials.data);
@@ -199,7 +203,8 @@ open_tunnel(const struct tunnel_task *task)
 	autobuf struct buf reply = { 0 };
 	char byte;
 
-	if ((reach_proxy(task) < 0 && errno != EINPROGRESS) ||
+	if (request == NULL ||
+	    (reach_proxy(task) < 0 && errno != EINPROGRESS) ||
 	    !wait_for(task, POLLOUT) ||
 	    send(task->fd, request, strlen(request), MSG_NOSIGNAL) < 0)
 		return false;
