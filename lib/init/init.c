@@ -312,11 +312,18 @@ reap(struct init *init)
 	}
 }
 
+static int
+send_signal(const struct init *init, pid_t whom, int number)
+{
+	return (init->backend->signal ? init->backend->signal : kill)(
+	    whom, number);
+}
+
 static void
 signal_group(const struct init *init, int number)
 {
-	if (kill(-init->command, number) < 0)
-		kill(init->command, number);
+	if (send_signal(init, -init->command, number) < 0)
+		send_signal(init, init->command, number);
 }
 
 static void
@@ -331,9 +338,9 @@ handle_request(struct init *init)
 	init->stopped_by_monitor = m.value == SIGSTOP ||
 	    (init->stopped_by_monitor && m.value != SIGCONT);
 	if (m.type == INIT_SIGNAL_COMMAND)
-		kill(init->command, m.value);
+		send_signal(init, init->command, m.value);
 	else if (job > 1 && job != init->command)
-		kill(-job, m.value);
+		send_signal(init, -job, m.value);
 	else
 		signal_group(init, m.value);
 	/* A stopped shell need not be its terminal's foreground. */

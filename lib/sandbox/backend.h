@@ -88,6 +88,8 @@ struct backend {
 	 * Returns how many it is known to have killed.
 	 */
 	int (*kill_all)(pid_t command);
+	/* In place of kill(2).  May be NULL. */
+	int (*signal)(pid_t, int number);
 };
 
 /* This platform's back ends: the default first, and NULL last. */

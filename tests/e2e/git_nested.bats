@@ -38,6 +38,14 @@ setup() {
 	assert_exists sub/app/own/hooks/pre-commit
 }
 
+@test "an absolute core.hooksPath holds while the repository is moved aside" {
+	git -C sub/app config core.hooksPath "$PWD/sub/app/tools/hooks"
+	sbx-run -c 'mv sub aside; echo x >aside/app/tools/hooks/pre-commit
+	    echo x >aside/app/file; mv aside sub'
+	assert_file sub/app/tools/hooks/pre-commit old
+	assert_file sub/app/file x
+}
+
 @test "the refusal names a flag that lifts it, and --why agrees" {
 	local hook=sub/app/tools/hooks/pre-commit
 

@@ -213,6 +213,18 @@ probe() {
 	    python3 -BS "$SRC/tests/e2e/landlock.py" signals
 }
 
+@test "a tracer cannot keep its parent from ending, and so live on" {
+	probe traced_parent
+	gone "$(<pid)"
+}
+
+@test "the terminal cannot be made to kill the init" {
+	run python3 -c 'import pty, sys; sys.exit(pty.spawn(sys.argv[1:]) != 0)' \
+	    sbx-run --backend landlock -- \
+	    python3 -BS "$SRC/tests/e2e/landlock.py" terminal_sigio </dev/null
+	assert_success
+}
+
 @test "a timeout ends the command and what it started" {
 	run box --timeout 0.2s -c 'setsid sleep 600 & echo $! >pid; wait'
 	assert_status 124

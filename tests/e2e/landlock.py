@@ -255,6 +255,45 @@ def signals():
             send(int(os.environ["OTHER"]), winch)
 
 
+def traced_parent():
+    """Leaves a process that stops as it exits, and its child the tracer."""
+    if os.fork() != 0:
+        while not os.path.exists("pid"):
+            time.sleep(0.01)
+        return
+    libc.prctl(0x59616D61, ctypes.c_long(-1), 0, 0, 0)  # PR_SET_PTRACER_ANY
+    if os.fork() == 0:
+        # PTRACE_SEIZE, with PTRACE_O_TRACEEXIT
+        assert libc.ptrace(0x4206, os.getppid(), 0, 0x40) == 0
+        with open("new", "w") as file:
+            print(os.getpid(), file=file)
+        os.rename("new", "pid")
+    time.sleep(600)
+
+
+def busy_guard():
+    """Keeps every thread of the guard waiting, and ignores SIGTERM."""
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    os.mkfifo("fifo")
+    for _ in range(520):
+        threading.Thread(target=os.open, args=("fifo", os.O_WRONLY)).start()
+    time.sleep(600)
+
+
+def terminal_sigio():
+    """Aims SIGKILL at the init, as the terminal's foreground group."""
+    signal.signal(signal.SIGTTOU, signal.SIG_IGN)
+    terminal = os.open("/dev/tty", os.O_RDWR)
+    os.tcsetpgrp(terminal, os.getppid())
+    with contextlib.suppress(OSError):
+        fcntl.fcntl(terminal, fcntl.F_SETSIG, signal.SIGKILL)
+    fcntl.fcntl(terminal, fcntl.F_SETFL, os.O_ASYNC | os.O_NONBLOCK)
+    for _ in range(200):
+        with contextlib.suppress(OSError):
+            os.write(terminal, b"\r" * 4096)
+    time.sleep(0.1)
+
+
 def host_devices():
     os.environ["TERMINAL"] = os.ttyname(os.openpty()[1])
     os.environ["SHM"] = f"/dev/shm/landlock-{os.getpid()}"

@@ -23,3 +23,9 @@ setup() {
 	SCRATCH=$T/scratch run as_container bats "$SRC/tests/portable/boundary.bats"
 	assert_success
 }
+
+@test "a command that keeps the guard busy still times out" {
+	run timeout -s KILL 60 sbx-run --backend landlock --timeout 1s \
+	    python3 -BS "$SRC/tests/e2e/landlock.py" busy_guard
+	assert_status 124
+}

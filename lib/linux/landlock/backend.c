@@ -260,5 +260,6 @@ const struct backend landlock_backend = {
 	.shield_init = inside_shield_init,
 	.lock_down = inside_lock_down,
 	.enter_command = inside_enter_command,
+	.signal = inside_signal,
 	.kill_all = inside_kill_all,
 };

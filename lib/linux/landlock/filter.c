@@ -12,6 +12,7 @@
 #include <linux/filter.h>
 #include <linux/netlink.h>
 #include <seccomp.h>
+#include <signal.h>
 #include <unistd.h>
 
 #include "linux/confine/file_syscalls.h"
@@ -168,6 +169,9 @@ static const struct call_row signal_rows[] = {
 	{ "rt_sigqueueinfo", TRAP, ALWAYS },
 	{ "rt_tgsigqueueinfo", TRAP, ALWAYS },
 	{ "fcntl", TRAP, { IS(1, F_SETOWN) } },
+	/* A terminal's SIGIO can reach the init, which blocks all but these. */
+	{ "fcntl", FAIL(EPERM), { IS(1, F_SETSIG), IS(2, SIGKILL) } },
+	{ "fcntl", FAIL(EPERM), { IS(1, F_SETSIG), IS(2, SIGSTOP) } },
 	/* These have the owner in memory. */
 	{ "fcntl", FAIL(EPERM), { IS(1, F_SETOWN_EX) } },
 	{ "ioctl", FAIL(EPERM), { IS(1, FIOSETOWN) } },

@@ -66,27 +66,46 @@ inside_enter_command(int ruleset)
 	return landlock_enforce(ruleset);
 }
 
-/* A child's number is ours until we reap it. */
-static void
-kill_children(void)
+/* Landlock lets us trace only what we started, which must be dumpable too. */
+static bool
+is_ours(pid_t pid)
+{
+	siginfo_t info;
+	void *head;
+	size_t len;
+
+	return pid != getpid() &&
+	    (syscall(SYS_get_robust_list, pid, &head, &len) == 0 ||
+		waitid(P_PID, (id_t)pid, &info,
+		    WEXITED | WNOHANG | WNOWAIT | __WALL) == 0);
+}
+
+/* Our kill(2) would wait for sbx-notify, which the command can keep busy. */
+int
+inside_signal(pid_t whom, int number)
 {
 	const struct dirent *entry;
-	siginfo_t info;
+	int result = -1;
 
+	if (processes == NULL)
+		return kill(whom, number);
 	rewinddir(processes);
 	while ((entry = readdir(processes)) != NULL) {
 		pid_t pid = (pid_t)strtonum(entry->d_name, 1, INT_MAX, NULL);
 
 		if (pid == 0 ||
-		    waitid(P_PID, (id_t)pid, &info,
-			WEXITED | WNOHANG | WNOWAIT | __WALL) < 0)
+		    (whom != -1 && whom != pid && whom != -getpgid(pid)))
 			continue;
-		autoclose int child = (int)syscall(SYS_pidfd_open, pid, 0);
-		syscall(SYS_pidfd_send_signal, child, SIGKILL, NULL, 0);
+		autoclose int process = (int)syscall(SYS_pidfd_open, pid, 0);
+		if (is_ours(pid) &&
+		    syscall(SYS_pidfd_send_signal, process, number, NULL, 0) ==
+			0)
+			result = 0;
 	}
+	return result;
 }
 
-/* As we are a subreaper, the orphans of each round are the next one's. */
+/* As we are a subreaper, nothing is left once we have no child. */
 int
 inside_kill_all(UNUSED pid_t command)
 {
@@ -100,7 +119,7 @@ inside_kill_all(UNUSED pid_t command)
 		0 ||
 	    errno == EINTR) {
 		if (pid == 0) {
-			kill_children();
+			inside_signal(-1, SIGKILL);
 			poll(NULL, 0, 1);
 		}
 		killed += pid > 0 && WIFSIGNALED(status) &&

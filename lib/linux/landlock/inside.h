@@ -11,4 +11,5 @@ int inside_shield_init(struct error *);
 int inside_lock_down(
     struct view lockdown, int ruleset, int *listener, struct error *);
 int inside_enter_command(int ruleset);
+int inside_signal(pid_t, int number);
 int inside_kill_all(pid_t command);

@@ -1,8 +1,10 @@
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdint.h>
+#include <unistd.h>
 
 #include "linux/notify/made_files.h"
 #include "util/alloc.h"
@@ -31,9 +33,30 @@ made_files_new(void)
 	return made;
 }
 
+/* struct statx, which musl lacks. */
+struct statx_birth {
+	char before[80];
+	uint64_t seconds;
+	uint32_t nanoseconds;
+	char after[164];
+};
+
+/* Zero where it is not known. */
+static uint64_t
+birth_of(int dir, const char *name)
+{
+	const unsigned want_birth = 0x800; /* STATX_BTIME */
+	struct statx_birth st = { .seconds = 0 };
+
+	syscall(SYS_statx, dir, name, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH,
+	    want_birth, &st);
+	return st.seconds << 32 | st.nanoseconds;
+}
+
 /*
  * Deletions are not trapped, and ext4 gives a freed inode's number to the next
  * directory, which may be the host's.  A file handle holds the generation too.
+ * Before Linux 6.6 an overlay gives no handle, so there the birth time serves.
  */
 static bool
 identify(int dir, const char *name, struct made_file *file)
@@ -56,8 +79,9 @@ identify(int dir, const char *name, struct made_file *file)
 		for (size_t i = 0; i < handle->handle_bytes; i++)
 			file->rest =
 			    (file->rest ^ handle->f_handle[i]) * 0x100000001b3;
-		break;
+		return file->inode != 0;
 	}
+	file->rest ^= birth_of(dir, name);
 	return file->inode != 0;
 }
 

@@ -17,6 +17,7 @@
 #include "util/fd.h"
 
 #define CONTINUE (-1)
+#define MAX_ROUNDS 16
 
 static bool
 is_own_process(const struct target *target, pid_t pid)
@@ -54,12 +55,16 @@ send_to(pid_t pid, pid_t group, int number, siginfo_t *info)
 	return error;
 }
 
-/* Group 0 stands for every process but the caller's. */
-static int
-send_to_group(const struct target *target, pid_t group, int number)
+/*
+ * Signals each process that is not in seen, and adds it.  Group 0 stands for
+ * every process but the caller's.  Returns whether it reached any.
+ */
+static bool
+send_round(
+    const struct target *target, pid_t group, int number, struct strv *seen)
 {
 	autostrv struct strv names = { 0 };
-	int result = ESRCH;
+	bool reached = false;
 
 	dir_list(AT_FDCWD, ".", &names);
 	VEC_FOREACH(name, &names) {
@@ -67,13 +72,27 @@ send_to_group(const struct target *target, pid_t group, int number)
 
 		if (pid == 0 ||
 		    (group != 0 ? getpgid(pid) != group :
-				  is_own_process(target, pid)))
+				  is_own_process(target, pid)) ||
+		    strv_has(seen, *name))
 			continue;
-		int error = send_to(pid, group, number, NULL);
-		if (result != 0 && error != ESRCH)
-			result = error;
+		strv_add(seen, *name);
+		reached |= send_to(pid, group, number, NULL) == 0;
 	}
-	return result;
+	return reached;
+}
+
+/* A signal that cannot be handled is also for what was forked meanwhile. */
+static int
+send_to_group(const struct target *target, pid_t group, int number)
+{
+	int rounds = number == SIGKILL || number == SIGSTOP ? MAX_ROUNDS : 1;
+	autostrv struct strv seen = { 0 };
+
+	if (!send_round(target, group, number, &seen))
+		return seen.n > 0 ? EPERM : ESRCH;
+	while (--rounds > 0 && send_round(target, group, number, &seen))
+		continue;
+	return 0;
 }
 
 static int

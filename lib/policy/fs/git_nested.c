@@ -74,21 +74,37 @@ absolute(const struct nested_search *s, const char *from, const char *name)
 	return path_join(from, name);
 }
 
-/* As written too, since the command could replace a link on the way. */
+static void
+protect_path(
+    struct nested_search *s, const char *path, enum protection protection)
+{
+	if (s->below ? is_within(path, s->path) : is_within(s->path, path))
+		conclude(s, protection,
+		    protection == PROTECTION_GIT_HOOK ? GIT_HOOKS_REASON :
+							GIT_INCLUDE_REASON);
+}
+
+/*
+ * As written too, since the command could replace a link on the way.  And it
+ * may have moved the tree from where the path would lie in it, to move it back.
+ */
 static void
 protect(struct nested_search *s, const char *path, enum protection protection)
 {
 	autofree char *written = path_clean(path);
 	autofree char *resolved = paths_resolve(s->paths, path);
-	const char *both[] = { written, resolved };
 
-	for (size_t i = 0; i < NITEMS(both); i++)
-		if (s->below ? is_within(both[i], s->path) :
-			       is_within(s->path, both[i]))
-			conclude(s, protection,
-			    protection == PROTECTION_GIT_HOOK ?
-				GIT_HOOKS_REASON :
-				GIT_INCLUDE_REASON);
+	protect_path(s, written, protection);
+	protect_path(s, resolved, protection);
+	if (path_within(written, s->tree) ||
+	    !paths_in_writable_tree(s->paths, written))
+		return;
+	for (const char *end = written; end != NULL;
+	     end = strchr(end + 1, '/')) {
+		autofree char *moved = xasprintf("%s%s", s->tree, end);
+
+		protect_path(s, moved, protection);
+	}
 }
 
 static void
