@@ -133,17 +133,15 @@ work(void *arg)
 }
 
 struct guard_pool *
-guard_pool_new(struct guard *guard, int others, enum guard_pool_start start)
+guard_pool_new(struct guard *guard, int others, bool fixed)
 {
 	struct guard_pool *pool = xcalloc(1, sizeof(*pool));
 
 	pool->guard = guard;
 	pool->others = others;
-	pool->limit = start == POOL_FIXED ? FIXED_THREADS : MAX_THREADS;
+	pool->limit = fixed ? FIXED_THREADS : MAX_THREADS;
 	sem_init(&pool->open, 0, 0);
-	while (pool->threads < (start == POOL_FIXED	   ? FIXED_THREADS :
-				       start == POOL_READY ? 2 :
-							     0))
+	while (fixed && pool->threads < pool->limit)
 		if ((errno = add_thread(pool)) != 0)
 			return NULL;
 	return pool;

@@ -8,19 +8,12 @@
 
 struct guard_pool;
 
-/* Which threads exist before the command does. */
-enum guard_pool_start {
-	POOL_EMPTY,
-	POOL_READY, /* enough for the calls of the dynamic loader */
-	POOL_FIXED, /* all, so that a limit on processes can allow for them */
-};
-
 /*
  * A call that is not the guard's is sent to the socket others, as a struct
- * seccomp_notif.  NULL and errno on failure.
+ * seccomp_notif.  With fixed, every thread exists on return, so that a limit on
+ * processes can allow for them.  NULL and errno on failure.
  */
-struct guard_pool *guard_pool_new(
-    struct guard *, int others, enum guard_pool_start);
+struct guard_pool *guard_pool_new(struct guard *, int others, bool fixed);
 void guard_pool_serve(struct guard_pool *, int listener);
 
 /* A detached thread with a small stack.  Returns 0 or an errno. */

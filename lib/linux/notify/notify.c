@@ -328,10 +328,7 @@ prepare(struct notify *notify, unsigned variant)
 	if (notify->guard != NULL)
 		notify->pool = guard_pool_new(notify->guard, notify->others[1],
 		    settings_number(notify->policy->settings, KEY_PROCESSES) >
-			    0 ?
-			POOL_FIXED :
-			variant & FILTER_BARE_GIT ? POOL_READY :
-						    POOL_EMPTY);
+			0);
 	return notify->guard != NULL && notify->pool == NULL ? -1 : 0;
 }
 
