@@ -108,3 +108,11 @@ setup() {
 	without landlock sbx-run -c 'touch new && ! touch .mcp.json/x 2>&-'
 	assert_equal "$(ls -A)" new
 }
+
+@test "a long run of new files leaves the command all its processors" {
+	local script='for n in $(seq 200); do : >$n; done; grep Cpus_allowed: /proc/self/status'
+
+	assert_equal "$(sbx-run sh -c "$script")" "$(sh -c "$script")"
+	assert_equal "$(taskset -c 0 sbx-run sh -c "$script")" \
+	    "$(taskset -c 0 sh -c "$script")"
+}

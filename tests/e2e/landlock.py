@@ -57,6 +57,8 @@ def files():
     ]
     for change in changes:
         change("own")
+    os.utime(os.open("fresh", os.O_WRONLY | os.O_CREAT), (3, 3))
+    assert os.stat("fresh").st_mtime == 3
     assert os.stat("moved").st_mtime == 2
     for path in OUTSIDE + "/file", "kept", ".git/hooks/pre-commit":
         for change in changes + [os.unlink, set_flags]:

@@ -124,8 +124,8 @@ callers_link(const struct target *target, int number, char link[CALLERS_LINK])
 }
 
 /* A process that is not dumpable has its fd directory closed to us. */
-static int
-open_callers(const struct target *target, int number)
+int
+file_name_open_callers(const struct target *target, int number)
 {
 	char link[CALLERS_LINK];
 	int fd = open(callers_link(target, number, link), O_PATH | O_CLOEXEC);
@@ -137,7 +137,7 @@ static int
 go_to_start(struct name_walk *w)
 {
 	w->depth = 0;
-	return jump(w, open_callers(w->target, w->request->dir),
+	return jump(w, file_name_open_callers(w->target, w->request->dir),
 	    w->mounts->any_directory && w->request->path != NULL);
 }
 
@@ -273,7 +273,7 @@ follow_self(struct name_walk *w)
 		return fail(EPERM);
 	}
 	w->rest += len;
-	return jump(w, open_callers(w->target, number), false) < 0 ?
+	return jump(w, file_name_open_callers(w->target, number), false) < 0 ?
 	    fail(errno == EBADF ? ENOENT : errno) :
 	    0;
 }

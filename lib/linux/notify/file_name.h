@@ -51,6 +51,10 @@ void file_name_resolve(struct file_name *, const struct target *,
 /* Whether a path lies in the directory in /proc of one of our own threads. */
 bool file_name_is_our_process(const char *path);
 
+/* The file of a descriptor of the caller's, or of AT_FDCWD.  Or -1 and errno.
+ */
+int file_name_open_callers(const struct target *, int number);
+
 #define FILE_NAME_HANDLE 32
 
 /* A path that leads to the file of one of our descriptors. */

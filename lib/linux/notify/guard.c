@@ -359,6 +359,8 @@ serve_file_call(struct guard_thread *thread, const struct target *target,
 	if (error != 0 || (call.op == FILE_OPEN && (call.flags & O_PATH)))
 		answer(target,
 		    guard_continue_or(&call, error != 0 ? error : EINVAL));
+	else if ((error = guard_bare_set_new_times(&call)) != GUARD_UNDECIDED)
+		answer(target, error);
 	else
 		attempt_until_done(&call);
 	free(call.value);

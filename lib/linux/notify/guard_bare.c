@@ -315,3 +315,23 @@ guard_bare_decide(struct guard_call *call)
 	}
 	return GUARD_UNDECIDED;
 }
+
+/* Unpacking and copying do this to each file, and it needs no second verdict.
+ */
+int
+guard_bare_set_new_times(const struct guard_call *call)
+{
+	const struct file_id *newest = &call->thread->newest;
+	struct file_id id;
+
+	if (call->op != FILE_TIMES || call->wanted.path != NULL ||
+	    call->flags != 0 || newest->birth == 0)
+		return GUARD_UNDECIDED;
+
+	autoclose int file =
+	    file_name_open_callers(&call->target, call->wanted.dir);
+	if (file < 0 || file_id_of(file, "", &id) < 0 ||
+	    memcmp(&id, newest, sizeof(id)) != 0)
+		return GUARD_UNDECIDED;
+	return utimensat(file, "", call->value, AT_EMPTY_PATH) < 0 ? errno : 0;
+}

@@ -8,6 +8,7 @@
 #include "linux/notify/guard.h"
 #include "linux/notify/made_files.h"
 #include "linux/notify/notify_message.h"
+#include "linux/os/file_id.h"
 
 /* What a step returns, besides 0 or an errno to answer with. */
 enum {
@@ -47,6 +48,8 @@ struct guard_thread {
 	struct own_mounts mounts;
 	pid_t caller; /* the last whose umask was wanted */
 	int status;   /* its status file in /proc */
+	struct file_id
+	    newest; /* the last file that it made, under FILTER_BARE */
 };
 
 struct guard_call {
@@ -99,6 +102,8 @@ int guard_continue_or(const struct guard_call *, int error);
 bool guard_bare_only_reads(const struct guard_call *);
 /* Returns what a step does, or GUARD_UNDECIDED. */
 int guard_bare_decide(struct guard_call *);
+/* The same before any name is resolved, for futimens(3) on a new file. */
+int guard_bare_set_new_times(const struct guard_call *);
 
 /* guard_perform.c: makes the call.  Returns 0, an errno or GUARD_BLOCKS. */
 int guard_perform(struct guard_call *);

@@ -51,6 +51,8 @@ perform_open(struct guard_call *call)
 	    open_name(name, call->flags | (noted ? O_EXCL : 0), call->mode);
 	if (call->fd < 0)
 		return errno;
+	if (call->guard->bare && !name->exists)
+		file_id_of(call->fd, "", &call->thread->newest);
 	if (noted)
 		made_files_add(call->guard->made, name->dir, name->leaf);
 	return 0;
@@ -165,7 +167,11 @@ note_directory(const struct guard_call *call)
 static void
 apply_umask(struct guard_call *call)
 {
-	umask(call->guard->bare ? 0 : call->umask);
+	static _Thread_local mode_t ours = (mode_t)-1;
+	mode_t wanted = call->guard->bare ? 0 : call->umask;
+
+	if (wanted != ours)
+		umask(ours = wanted);
 	if (call->guard->bare && !guard_changes_attributes(call))
 		call->mode &= ~call->umask;
 }

@@ -15,7 +15,7 @@
 #define STACK_BYTES (512 << 10)
 #define FIXED_THREADS 8
 #define STREAK 8
-#define NAP_NS 2000000
+#define NAP_NS 4000000
 #define MAX_THREADS 512 /* each writer that waits at a FIFO takes one */
 
 struct guard_pool {

@@ -1,12 +1,9 @@
-#include <sys/stat.h>
-#include <sys/syscall.h>
-
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdint.h>
-#include <unistd.h>
 
 #include "linux/notify/made_files.h"
+#include "linux/os/file_id.h"
 #include "util/alloc.h"
 
 #define FIRST_SLOTS 256
@@ -33,26 +30,6 @@ made_files_new(void)
 	return made;
 }
 
-/* struct statx, which musl lacks. */
-struct statx_birth {
-	char before[80];
-	uint64_t seconds;
-	uint32_t nanoseconds;
-	char after[164];
-};
-
-/* Zero where it is not known. */
-static uint64_t
-birth_of(int dir, const char *name)
-{
-	const unsigned want_birth = 0x800; /* STATX_BTIME */
-	struct statx_birth st = { .seconds = 0 };
-
-	syscall(SYS_statx, dir, name, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH,
-	    want_birth, &st);
-	return st.seconds << 32 | st.nanoseconds;
-}
-
 /*
  * Deletions are not trapped, and ext4 gives a freed inode's number to the next
  * directory, which may be the host's.  A file handle holds the generation too.
@@ -65,12 +42,12 @@ identify(int dir, const char *name, struct made_file *file)
 	    bytes[sizeof(struct file_handle) + MAX_HANDLE_SZ];
 	struct file_handle *handle = (void *)bytes;
 	const int identity_only = 0x200; /* AT_HANDLE_FID, from Linux 6.5 */
-	struct stat st;
+	struct file_id id;
 	int mount;
 
-	if (fstatat(dir, name, &st, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH) < 0)
+	if (file_id_of(dir, name, &id) < 0)
 		return false;
-	*file = (struct made_file){ st.st_ino, st.st_dev };
+	*file = (struct made_file){ id.inode, id.device };
 	for (int flags = 0; flags <= identity_only; flags += identity_only) {
 		handle->handle_bytes = MAX_HANDLE_SZ;
 		if (name_to_handle_at(
@@ -81,7 +58,7 @@ identify(int dir, const char *name, struct made_file *file)
 			    (file->rest ^ handle->f_handle[i]) * 0x100000001b3;
 		return file->inode != 0;
 	}
-	file->rest ^= birth_of(dir, name);
+	file->rest ^= id.birth;
 	return file->inode != 0;
 }
 
