@@ -69,8 +69,9 @@ main(int argc, char **argv)
 {
 	mode_fn *mode = NULL;
 
-	if (argc == 3 && strcmp(argv[1], INIT_FLAG) == 0)
-		init_main(backend_find(NULL), argv[2]);
+	if (argc >= 3 && strcmp(argv[1], INIT_FLAG) == 0 &&
+	    backend_find(argv[3]) != NULL)
+		init_main(backend_find(argv[3]), argv[2]);
 	if (argc == 3 && strcmp(argv[1], NET_WORKER_FLAG) == 0)
 		worker_main(argv[2]);
 	if (argc > 1 && strcmp(argv[1], PROBE_FLAG) == 0)

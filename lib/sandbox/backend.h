@@ -1,9 +1,8 @@
 /*
  * A back end is one way to confine a command, as a table of functions that is
- * chosen at run time.  It starts "sbx-run INIT_FLAG FD" inside, or forks and
- * calls init_main.  FD is one end of a Unix stream socket.  That process, the
- * init (init/init.h), says hello and waits.  The monitor then sends it the
- * command over the socket.
+ * chosen at run time.  It starts "sbx-run INIT_FLAG FD [NAME]" inside, where FD
+ * is one end of a Unix stream socket.  That process, the init (init/init.h),
+ * says hello and waits.  The monitor then sends it the command over the socket.
  */
 #pragma once
 

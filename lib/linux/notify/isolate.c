@@ -18,7 +18,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "init/init.h"
 #include "linux/confine/landlock.h"
 #include "linux/confine/privileges.h"
 #include "linux/confine/seccomp_rules.h"
@@ -28,6 +27,7 @@
 #include "sandbox/backend.h"
 #include "util/compat.h"
 #include "util/fd.h"
+#include "util/spawn.h"
 
 /* Not O_ACCMODE, in which musl includes O_PATH. */
 #define WRITING (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC)
@@ -190,38 +190,22 @@ isolate_in_sandbox(const struct fds *entry)
 	return prctl(PR_SET_DUMPABLE, 0);
 }
 
-/*
- * An exec would slow each start.  Without one, the init has a copy of
- * our memory, which the command can read no more than the original.
- */
-static int
-fork_init(int control)
-{
-	pid_t pid = fork();
-
-	if (pid != 0)
-		return pid < 0 ? -1 : 0;
-	for (int number = 1; number < NSIG; number++)
-		signal(number, SIG_DFL);
-	if (dup2(control, 3) < 0 || chdir("/") < 0)
-		_exit(1);
-	for (int fd = 0; fd < 3; fd++) {
-		close(fd);
-		if (open("/dev/null", O_RDWR) != fd)
-			_exit(1);
-	}
-	prctl(PR_SET_NAME, "sbx-run");
-	init_main(backend_find("landlock"), "3");
-}
-
 int
-isolate_around_sandbox(const struct fds *entry)
+isolate_around_sandbox(const struct fds *entry, const char *program)
 {
+	autostrv struct strv argv = { 0 };
+
+	strv_add_all(&argv, program, INIT_FLAG, "3", "landlock", NULL);
+	const struct spawn init = { .argv = argv.v,
+		.fds = (int[]){ -1, -1, -1, entry->v[NOTIFY_BARE_CONTROL] },
+		.fd_count = 4,
+		.block_signals = true };
+
 	/* The kernel reaps the init, which the monitor watches by a pidfd. */
 	if (privileges_keep_capabilities(0) < 0 ||
 	    landlock_enforce(entry->v[NOTIFY_BARE_RULESET]) < 0 ||
 	    chdir("/proc") < 0 || prctl(PR_SET_DUMPABLE, 0) < 0 ||
-	    fork_init(entry->v[NOTIFY_BARE_CONTROL]) < 0)
+	    spawn_start(&init) < 0)
 		return -1;
 	return signal(SIGCHLD, SIG_IGN) == SIG_ERR ? -1 : 0;
 }

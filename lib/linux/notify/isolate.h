@@ -17,8 +17,8 @@ int isolate_from_monitor(int monitor);
 int isolate_in_sandbox(const struct fds *entry);
 /*
  * Instead of that, given enum notify_bare_entry's descriptors: enters the outer
- * Landlock domain, and forks the init in it.
+ * Landlock domain, and starts the program as the init in it.
  */
-int isolate_around_sandbox(const struct fds *entry);
+int isolate_around_sandbox(const struct fds *entry, const char *program);
 /* Keeps only the capabilities and calls that this filter variant needs. */
 int isolate_privileges(unsigned variant);

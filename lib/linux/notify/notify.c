@@ -298,7 +298,8 @@ start_sandbox(struct notify *notify)
 	automessage struct message entry = { 0 };
 
 	if (receive_fds(NOTIFY_BARE_COUNT, &entry) < 0 ||
-	    isolate_around_sandbox(&entry.fds) < 0)
+	    isolate_around_sandbox(&entry.fds, notify->policy->context->self) <
+		0)
 		return -1;
 	notify->sockets = socket_broker_new(
 	    notify->policy, notify->broker, entry.fds.v[NOTIFY_BARE_PROXY]);
