@@ -152,7 +152,7 @@ plant_bwrap() {
 @test "it recognises a Landlock sandbox around it" {
 	local outer=(sbx-run --backend landlock --fail-if-unavailable)
 
-	"${outer[@]}" true || skip "Landlock is older than Linux 6.12's"
+	"${outer[@]}" true || skip "Landlock is older than Linux 5.19's"
 	run -3 "${outer[@]}" sh -c 'sbx-run --fail-if-unavailable sh -c "exit 3"; exit'
 	assert_output ""
 	run -0 "${outer[@]}" -d a.test sbx-run true
