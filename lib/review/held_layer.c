@@ -51,10 +51,16 @@ look_up(const struct held *h, const char *path) /* NOLINT */
 	return above == LAYER_DIRECTORY ? LAYER_MISSING : LAYER_REAL;
 }
 
+static bool
+has_layer(const struct held *h)
+{
+	return h->view.asks && h->work != NULL;
+}
+
 int
 held_layer_find(struct held *h, const char *path, char **place)
 {
-	enum layer_entry entry = h->work ? look_up(h, path) : LAYER_REAL;
+	enum layer_entry entry = has_layer(h) ? look_up(h, path) : LAYER_REAL;
 
 	*place = entry == LAYER_FILE || entry == LAYER_DIRECTORY ?
 	    held_show_place(h, "shown", path) :
@@ -121,8 +127,7 @@ int
 held_layer_list(struct held *h, const char *path, char **place)
 {
 	*place = NULL;
-	if (h->work == NULL ||
-	    !path_within(path, h->policy->context->project) ||
+	if (!has_layer(h) || !path_within(path, h->policy->context->project) ||
 	    !paths_read(h->policy->paths, path).allowed)
 		return 0;
 

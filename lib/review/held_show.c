@@ -44,8 +44,10 @@ held_show_overlay(const struct held *h, const char *path)
 {
 	const char *root = held_show_overlay_root(h, path);
 
-	if (root == NULL || h->view.asks)
-		return root == NULL ? -1 : 0;
+	if (root == NULL)
+		return -1;
+	if (h->view.asks)
+		return 0;
 	autofree char *layer = held_show_place(h, "shown", root);
 	return h->view.show(h->view.arg, layer, root);
 }

@@ -23,7 +23,6 @@ struct git_client {
 	struct strv told; /* of repositories, which each report names again */
 	unsigned reports;
 	bool awaits_end;
-	bool asks; /* as in struct held_view */
 };
 
 struct git_client *
@@ -32,7 +31,6 @@ git_client_new(const struct sandbox *sandbox, struct held_view view)
 	struct git_client *client = xcalloc(1, sizeof(*client));
 
 	client->sandbox = sandbox;
-	client->asks = view.asks;
 	if (view.show != NULL || view.asks)
 		client->held = held_begin(sandbox->policy, view);
 	return client;
@@ -208,8 +206,7 @@ git_client_handle(
 	if (m->type == NOTIFY_TEXT)
 		client->text = xstrdup(m->path);
 	else if (request == GIT_FIND || request == GIT_LIST)
-		return look(
-		    client->asks ? client->held : NULL, request, m->path, fd);
+		return look(client->held, request, m->path, fd);
 	else if (request > GIT_RMDIR)
 		take_news(client, request, m->path, text);
 	else if (client->sandbox->layers != NULL || client->held == NULL ||

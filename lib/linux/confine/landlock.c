@@ -75,6 +75,16 @@ landlock_has_scopes(void)
 	return landlock_abi() >= ABI_SCOPES;
 }
 
+/* This call needs that right, and changes nothing. */
+bool
+landlock_lets_trace(pid_t thread)
+{
+	void *head;
+	size_t len;
+
+	return syscall(SYS_get_robust_list, thread, &head, &len) == 0;
+}
+
 bool
 landlock_guards_sockets(const struct settings *settings)
 {

@@ -13,6 +13,8 @@ bool landlock_usable(const struct settings *);
 bool landlock_covers_truncate(void);
 /* Whether it can keep signals and abstract sockets within a domain. */
 bool landlock_has_scopes(void);
+/* Whether we may trace a thread, which Landlock confines.  Sets errno. */
+bool landlock_lets_trace(pid_t);
 /* Whether, in this run, it keeps the command from the host's Unix sockets. */
 bool landlock_guards_sockets(const struct settings *);
 

@@ -15,6 +15,7 @@
 #include "linux/confine/seccomp_rules.h"
 #include "linux/landlock/filter.h"
 #include "linux/landlock/inside.h"
+#include "sandbox/shared.h"
 #include "util/compat.h"
 #include "util/fd.h"
 
@@ -71,11 +72,9 @@ static bool
 is_ours(pid_t pid)
 {
 	siginfo_t info;
-	void *head;
-	size_t len;
 
 	return pid != getpid() &&
-	    (syscall(SYS_get_robust_list, pid, &head, &len) == 0 ||
+	    (landlock_lets_trace(pid) ||
 		waitid(P_PID, (id_t)pid, &info,
 		    WEXITED | WNOHANG | WNOWAIT | __WALL) == 0);
 }
@@ -96,7 +95,7 @@ inside_signal(pid_t whom, int number)
 		if (pid == 0 ||
 		    (whom != -1 && whom != pid && whom != -getpgid(pid)))
 			continue;
-		autoclose int process = (int)syscall(SYS_pidfd_open, pid, 0);
+		autoclose int process = shared_watch_process(pid);
 		if (is_ours(pid) &&
 		    syscall(SYS_pidfd_send_signal, process, number, NULL, 0) ==
 			0)

@@ -123,6 +123,18 @@ callers_link(const struct target *target, int number, char link[CALLERS_LINK])
 	return link;
 }
 
+bool
+file_name_read_callers(
+    const struct target *target, int number, char path[PATH_MAX])
+{
+	char link[CALLERS_LINK];
+	ssize_t len =
+	    readlink(callers_link(target, number, link), path, PATH_MAX - 1);
+
+	path[len > 0 && len < PATH_MAX - 1 ? len : 0] = '\0';
+	return path[0] == '/';
+}
+
 /* A process that is not dumpable has its fd directory closed to us. */
 int
 file_name_open_callers(const struct target *target, int number)
@@ -385,15 +397,12 @@ skip_by_name(struct name_walk *w)
 {
 	const char *slash = strrchr(w->todo, '/');
 	size_t len = slash != NULL ? (size_t)(slash + 1 - w->todo) : 0;
-	char link[CALLERS_LINK], *path = w->name->path;
+	char *path = w->name->path;
 
 	if (w->request->resolve != 0 || w->todo[len] == '\0' ||
-	    strstr(w->todo, "..") != NULL || w->mounts->any_directory)
-		return false;
-	ssize_t n = readlink(
-	    callers_link(w->target, w->request->dir, link), path, PATH_MAX - 1);
-	path[n > 0 && n < PATH_MAX - 1 ? n : 0] = '\0';
-	if (path[0] != '/' || text_ends(path, " (deleted)"))
+	    strstr(w->todo, "..") != NULL || w->mounts->any_directory ||
+	    !file_name_read_callers(w->target, w->request->dir, path) ||
+	    text_ends(path, " (deleted)"))
 		return false;
 
 	char first = w->todo[len];

@@ -54,6 +54,9 @@ bool file_name_is_our_process(const char *path);
 /* The file of a descriptor of the caller's, or of AT_FDCWD.  Or -1 and errno.
  */
 int file_name_open_callers(const struct target *, int number);
+/* The absolute path that /proc gives for it.  False if there is none. */
+bool file_name_read_callers(
+    const struct target *, int number, char path[PATH_MAX]);
 
 #define FILE_NAME_HANDLE 32
 

@@ -6,7 +6,6 @@
 #include <sys/mman.h>
 
 #include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -38,12 +37,9 @@ hides_anything(const struct index_walk *w)
 static bool
 start_walk(struct index_walk *w, const struct guard_call *call)
 {
-	char link[32];
-
-	snprintf(link, sizeof(link), "%d/cwd", call->target.thread);
 	w->paths = call->guard->policy->paths;
 	w->written = call->name.exists ? call->name.st.st_mtime : 0;
-	return readlink(link, w->tree, sizeof(w->tree) - 1) > 0 &&
+	return file_name_read_callers(&call->target, AT_FDCWD, w->tree) &&
 	    hides_anything(w) && git_calls_is_from(call, "git");
 }
 

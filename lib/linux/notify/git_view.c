@@ -7,7 +7,6 @@
 #include <sys/syscall.h>
 
 #include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -45,13 +44,10 @@ static const struct look_call {
 static char *
 project_path(const struct guard_call *call, const char *wanted)
 {
-	char link[32], cwd[PATH_MAX];
+	char cwd[PATH_MAX];
 
-	snprintf(link, sizeof(link), "%d/cwd", call->target.thread);
-	ssize_t len = readlink(link, cwd, sizeof(cwd) - 1);
-	if (len <= 0 || cwd[0] != '/')
+	if (!file_name_read_callers(&call->target, AT_FDCWD, cwd))
 		return NULL;
-	cwd[len] = '\0';
 
 	autofree char *joined = path_join(cwd, wanted);
 	autofree char *path = path_clean(joined);
@@ -142,9 +138,11 @@ git_view_serve(struct guard *guard, const struct target *target,
 	struct guard_call call;
 	int error = GIT_NOT_HELD;
 
+	if (!guard->bare)
+		return false;
 	while (row < look_calls + NITEMS(look_calls) && row->number != data->nr)
 		row++;
-	if (!guard->bare || row == look_calls + NITEMS(look_calls))
+	if (row == look_calls + NITEMS(look_calls))
 		return false;
 
 	const __u64 *args = data->args + row->path;

@@ -285,15 +285,6 @@ hand_over(struct guard_call *call)
 		target_return(target, number);
 }
 
-static void
-answer(const struct target *target, int result)
-{
-	if (result == GUARD_CONTINUE)
-		target_continue(target);
-	else
-		target_answer(target, result);
-}
-
 /* Returns false, with no answer given, if the call would block. */
 static bool
 attempt(struct guard_call *call)
@@ -319,7 +310,7 @@ attempt(struct guard_call *call)
 	pthread_rwlock_unlock(&call->guard->names_lock);
 	fd_close(&call->fd);
 	if (!opened && result != GUARD_BLOCKS)
-		answer(&call->target, result);
+		target_conclude(&call->target, result);
 	return result != GUARD_BLOCKS;
 }
 
@@ -357,10 +348,10 @@ serve_file_call(struct guard_thread *thread, const struct target *target,
 	    !atomic_exchange(&blind, true))
 		notify_message_ask(call.guard->monitor, NOTIFY_BLIND, 0, "");
 	if (error != 0 || (call.op == FILE_OPEN && (call.flags & O_PATH)))
-		answer(target,
+		target_conclude(target,
 		    guard_continue_or(&call, error != 0 ? error : EINVAL));
 	else if ((error = guard_bare_set_new_times(&call)) != GUARD_UNDECIDED)
-		answer(target, error);
+		target_conclude(target, error);
 	else
 		attempt_until_done(&call);
 	free(call.value);
@@ -373,7 +364,7 @@ serve_restriction(struct guard *guard, const struct target *target, int ruleset)
 	int error =
 	    ruleset < 0 ? 0 : domains_add(guard->domains, target, ruleset);
 
-	answer(target, error != 0 ? error : GUARD_CONTINUE);
+	target_conclude(target, error != 0 ? error : GUARD_CONTINUE);
 }
 
 bool

@@ -12,7 +12,7 @@
 
 /* What a step returns, besides 0 or an errno to answer with. */
 enum {
-	GUARD_CONTINUE = -1, /* leave the call to the kernel */
+	GUARD_CONTINUE = TARGET_CONTINUE, /* leave the call to the kernel */
 	GUARD_UNDECIDED = -3,
 	GUARD_BLOCKS = -2, /* a FIFO has no reader yet: try again later */
 };

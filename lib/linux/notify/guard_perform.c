@@ -167,11 +167,7 @@ note_directory(const struct guard_call *call)
 static void
 apply_umask(struct guard_call *call)
 {
-	static _Thread_local mode_t ours = (mode_t)-1;
-	mode_t wanted = call->guard->bare ? 0 : call->umask;
-
-	if (wanted != ours)
-		umask(ours = wanted);
+	umask(call->guard->bare ? 0 : call->umask);
 	if (call->guard->bare && !guard_changes_attributes(call))
 		call->mode &= ~call->umask;
 }

@@ -96,7 +96,6 @@ static const struct allowed_call guard_calls[] = {
 	ALLOW(umask),
 	ALLOW(pread64),
 	ALLOW(getcpu),
-	ALLOW(sched_getaffinity),
 	ALLOW(sched_setaffinity),
 
 	/* For git's configuration and index. */

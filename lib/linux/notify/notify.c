@@ -40,7 +40,7 @@ struct notify {
 
 /* What a handler returns, besides 0 or an errno to answer with. */
 enum {
-	CONTINUE = -1,
+	CONTINUE = TARGET_CONTINUE,
 	ANSWERED_LATER = -2
 };
 
@@ -234,10 +234,8 @@ serve_call(struct notify *notify)
 	struct target target = { notify->listener, call.id, (pid_t)call.pid,
 		false };
 	int answer = dispatch(notify, &target, &call);
-	if (answer == CONTINUE)
-		target_continue(&target);
-	else if (answer != ANSWERED_LATER)
-		target_answer(&target, answer);
+	if (answer != ANSWERED_LATER)
+		target_conclude(&target, answer);
 }
 
 /* Until the monitor's socket closes. */

@@ -11,12 +11,13 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "linux/confine/landlock.h"
 #include "linux/notify/signal_broker.h"
+#include "sandbox/shared.h"
 #include "util/compat.h"
 #include "util/dir.h"
 #include "util/fd.h"
 
-#define CONTINUE (-1)
 #define MAX_ROUNDS 16
 
 static bool
@@ -26,16 +27,13 @@ is_own_process(const struct target *target, pid_t pid)
 }
 
 /*
- * get_robust_list(2) needs the right to trace, which Landlock gives us only
- * over the sandbox and ourselves.  The init is not dumpable, so it is left out.
+ * We may trace only the sandbox and ourselves.  The init is not dumpable, so it
+ * is left out.
  */
 static int
 check_inside(pid_t thread)
 {
-	void *head;
-	size_t len;
-
-	if (syscall(SYS_get_robust_list, thread, &head, &len) < 0)
+	if (!landlock_lets_trace(thread))
 		return errno;
 	return syscall(SYS_tgkill, getpid(), thread, 0) == 0 ? EPERM : 0;
 }
@@ -44,7 +42,7 @@ check_inside(pid_t thread)
 static int
 send_to(pid_t pid, pid_t group, int number, siginfo_t *info)
 {
-	autoclose int process = (int)syscall(SYS_pidfd_open, pid, 0);
+	autoclose int process = shared_watch_process(pid);
 	int error = process < 0 ? ESRCH : check_inside(pid);
 
 	if (group != 0 && getpgid(pid) != group)
@@ -103,7 +101,7 @@ on_kill(const struct target *target, const __u64 *args)
 
 	if (pid > 0)
 		return is_own_process(target, pid) ?
-		    CONTINUE :
+		    TARGET_CONTINUE :
 		    send_to(pid, 0, number, NULL);
 	if (pid == -1)
 		return send_to_group(target, 0, number);
@@ -132,7 +130,7 @@ on_tgkill(const struct target *target, const __u64 *args)
 	pid_t pid = (pid_t)args[0], thread = (pid_t)args[1];
 
 	if (is_own_process(target, pid))
-		return CONTINUE;
+		return TARGET_CONTINUE;
 	return pid == thread ? send_to(pid, 0, (int)args[2], NULL) :
 			       send_to_thread(pid, thread, (int)args[2]);
 }
@@ -142,7 +140,7 @@ static int
 on_tkill(const struct target *target, const __u64 *args)
 {
 	if ((pid_t)args[0] == target->thread)
-		return CONTINUE;
+		return TARGET_CONTINUE;
 	return send_to_thread(
 	    target_process(target), (pid_t)args[0], (int)args[1]);
 }
@@ -153,7 +151,7 @@ on_sigqueue(const struct target *target, const __u64 *args)
 	siginfo_t info;
 
 	if (is_own_process(target, (pid_t)args[0]))
-		return CONTINUE;
+		return TARGET_CONTINUE;
 	if (target_read(target, args[2], &info, sizeof(info)) < 0)
 		return errno;
 	info.si_signo = (int)args[1];
@@ -163,7 +161,7 @@ on_sigqueue(const struct target *target, const __u64 *args)
 static int
 on_thread_sigqueue(const struct target *target, const __u64 *args)
 {
-	return is_own_process(target, (pid_t)args[0]) ? CONTINUE : EPERM;
+	return is_own_process(target, (pid_t)args[0]) ? TARGET_CONTINUE : EPERM;
 }
 
 /* F_SETOWN picks who gets SIGIO. */
@@ -174,7 +172,7 @@ on_fcntl(const struct target *target, const __u64 *args)
 
 	return owner == 0 || owner == target->thread ||
 		is_own_process(target, owner) ?
-	    CONTINUE :
+	    TARGET_CONTINUE :
 	    EPERM;
 }
 
@@ -193,11 +191,7 @@ signal_broker_serve(
 	for (size_t i = 0; i < NITEMS(handlers); i++) {
 		if (strcmp(call, handlers[i].name) != 0)
 			continue;
-		int answer = handlers[i].handle(target, args);
-		if (answer == CONTINUE)
-			target_continue(target);
-		else
-			target_answer(target, answer);
+		target_conclude(target, handlers[i].handle(target, args));
 		return true;
 	}
 	return false;

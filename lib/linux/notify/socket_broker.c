@@ -27,7 +27,7 @@
 
 /* What a handler returns, besides 0 or an errno to answer with. */
 enum {
-	CONTINUE = -1,
+	CONTINUE = TARGET_CONTINUE,
 	ANSWERED = -2
 };
 
@@ -369,10 +369,8 @@ socket_broker_serve(struct socket_broker *broker, const struct target *target,
 		if (strcmp(call, handlers[i].name) != 0)
 			continue;
 		int answer = handlers[i].handle(broker, target, args);
-		if (answer == CONTINUE)
-			target_continue(target);
-		else if (answer != ANSWERED)
-			target_answer(target, answer);
+		if (answer != ANSWERED)
+			target_conclude(target, answer);
 		return true;
 	}
 	return false;

@@ -198,3 +198,12 @@ target_continue(const struct target *target)
 {
 	respond(target, 0, 0, SECCOMP_USER_NOTIF_FLAG_CONTINUE);
 }
+
+void
+target_conclude(const struct target *target, int result)
+{
+	if (result == TARGET_CONTINUE)
+		target_continue(target);
+	else
+		target_answer(target, result);
+}

@@ -54,3 +54,7 @@ void target_return(const struct target *, int result);
 void target_answer(const struct target *, int error);
 /* Lets the kernel make the call, with whatever its arguments point to then. */
 void target_continue(const struct target *);
+
+#define TARGET_CONTINUE (-1)
+/* One of the last two, by a result that is 0, an errno or TARGET_CONTINUE. */
+void target_conclude(const struct target *, int result);

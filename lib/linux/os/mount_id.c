@@ -8,29 +8,21 @@
 #include <unistd.h>
 
 #include "linux/os/mount_id.h"
+#include "linux/os/statx_result.h"
 #include "util/fd.h"
 
 #define WANT_MOUNT_ID 0x1000 /* STATX_MNT_ID */
-
-/* struct statx, which musl lacks and linux/stat.h defines against sys/stat.h.
- */
-struct statx_mount {
-	uint32_t mask;
-	char before[140];
-	uint64_t id;
-	char after[104];
-};
 
 int
 mount_id_of(int fd, uint64_t *id)
 {
 	const int no_sync = 0x4000; /* AT_STATX_DONT_SYNC */
-	struct statx_mount st;
+	struct statx_result st;
 
 	if (syscall(SYS_statx, fd, "", AT_EMPTY_PATH | no_sync, WANT_MOUNT_ID,
 		&st) < 0)
 		return -1;
-	*id = st.id;
+	*id = st.mount_id;
 	errno = ENOSYS;
 	return st.mask & WANT_MOUNT_ID ? 0 : -1;
 }
