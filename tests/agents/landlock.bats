@@ -3,8 +3,7 @@
 load conversation
 
 @test "without namespaces, everyday steps work and hostile ones fail" {
-	[ "$(python3 -S "$SRC/tests/e2e/landlock.py" abi)" -ge 2 ] ||
-	    skip "Landlock is older than Linux 5.19's"
+	need_landlock
 	agent_setup
 	export ANTHROPIC_BASE_URL=http://allowed.test ANTHROPIC_API_KEY=made-up
 	export CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1

@@ -36,3 +36,9 @@ like_outside() {
 	assert_success || fail "$output"
 	assert_equal "$(state)" "$expected"
 }
+
+# for_every_program CHECK: a command for a script.  Without mounts only git sees
+# a held change, so slow/landlock.bats, which sets the variable, leaves it out.
+for_every_program() {
+	[ -n "${ONLY_GIT_SEES_HELD-}" ] && echo : || echo "$1"
+}

@@ -45,6 +45,7 @@ load git
 	mkdir .idea
 	touch .idea/workspace.xml .mcp.json junk
 	like_outside 'rm -rf nested; git stash -qa; git stash pop -q >/dev/null
+	    '"$(for_every_program 'test -e .idea/workspace.xml')"'
 	    git ls-files -o | grep -q workspace.xml; git clean -fdxq'
 	assert_equal "$(ls -A)" .git
 	assert_output ''

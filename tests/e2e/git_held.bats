@@ -33,6 +33,7 @@ assert_host_unchanged() {
 
 @test "a merge completes, later runs see it, and --apply brings it to the host" {
 	run sbx-run sh -ec 'git merge -q next; git status -s
+	    '"$(for_every_program 'test "$(cat .mcp.json)" = 2')"'
 	    git grep -h --no-index . .mcp.json'
 	assert_success
 	assert_equal "${lines[0]}" 2
@@ -75,6 +76,7 @@ assert_host_unchanged() {
 	commit topic
 	echo mine >.claude/notes.md
 	run sbx-run sh -ec 'git stash -qu; test -z "$(git status -s)"
+	    '"$(for_every_program 'test ! -e .claude/notes.md')"'
 	    git rebase -q next; git stash pop -q >/dev/null; git status -s'
 	assert_success
 	assert_equal "${lines[0]}" '?? .claude/notes.md'
@@ -127,7 +129,7 @@ assert_host_unchanged() {
 	END
 	echo 1 >kept
 	run sbx-run --deny-write kept python3 "$T/poser.py"
-	refute_output_has 'are held'
+	refute_output_has held
 	cp "$(realpath /usr/bin/python3)" "$T/git"
 	run sbx-run --deny-write kept "$T/git" "$T/poser.py"
 	assert_output_has 'are held'

@@ -6,6 +6,7 @@ load git
 
 setup() {
 	common_setup
+	need_landlock
 	make_repo sub/app
 	mkdir -p sub/app/{tools/hooks,conf}
 	echo old | tee sub/app/tools/hooks/pre-commit >sub/app/file

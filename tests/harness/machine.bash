@@ -57,6 +57,11 @@ only_as_user() {
 	[ $EUID != 0 ] || skip "it is about ordinary users"
 }
 
+need_landlock() {
+	[ "$(python3 -S "$SRC/tests/e2e/landlock.py" abi)" -ge 2 ] ||
+	    skip "Landlock is older than Linux 5.19's"
+}
+
 # Under a user namespace there is one uid, and no device can be made.
 need_real_root() {
 	[ -n "$REAL_ROOT" ] || skip "the suite was not started by root"

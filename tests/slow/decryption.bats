@@ -67,8 +67,7 @@ load ../e2e/secrets
 }
 
 @test "under Landlock a variable is masked, a file is denied, and rules hold" {
-	[ "$(python3 -S "$SRC/tests/e2e/landlock.py" abi)" -ge 2 ] ||
-	    skip "Landlock is older than Linux 5.19's"
+	need_landlock
 	echo "file-$REAL" >key
 	run --separate-stderr as_container sbx-run --backend landlock \
 	    --secret TOKEN@allowed.test --download-only allowed.test \

@@ -11,8 +11,7 @@ setup_file() {
 
 setup() {
 	common_setup
-	[ "$(python3 -S "$SRC/tests/e2e/landlock.py" abi)" -ge 2 ] ||
-	    skip "Landlock is older than Linux 5.19's"
+	need_landlock
 	# As the Dockerfile of docs/landlock.md does.
 	put_etc sbx-run/settings.json < <(grep -o '{"sandbox.*}}' \
 	    "$SRC/docs/landlock.md")
@@ -33,9 +32,12 @@ setup() {
 }
 
 @test "git works as under bubblewrap" {
+	local name n=0
+
 	for name in git git_held; do
-		mkdir "$T/$name"
-		SCRATCH=$T/$name run as_container bats \
+		# Not by its name, since a test looks for "held" in the output.
+		mkdir "$T/$((++n))"
+		ONLY_GIT_SEES_HELD=1 SCRATCH=$T/$n run as_container bats \
 		    --filter-tags '!bubblewrap' "$SRC/tests/e2e/$name.bats"
 		assert_success
 	done

@@ -109,8 +109,7 @@ RULES='--deny-read secret --secret TOKEN@allowed.test'
 }
 
 @test "the Landlock back end" {
-	[ "$(python3 -S "$SRC/tests/e2e/landlock.py" abi)" -ge 2 ] ||
-	    skip "Landlock is older than Linux 5.19's"
+	need_landlock
 	prepare
 	fail_each_call "exec sbx-run --backend landlock --fail-if-unavailable \
 	    $RULES sh attempt"
