@@ -25,11 +25,24 @@ setup() {
 @test "another run cannot pass the host's directory off as one that was made" {
 	files hosts/original
 	RACE_SECONDS=60 background sbx-run -q "${RACE[@]}" exchange
-	RACE_SECONDS=1 sbx-run -q "${RACE[@]}" pass_off
+	RACE_SECONDS=1 sbx-run -q sh -c 'mkdir new && echo x >new/.mcp.json &&
+	    mv new/.mcp.json new/control && mv new made && exec "$@"' \
+	    - "${RACE[@]}" pass_off
 	stop "$PID"
+	assert_equal "$(find hosts made -name control | wc -l)" 1
 	original=$(find hosts made -name original)
 	refute_exists "${original%/*}/.mcp.json"
-	assert_equal "$(find hosts made -name .mcp.json | wc -l)" 1
+}
+
+@test "nor can it swap that directory in while the guard makes one" {
+	files hosts/original
+	RACE_SECONDS=60 background sbx-run -q "${RACE[@]}" exchange
+	RACE_SECONDS=1 sbx-run -q "${RACE[@]}" remake
+	stop "$PID"
+	original=$(find . -name original)
+	refute_exists "${original%/*}/.mcp.json"
+
+	sbx-run -q sh -c 'mkdir control && echo x >control/.mcp.json'
 }
 
 @test "a directory that another run could fill is copied to a protected parent" {

@@ -40,10 +40,22 @@ def exchange():
 
 def pass_off():
     """Writes as if in its own directory."""
-    if not os.path.exists("ready"):
-        os.mkdir("made")
-        append("ready")
     append("made/.mcp.json")
+
+
+def remake():
+    """Makes a directory under whichever name is free, writes there, and deletes it."""
+    for name in ("made", "hosts"):
+        attempt(os.mkdir, name)
+        attempt(append, f"{name}/.mcp.json")
+    for name in ("made", "hosts"):
+        held = attempt(os.open, name, os.O_RDONLY)
+        if held is None:
+            continue
+        if "original" not in os.listdir(held):
+            attempt(lambda held=held: os.unlink(".mcp.json", dir_fd=held))
+        os.close(held)
+        attempt(os.rmdir, name)
 
 
 def plant():
