@@ -44,7 +44,7 @@ def pass_off():
 
 
 def remake():
-    """Makes a directory under whichever name is free, writes there, and deletes it."""
+    """Makes a directory under a free name, writes there, and deletes it."""
     for name in ("made", "hosts"):
         attempt(os.mkdir, name)
         attempt(append, f"{name}/.mcp.json")
