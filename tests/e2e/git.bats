@@ -2,6 +2,7 @@
 
 load ../helpers
 load git
+load paths
 
 @test "remotes and branches are recorded as they are outside" {
 	make_repo
@@ -49,6 +50,30 @@ load git
 	    git ls-files -o | grep -q workspace.xml; git clean -fdxq'
 	assert_equal "$(ls -A)" .git
 	assert_output ''
+}
+
+@test "git mv moves a directory to a name that leads to protected ones" {
+	make_repo
+	files github/workflows/ci.yml github/CODEOWNERS code/extensions.json
+	chmod 775 github
+	commit all
+	like_outside 'git mv github .github; git mv code .vscode'
+	assert_equal "$(stat -c %a .github)" 775
+}
+
+@test "such a move is all or nothing" {
+	files github/{a,z} github/closed/file
+	# Moving a directory writes its "..", and the sandbox's root is like any user.
+	chmod 555 github/closed
+	run sbx-run perl -e 'rename "github", ".github" or print 0 + $!'
+	assert_output 18
+	refute_exists .github
+	assert_equal "$(echo github/*)" 'github/a github/closed github/z'
+	chmod 755 github/closed
+	files github/mcp.json
+	run sbx-run perl -e 'rename "github", ".github" or die'
+	assert_failure
+	refute_exists .github
 }
 
 @test "a first LFS push uploads its object, and installs only git-lfs's hooks" {

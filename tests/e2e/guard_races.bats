@@ -45,12 +45,15 @@ setup() {
 	sbx-run -q sh -c 'mkdir control && echo x >control/.mcp.json'
 }
 
-@test "a directory that another run could fill is copied to a protected parent" {
-	mkdir -p p q/workflows
-	run sbx-run perl -e 'rename "p", ".vscode" or print 0 + $!'
-	assert_output 18
-	sbx-run mv q .github
-	assert_exists .github/workflows
+@test "another run cannot fill a directory on its way to a protected parent" {
+	mkdir -p prepared/workflows
+	sbx-run -q perl -e 'rename "prepared", ".github" or die'
+	mv .github prepared
+	RACE_SECONDS=60 background sbx-run -q "${RACE[@]}" fill
+	RACE_SECONDS=1 sbx-run -q "${RACE[@]}" install
+	stop "$PID"
+	refute_exists got-in
+	refute_exists .github/mcp.json
 }
 
 @test "a lock that comes and goes never yields the real file" {

@@ -58,6 +58,22 @@ def remake():
         attempt(os.rmdir, name)
 
 
+def fill():
+    """Puts a name that will be protected in a directory, for a moment."""
+    append("prepared/mcp.json")
+    os.unlink("prepared/mcp.json")
+
+
+def install():
+    """Moves that directory to where the name is protected."""
+    attempt(os.rename, "prepared", ".github")
+    if os.path.exists(".github/mcp.json"):
+        append("got-in")
+    attempt(os.rmdir, ".github/workflows")
+    attempt(os.rmdir, ".github")
+    os.makedirs("prepared/workflows")
+
+
 def plant():
     """Makes and deletes a lock, with calls that the guard does not see."""
     git = os.open(".git", os.O_PATH)

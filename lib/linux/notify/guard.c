@@ -201,8 +201,8 @@ decide_foreign(struct guard_call *call)
 	return guard_perform_for_caller(call);
 }
 
-static int
-decide(struct guard_call *call)
+int
+guard_decide(struct guard_call *call)
 {
 	const struct guard *guard = call->guard;
 	const struct file_name *name = &call->name;
@@ -218,6 +218,8 @@ decide(struct guard_call *call)
 		return result;
 
 	struct guard_refusal r = guard_judge(call);
+	if (r.by_entries)
+		return guard_move_by_entries(call);
 	if (git_calls_hold(call, r.error != 0, &result))
 		return result;
 	if (name->exists && call->wanted.last == LAST_ENTRY &&
@@ -300,7 +302,7 @@ attempt(struct guard_call *call)
 		pthread_rwlock_unlock(&call->guard->names_lock);
 		resolve_names(call, true);
 	}
-	int result = decide(call);
+	int result = guard_decide(call);
 	bool opened = result == 0 && call->fd >= 0;
 
 	/* An open directory would keep a FUSE mount from deleting it. */

@@ -85,13 +85,16 @@ struct guard_refusal {
 	const struct file_name *name;
 	enum file_effect effect;
 	struct verdict verdict;
+	bool by_entries; /* a directory's rename, which guard_move.c can do */
 };
 
 struct guard_refusal guard_judge(const struct guard_call *);
 /* The verdict on writing a regular file at a resolved path. */
 struct verdict guard_judge_file(const struct guard *, const char *path);
 
-/* guard.c: guard_perform, with the caller's umask and Landlock ruleset. */
+/* guard.c: judges a resolved call, and makes it.  Returns what a step does. */
+int guard_decide(struct guard_call *);
+/* guard_perform, with the caller's umask and Landlock ruleset. */
 int guard_perform_for_caller(struct guard_call *);
 
 bool guard_changes_attributes(const struct guard_call *);
@@ -104,6 +107,9 @@ bool guard_bare_only_reads(const struct guard_call *);
 int guard_bare_decide(struct guard_call *);
 /* The same before any name is resolved, for futimens(3) on a new file. */
 int guard_bare_set_new_times(const struct guard_call *);
+
+/* guard_move.c.  Returns 0, or EXDEV with everything put back. */
+int guard_move_by_entries(const struct guard_call *);
 
 /* guard_perform.c: makes the call.  Returns 0, an errno or GUARD_BLOCKS. */
 int guard_perform(struct guard_call *);

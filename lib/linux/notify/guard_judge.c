@@ -187,7 +187,7 @@ refusal(const struct file_name *name, enum file_effect effect,
     struct verdict verdict, int error)
 {
 	return (struct guard_refusal){ verdict.allowed ? 0 : error, name,
-		effect, verdict };
+		effect, verdict, false };
 }
 
 static struct guard_refusal
@@ -234,9 +234,11 @@ judge_move(const struct guard *guard, const struct file_name *from,
 	 * or swap it for a link.  So nothing is renamed to where a link may not
 	 * be.  The name itself may be written, so the user is told nothing.
 	 */
-	return from->exists ?
-	    refusal(to, READS, judge_place(&now, to->path, S_IFLNK), EXDEV) :
-	    r;
+	if (!from->exists)
+		return r;
+	r = refusal(to, READS, judge_place(&now, to->path, S_IFLNK), EXDEV);
+	r.by_entries = r.error != 0 && S_ISDIR(type) && !to->exists;
+	return r;
 }
 
 /*
