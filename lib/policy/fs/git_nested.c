@@ -64,16 +64,6 @@ is_within(const char *path, const char *dir)
 	return folding_is_possible(parent);
 }
 
-static char *
-absolute(const struct nested_search *s, const char *from, const char *name)
-{
-	if (text_starts(name, ":(optional)"))
-		name += strlen(":(optional)");
-	if (text_starts(name, "~/"))
-		return path_join(s->paths->context->home, name + 2);
-	return path_join(from, name);
-}
-
 static void
 protect_path(
     struct nested_search *s, const char *path, enum protection protection)
@@ -84,36 +74,52 @@ protect_path(
 							GIT_INCLUDE_REASON);
 }
 
-/*
- * As written too, since the command could replace a link on the way.  And it
- * may have moved the tree from where the path would lie in it, to move it back.
- */
+/* Protects each ending of the path, taken as a path in the tree. */
 static void
-protect(struct nested_search *s, const char *path, enum protection protection)
+protect_endings(
+    struct nested_search *s, const char *path, enum protection protection)
 {
-	autofree char *written = path_clean(path);
-	autofree char *resolved = paths_resolve(s->paths, path);
-
-	protect_path(s, written, protection);
-	protect_path(s, resolved, protection);
-	if (path_within(written, s->tree) ||
-	    !paths_in_writable_tree(s->paths, written))
-		return;
-	for (const char *end = written; end != NULL;
-	     end = strchr(end + 1, '/')) {
+	for (const char *end = path; end != NULL; end = strchr(end + 1, '/')) {
 		autofree char *moved = xasprintf("%s%s", s->tree, end);
 
 		protect_path(s, moved, protection);
 	}
 }
 
-static void
-protect_hooks(struct nested_search *s, const char *name)
+/*
+ * Protects the path that a value names, and returns it for the caller to free.
+ * As written too, since the command could replace a link on the way.  And it
+ * may have moved the tree from where the path would lie in it, to move it back.
+ * The guard asks no name service, so ~user is our own home or could be
+ * anywhere.
+ */
+static char *
+protect(struct nested_search *s, const char *from, const char *value,
+    enum protection protection)
 {
-	autofree char *path = absolute(s, s->tree, name);
+	if (text_starts(value, ":(optional)"))
+		value += strlen(":(optional)");
 
+	size_t tilde = *value == '~' ? strcspn(value, "/") : 0;
+	char *path = tilde > 0 ?
+	    xasprintf("%s%s", s->paths->context->home, value + tilde) :
+	    path_join(from, value);
+	autofree char *written = path_clean(path);
+	autofree char *resolved = paths_resolve(s->paths, path);
+
+	protect_path(s, written, protection);
+	protect_path(s, resolved, protection);
+	if (!path_within(written, s->tree) &&
+	    (tilde > 1 || paths_in_writable_tree(s->paths, written)))
+		protect_endings(s, written, protection);
+	return path;
+}
+
+static void
+protect_hooks(struct nested_search *s, const char *value)
+{
 	if (goes_on(s))
-		protect(s, path, PROTECTION_GIT_HOOK);
+		free(protect(s, s->tree, value, PROTECTION_GIT_HOOK));
 }
 
 static bool
@@ -157,9 +163,9 @@ read_setting(void *arg, const char *key, const char *value)
 		protect_hooks(s, value);
 	} else if (strcmp(key, "include.path") == 0 ||
 	    strcmp(key, "includeif.*.path") == 0) {
-		autofree char *path = absolute(s, s->dir, value);
+		autofree char *path =
+		    protect(s, s->dir, value, PROTECTION_PROJECT);
 
-		protect(s, path, PROTECTION_PROJECT);
 		read_config(s, "/", path);
 	}
 }
