@@ -47,6 +47,21 @@ setup() {
 	assert_file sub/app/file x
 }
 
+@test "a path that starts with ~user counts too" {
+	local home
+
+	home=$(getent passwd "$(id -u)" | cut -d : -f 6)
+	git -C sub/app config core.hooksPath "~$(id -un)/$(realpath -s \
+	    --relative-to "$home" sub/app/tools/hooks)"
+	assert_equal "$(realpath "$(git -C sub/app rev-parse --git-path hooks)")" \
+	    "$PWD/sub/app/tools/hooks"
+	for backend in bubblewrap landlock; do
+		run sbx-run --backend $backend touch sub/app/tools/{other,hooks/new}
+		refute_exists sub/app/tools/hooks/new
+		rm sub/app/tools/other
+	done
+}
+
 @test "the refusal names a flag that lifts it, and --why agrees" {
 	local hook=sub/app/tools/hooks/pre-commit
 
@@ -71,11 +86,15 @@ setup() {
 
 @test "its checkouts complete, with the hook held" {
 	(cd sub/app && commit one && git switch -qc next &&
-	    echo new | tee file >tools/hooks/pre-commit && commit two &&
-	    git switch -q main)
-	run sbx-run -c 'git -C sub/app switch -q next && git -C sub/app status -s'
-	assert_success
-	assert_matches "$output" "^sbx-run: git's changes .* are held"
-	assert_file sub/app/file new
-	assert_file sub/app/tools/hooks/pre-commit old
+	    echo new | tee file >tools/hooks/pre-commit && commit two)
+	for backend in bubblewrap landlock; do
+		git -C sub/app switch -qf main
+		run sbx-run --backend $backend -c 'cd sub/app &&
+		    git switch -q next && git status -s'
+		assert_success
+		assert_matches "$output" "^sbx-run: git's changes .* are held"
+		assert_file sub/app/file new
+		assert_file sub/app/tools/hooks/pre-commit old
+		sbx-run --drop
+	done
 }

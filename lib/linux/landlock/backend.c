@@ -38,7 +38,6 @@
 #include "review/held_store.h"
 #include "sandbox/shared.h"
 #include "util/compat.h"
-#include "util/dir.h"
 #include "util/fd.h"
 #include "util/text.h"
 
@@ -126,26 +125,6 @@ start_init(struct sandbox *sandbox, int *ruleset, struct error *err)
 	return 0;
 }
 
-/*
- * Showing git a held file slows other programs a little.  So it is done only in
- * a repository, or in an empty directory, which git may clone into.
- */
-static unsigned
-prepare_git(struct sandbox *sandbox)
-{
-	struct landlock_sandbox *b = sandbox->state;
-	const struct context *context = sandbox->policy->context;
-	autostrv struct strv names = { 0 };
-	bool shows = context->repo != NULL ||
-	    (dir_list(AT_FDCWD, context->project, &names) == 0 && names.n == 0);
-
-	b->git = git_client_new(sandbox, (struct held_view){ .asks = shows });
-	if (!shows)
-		return 0;
-	return FILTER_BARE_GIT |
-	    (held_store_exists(context) ? FILTER_BARE_HELD : 0);
-}
-
 static int
 launch(struct sandbox *sandbox, struct inherited_fds *fds, struct error *err)
 {
@@ -156,9 +135,10 @@ launch(struct sandbox *sandbox, struct inherited_fds *fds, struct error *err)
 	    (rulesets_expose_hidden(policy->paths) ? FILTER_BARE_READS : 0) |
 	    (sandbox->explain ? FILTER_BARE_EXPLAIN : 0) |
 	    (landlock_has_scopes() ? 0 : FILTER_BARE_SIGNALS) |
-	    prepare_git(sandbox);
+	    (held_store_exists(policy->context) ? FILTER_BARE_HELD : 0);
 	struct rulesets rulesets;
 
+	b->git = git_client_new(sandbox, (struct held_view){ .asks = true });
 	sole_reader_keep_all(fds);
 	b->notify = notify_client_new(sandbox, variant, err);
 	if (b->notify == NULL)

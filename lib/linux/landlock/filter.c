@@ -315,8 +315,7 @@ filter_install(unsigned variant)
 	bool all_reads = variant & (FILTER_BARE_READS | FILTER_BARE_EXPLAIN);
 	struct call_rows p = { 0 };
 
-	if (variant & FILTER_BARE_GIT)
-		add_rows(&p, git_rows, NITEMS(git_rows));
+	add_rows(&p, git_rows, NITEMS(git_rows));
 	if (variant & FILTER_BARE_SIGNALS)
 		add_rows(&p, signal_rows, NITEMS(signal_rows));
 	for (const struct file_syscall *call = file_syscalls;
