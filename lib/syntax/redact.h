@@ -27,7 +27,7 @@ struct redaction {
 	/*
 	 * fnmatch(3) patterns, separated by spaces.  An entry's name has its
 	 * sections before it, joined by dots.  Case is ignored, and "_" in a
-	 * name counts as "-".
+	 * name counts as "-".  NULL, for TOML, removes the tokens alone.
 	 */
 	const char *allowed;
 	bool keeps_references; /* to a variable: a value that is only ${NAME} */

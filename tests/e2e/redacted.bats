@@ -75,6 +75,21 @@ SAFE=$'ignore-scripts=true\n@corp:registry=https://registry.test/npm/'
 	assert_output "$(<~/.config/pip/pip.conf)"
 }
 
+@test "cargo's configuration loses its tokens, and nothing that builds need" {
+	local parse='import sys, tomllib; print(tomllib.load(sys.stdin.buffer))'
+	local kept=('[patch.crates-io]' 'a = { git = "ssh://git@kept.test/a?b" }'
+		'[build]' 'rustflags = [' '"-C", # why' '"x=#"]' '[registries.b]'
+		'index = "sparse+https://kept.test/"' 'long = """' ' a = b #c"""')
+
+	put .cargo/config.toml "${kept[@]}"
+	expected=$(python3 -c "$parse" <~/.cargo/config.toml)
+
+	put .cargo/config.toml 'registry."token" = "hunter2"' "${kept[@]}" \
+	    'token = """' 'hunter2"""' '[registries]' 'c = { token = "hunter2" }'
+	run -0 sbx-run cat ~/.cargo/config.toml
+	assert_equal "$(python3 -c "$parse" <<<"$output")" "$expected"
+}
+
 @test "untrusted keeps the safe settings, and git's name and e-mail" {
 	put_npmrc
 	put .gitconfig '[user]' 'name = A "\"B\""' '[include]' 'path = ~/.mail' \
