@@ -32,6 +32,7 @@ struct job {
 
 	const char *backend; /* the back end's name, once sandboxed */
 	char *unsandboxed;   /* why the command runs, or would run, outside */
+	bool nested;	     /* only an outer sbx-run's sandbox confines it */
 	struct outcome outcome;
 };
 

@@ -448,7 +448,7 @@ denial_log_finish(struct denial_log *log, struct error *err)
 	if (log->refusals == 0 && log->held.n == 0)
 		hints_print(log->policy, job);
 	if (log->learn != NULL && job->outcome.started) {
-		if (job->unsandboxed != NULL)
+		if (job->unsandboxed != NULL || job->nested)
 			msg_warn("nothing is learned from a run with no "
 				 "sandbox of its own");
 		result = learn_write(log->learn, err);

@@ -124,6 +124,7 @@ outer_sandbox_suffices(struct run_state *a)
 	}
 	msg_verbose("the outer sbx-run's sandbox enforces this policy");
 	a->job->backend = a->sandbox.backend->name;
+	a->job->nested = true;
 	return true;
 }
 

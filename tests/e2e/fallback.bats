@@ -108,6 +108,11 @@ plant_bwrap() {
 	run -0 sbx-run -d a.test --deny-read hidden sbx-run -d a.test,b.test --deny-read hidden true
 }
 
+@test "there, --learn says that it learns nothing" {
+	run -0 sbx-run sbx-run --learn learned.json true
+	assert_output_has "nothing is learned"
+}
+
 @test "inside a wider sandbox it says what is not enforced" {
 	local row outer inner unmet
 
