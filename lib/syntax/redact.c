@@ -181,6 +181,9 @@ redact(struct redaction *r, const char *text)
 		r->removed |= strcasestr(text, secret_words[i]) != NULL;
 	r->removed |= has_user(text);
 	switch (r->syntax) {
+	case REDACT_TOML_TOKENS:
+		redact_tokens(r, text);
+		break;
 	case REDACT_YAML:
 		redact_yaml(r, text);
 		break;

@@ -13,6 +13,7 @@ enum redact_syntax {
 	REDACT_PROPERTIES, /* Java's, where a backslash continues a line */
 	REDACT_INI,	   /* Python's, where indentation continues a line */
 	REDACT_TOML,
+	REDACT_TOML_TOKENS, /* uses no allow list: see redact_tokens.c */
 	REDACT_YAML,
 	REDACT_XML,
 	REDACT_JSON,
@@ -27,7 +28,7 @@ struct redaction {
 	/*
 	 * fnmatch(3) patterns, separated by spaces.  An entry's name has its
 	 * sections before it, joined by dots.  Case is ignored, and "_" in a
-	 * name counts as "-".  NULL, for TOML, removes the tokens alone.
+	 * name counts as "-".
 	 */
 	const char *allowed;
 	bool keeps_references; /* to a variable: a value that is only ${NAME} */
@@ -46,5 +47,6 @@ void redact(struct redaction *, const char *text);
 /* What the copy may hold of an entry's value, or NULL.  The caller frees it. */
 char *redact_value(struct redaction *, const char *name, const char *value);
 void redact_lines(struct redaction *, const char *text);
+void redact_tokens(struct redaction *, const char *text);
 void redact_yaml(struct redaction *, const char *text);
 void redact_xml(struct redaction *, const char *text);

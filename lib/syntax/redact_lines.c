@@ -73,24 +73,6 @@ brackets(const char *line)
 	return open;
 }
 
-/* If a line of TOML leaves a long string open, takes the rest of that. */
-static void
-take_long_string(const char *line, const char **text, struct buf *entry)
-{
-	static const char *const quotes[] = { "\"\"\"", "'''" };
-
-	for (size_t i = 0; i < NITEMS(quotes); i++) {
-		const char *start = strstr(line, quotes[i]), *end;
-
-		if (start == NULL || strstr(start + 3, quotes[i]) != NULL ||
-		    (end = strstr(*text, quotes[i])) == NULL)
-			continue;
-		buf_printf(entry, "\n%.*s", (int)(end + 3 - *text), *text);
-		*text = end + 3;
-		return;
-	}
-}
-
 /* Takes a line and the lines that continue it. */
 static char *
 take_entry(enum redact_syntax syntax, const char **text)
@@ -105,8 +87,6 @@ take_entry(enum redact_syntax syntax, const char **text)
 		autofree char *line = take_line(text, comments);
 
 		buf_adds(&entry, line);
-		if (syntax == REDACT_TOML)
-			take_long_string(line, text, &entry);
 		open += brackets(line);
 		has_value |= strpbrk(line, "=:") != NULL;
 		if (**text == '\0')
@@ -133,23 +113,10 @@ is_compound(const char *value)
 	    text_starts(value, "\"\"\"") || text_starts(value, "'''");
 }
 
-static bool
-has_token(const char *name, const char *value)
-{
-	const char *dot = strrchr(name, '.');
-	autofree char *key = unquoted(dot != NULL ? dot + 1 : name);
-
-	return strcmp(key, "token") == 0 ||
-	    (text_starts(name, "registr") && is_compound(value) &&
-		strstr(value, "token") != NULL);
-}
-
 static char *
 judge(struct redaction *r, const char *name, const char *value)
 {
-	if (r->allowed == NULL && !has_token(name, value))
-		return xstrdup(value);
-	if (r->allowed != NULL && !is_compound(value))
+	if (!is_compound(value))
 		return redact_value(r, name, value);
 	r->removed = true;
 	return NULL;

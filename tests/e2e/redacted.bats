@@ -77,17 +77,26 @@ SAFE=$'ignore-scripts=true\n@corp:registry=https://registry.test/npm/'
 
 @test "cargo's configuration loses its tokens, and nothing that builds need" {
 	local parse='import sys, tomllib; print(tomllib.load(sys.stdin.buffer))'
-	local kept=('[patch.crates-io]' 'a = { git = "ssh://git@kept.test/a?b" }'
-		'[build]' 'rustflags = [' '"-C", # why' '"x=#"]' '[registries.b]'
-		'index = "sparse+https://kept.test/"' 'long = """' ' a = b #c"""')
 
-	put .cargo/config.toml "${kept[@]}"
-	expected=$(python3 -c "$parse" <~/.cargo/config.toml)
-
-	put .cargo/config.toml 'registry."token" = "hunter2"' "${kept[@]}" \
-	    'token = """' 'hunter2"""' '[registries]' 'c = { token = "hunter2" }'
+	mkdir ~/.cargo
+	cat >~/.cargo/config.toml <<-'END'
+	"registry" . 'token'="hunter2" # was hunter2, isn't it
+	[patch.crates-io]
+	token = { git = "ssh://git@kept.test/a?b#c" }
+	[env]
+	A = '''[a\'''
+	B = """a # \""" b
+	token = "kept""""
+	C = ""
+	CARGO_REGISTRY_TOKEN = 'hunter2'
+	[ registries ]
+	a = { token = """hunter2""", index = "sparse+https://kept.test/" }
+	b = { credential-provider = "cargo:token", secret-key = "hunter2" }
+	END
 	run -0 sbx-run cat ~/.cargo/config.toml
-	assert_equal "$(python3 -c "$parse" <<<"$output")" "$expected"
+	refute_output_has hunter2
+	assert_equal "$(python3 -c "$parse" <<<"$output")" \
+	    "$(sed s/hunter2// ~/.cargo/config.toml | python3 -c "$parse")"
 }
 
 @test "untrusted keeps the safe settings, and git's name and e-mail" {

@@ -84,8 +84,8 @@ const struct tool_settings tool_settings_table[] = {
 	{ ".cargo/config.toml", REDACT_TOML, cargo,
 	    TOOL_PRIVATE_HOME | TOOL_PRIVATE_HOME_ONLY, NULL },
 	/* Any other key may change what is built. */
-	{ ".cargo/config.toml", REDACT_TOML, NULL, TOOL_OPEN, NULL },
-	{ ".cargo/config", REDACT_TOML, NULL, TOOL_OPEN, NULL },
+	{ ".cargo/config.toml", REDACT_TOML_TOKENS, "", TOOL_OPEN, NULL },
+	{ ".cargo/config", REDACT_TOML_TOKENS, "", TOOL_OPEN, NULL },
 	{ ".gradle/gradle.properties", REDACT_PROPERTIES, gradle,
 	    TOOL_PRIVATE_HOME, NULL },
 	{ ".m2/settings.xml", REDACT_XML, maven, BOTH, NULL },
