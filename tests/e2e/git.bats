@@ -71,9 +71,13 @@ load paths
 	assert_equal "$(echo github/*)" 'github/a github/closed github/z'
 	chmod 755 github/closed
 	files github/mcp.json
-	run sbx-run perl -e 'rename "github", ".github" or die'
-	assert_failure
-	refute_exists .github
+	mkdir many
+	touch many/{1..257}
+	for source in github many; do
+		run sbx-run perl -e 'rename shift, ".github" or print 0 + $!' $source
+		assert_output_has 18
+		refute_exists .github
+	done
 }
 
 @test "a first LFS push uploads its object, and installs only git-lfs's hooks" {

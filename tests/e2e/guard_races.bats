@@ -25,6 +25,7 @@ setup() {
 @test "another run cannot pass the host's directory off as one that was made" {
 	files hosts/original
 	RACE_SECONDS=60 background sbx-run -q "${RACE[@]}" exchange
+	wait_until test -e exchange.began
 	RACE_SECONDS=1 sbx-run -q sh -c 'mkdir new && echo x >new/.mcp.json &&
 	    mv new/.mcp.json new/control && mv new made && exec "$@"' \
 	    - "${RACE[@]}" pass_off
@@ -37,9 +38,11 @@ setup() {
 @test "nor can it swap that directory in while the guard makes one" {
 	files hosts/original
 	RACE_SECONDS=60 background sbx-run -q "${RACE[@]}" exchange
+	wait_until test -e exchange.began
 	RACE_SECONDS=1 sbx-run -q "${RACE[@]}" remake
 	stop "$PID"
 	original=$(find . -name original)
+	assert_exists "$original"
 	refute_exists "${original%/*}/.mcp.json"
 
 	sbx-run -q sh -c 'mkdir control && echo x >control/.mcp.json'
@@ -50,6 +53,7 @@ setup() {
 	sbx-run -q perl -e 'rename "prepared", ".github" or die'
 	mv .github prepared
 	RACE_SECONDS=60 background sbx-run -q "${RACE[@]}" fill
+	wait_until test -e fill.began
 	RACE_SECONDS=1 sbx-run -q "${RACE[@]}" install
 	stop "$PID"
 	refute_exists got-in

@@ -92,6 +92,7 @@ def lock():
 
 for act in sys.argv[1:]:
     if os.fork() == 0:
+        append(f"{act}.began")
         end = time.monotonic() + SECONDS
         while time.monotonic() < end:
             attempt(globals()[act])

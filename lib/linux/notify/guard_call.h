@@ -108,7 +108,7 @@ int guard_bare_decide(struct guard_call *);
 /* The same before any name is resolved, for futimens(3) on a new file. */
 int guard_bare_set_new_times(const struct guard_call *);
 
-/* guard_move.c.  Returns 0, or EXDEV with everything put back. */
+/* guard_move.c.  Returns 0, EXDEV with everything put back, or else EIO. */
 int guard_move_by_entries(const struct guard_call *);
 
 /* guard_perform.c: makes the call.  Returns 0, an errno or GUARD_BLOCKS. */

@@ -15,6 +15,7 @@
 #include "util/path.h"
 
 #define MAX_DEPTH 8
+#define MAX_ENTRIES 256 /* the run could end in the middle of a long move */
 
 static struct guard_call *
 new_step(const struct guard_call *whole, enum file_op op, int flags)
@@ -78,7 +79,7 @@ remove_if_empty(const struct guard_call *whole, const struct file_name *name)
 	return guard_perform_for_caller(call) == 0;
 }
 
-static bool
+static int
 move_entries(const struct guard_call *call)
 {
 	const struct file_name *from = &call->source, *to = &call->name;
@@ -86,18 +87,18 @@ move_entries(const struct guard_call *call)
 	size_t moved = 0;
 
 	if (dir_list(from->dir, from->leaf, &names) < 0 ||
-	    !step(call, FILE_MKDIR, NULL, to->path))
-		return false;
+	    names.n > MAX_ENTRIES || !step(call, FILE_MKDIR, NULL, to->path))
+		return EXDEV;
 	/* The caller's umask may have narrowed the mode. */
 	step(call, FILE_CHMOD, NULL, to->path);
 	while (moved < names.n && move_entry(call, from, to, names.v[moved]))
 		moved++;
 	if (remove_if_empty(call, from))
-		return true;
+		return 0;
 	while (moved-- > 0)
 		move_entry(call, to, from, names.v[moved]);
-	remove_if_empty(call, to);
-	return false;
+	/* After EXDEV, mv(1) would put the rest inside what is left. */
+	return remove_if_empty(call, to) ? EXDEV : EIO;
 }
 
 int
@@ -108,7 +109,7 @@ guard_move_by_entries(const struct guard_call *call)
 	if (depth == MAX_DEPTH || (call->flags & ~RENAME_NOREPLACE))
 		return EXDEV;
 	depth++;
-	bool done = move_entries(call);
+	int error = move_entries(call);
 	depth--;
-	return done ? 0 : EXDEV;
+	return error;
 }

@@ -107,6 +107,8 @@ protect(struct nested_search *s, const char *from, const char *value,
 	autofree char *written = path_clean(path);
 	autofree char *resolved = paths_resolve(s->paths, path);
 
+	if (tilde > 1 && value[tilde] == '\0')
+		return path;
 	protect_path(s, written, protection);
 	protect_path(s, resolved, protection);
 	if (!path_within(written, s->tree) &&
