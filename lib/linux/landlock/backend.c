@@ -157,16 +157,12 @@ launch(struct sandbox *sandbox, struct inherited_fds *fds, struct error *err)
 static enum readiness
 prepare(struct sandbox *sandbox, struct inherited_fds *fds, struct error *err)
 {
-	const struct policy *policy = sandbox->policy;
 	const char *obstacle = support_obstacle();
 
 	if (obstacle != NULL) {
 		error_set(err, "%s (fix: --backend bubblewrap)", obstacle);
 		return BACKEND_UNAVAILABLE;
 	}
-	if (settings_bool(policy->settings, KEY_PRIVATE_HOME))
-		strv_setenv(&sandbox->handle.env, "HOME",
-		    policy->context->private_home);
 	return launch(sandbox, fds, err) < 0 ? BACKEND_FAILED : BACKEND_READY;
 }
 

@@ -68,6 +68,9 @@ is_beyond_landlock(const struct paths *paths, const struct region *region)
 {
 	autofree char *parent = path_parent(region->path);
 
+	/* These are writable only because a mount takes their place. */
+	if (region->source != NULL || region->access == ACCESS_SCRATCH)
+		return true;
 	if (region->access == ACCESS_WRITE)
 		return false;
 	return paths_region(paths, parent)->unguarded ||

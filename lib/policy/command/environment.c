@@ -310,7 +310,7 @@ environment_build_layered(const struct context *context,
 		}
 		set_own(s, "TMPDIR", context->tmpdir, env);
 		set_own(s, ENVIRONMENT_MARK, "1", env);
-		/* Seatbelt cannot show one directory in place of another. */
+		/* Only a mount can show one directory in place of another. */
 		if (settings_bool(s, KEY_PRIVATE_HOME) &&
 		    (!s->features.overrides || !context_has_home(context)))
 			strv_setenv(env, "HOME", context->private_home);

@@ -227,6 +227,7 @@ make_home_private(struct builder *b)
 	if (!context_has_home(b->context))
 		return;
 	b->home->private_home = true;
+	b->home->covered = b->options->features.overrides;
 	add_denial(b, b->home, &b->home->deny_read,
 	    scope_rule(
 		b, KEY_PRIVATE_HOME, "the real home is hidden (privateHome)"));

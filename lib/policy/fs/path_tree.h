@@ -61,10 +61,11 @@ struct path_node {
 	bool scratch;	     /* /tmp */
 	bool bind_from_host; /* the host's own file, though under /tmp */
 	bool system;	     /* /dev, /proc and /sys: the back end's */
-	bool private_home;
-	bool exposed; /* a write grant, valid or not, leads here */
-	bool pinned;  /* a rule leads through it: no rename */
-	bool needed;  /* must be there inside, even in a hidden directory */
+	bool private_home;   /* the real one, which is hidden */
+	bool covered;	     /* by a mount of the private one */
+	bool exposed;	     /* a write grant, valid or not, leads here */
+	bool pinned;	     /* a rule leads through it: no rename */
+	bool needed; /* must be there inside, even in a hidden directory */
 	bool placeholder, overridden;
 	bool no_placeholder; /* one would change what the host's programs do */
 	bool unmounted;	     /* a permitted act may replace or remove it */

@@ -81,7 +81,7 @@ step_deny_read(struct precedence *s, const struct path_node *node)
 	}
 	if (node->private_home) {
 		s->grant = none;
-		s->private_home = !s->hides_missing;
+		s->private_home = node->covered;
 	}
 }
 
