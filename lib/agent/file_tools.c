@@ -73,12 +73,8 @@ make_absolute(const struct hook_call *call, const char *path)
 static bool
 differs_inside(const struct paths *paths, const char *path)
 {
-	const struct region *region = paths_region(paths, path);
-
-	VEC_FOREACH(o, &paths_layout(paths)->overrides)
-		if (strcmp(o->path, path) == 0)
-			return true;
-	return region->source != NULL;
+	return layout_overrides(paths_layout(paths), path) ||
+	    paths_region(paths, path)->source != NULL;
 }
 
 static bool

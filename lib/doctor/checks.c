@@ -139,6 +139,7 @@ add_user_path(struct check_plan *plan, const char *path, bool write)
 	const struct region *region = paths_region(paths, path);
 
 	if (region->source != NULL || region->access == ACCESS_SCRATCH ||
+	    (!write && layout_overrides(paths_layout(paths), path)) ||
 	    access(path, write ? W_OK : R_OK) < 0)
 		return;
 	add(plan, title,

@@ -131,9 +131,11 @@ handle_init_message(struct monitor *s)
 	case INIT_KILLED_REST:
 		if (!outcome->timed_out)
 			msg_notice(
-			    "ended %d background process%s with the command "
-			    "(to keep a server running: --name NAME)",
-			    m.value, m.value == 1 ? "" : "es");
+			    "ended %d background process%s with the command%s",
+			    m.value, m.value == 1 ? "" : "es",
+			    s->sandbox->backend == backend_find(NULL) ?
+				" (to keep a server running: --name NAME)" :
+				"");
 		return true;
 	case INIT_EXITED:
 		outcome->wait_status = m.value;

@@ -16,6 +16,8 @@ struct features {
 	bool private_tmp;
 	/* It can show other contents at a path than the host has there. */
 	bool overrides;
+	/* It cannot, but it can give a copy to most opens for reading. */
+	bool serves_copies;
 	/* It can report the file calls that it refuses (--explain). */
 	bool explains;
 	/* The file system is laid out as on macOS, and ignores case. */

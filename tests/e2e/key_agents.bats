@@ -56,6 +56,9 @@ logins() {
 	assert_failure
 	sbx-run -p untrusted -d git.test:2222 --ssh-agent git ls-remote origin
 	assert_equal "$(logins)" 3
+	need_landlock
+	sbx-run --backend landlock -p untrusted -d git.test:2222 --ssh-agent git ls-remote origin
+	assert_equal "$(logins)" 4
 }
 
 @test "--ssh-agent signs a commit with a key that cannot be read" {

@@ -168,6 +168,24 @@ probe() {
 }
 
 # The names are in the world's /etc/hosts, which would answer first.
+@test "an allowed name in /etc/hosts is judged by name, and others stay there" {
+	run -0 box -d sub.allowed.test -c 'getent hosts denied.test &&
+	    curl -fsS --noproxy "*" https://sub.allowed.test/file &&
+	    ! curl -fsS --noproxy "*" https://denied.test/file'
+	assert_output_has served
+	refute_served denied.test
+}
+
+@test "tmpfile(3) works, although /tmp is read-only" {
+	run -0 box python3 -c 'import ctypes, os
+libc = ctypes.CDLL(None)
+libc.tmpfile.restype = ctypes.c_void_p
+file = libc.fileno(ctypes.c_void_p(libc.tmpfile()))
+print(os.write(file, b"x"), os.access(os.readlink(f"/dev/fd/{file}"), 0))'
+	assert_output "1 False"
+	run -1 box touch /tmp/file
+}
+
 @test "a client without proxy support reaches allowed names, and no others" {
 	run box -d '*.allowed.test' --deny-read /etc/hosts -c '
 	    curl -fsS --noproxy "*" https://sub.allowed.test/file &&

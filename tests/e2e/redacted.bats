@@ -31,8 +31,41 @@ SAFE=$'ignore-scripts=true\n@corp:registry=https://registry.test/npm/'
 	local files
 	mapfile -t files < <(grep -rl hunter2 ~)
 
-	run -0 sbx-run cat "${files[@]}"
-	assert_equal "${#files[@]} $(grep -c kept.test <<<"$output")" "12 11"
+	for backend in $(backends); do
+		run -0 sbx-run --backend "$backend" cat "${files[@]}"
+		assert_equal "${#files[@]} $(grep -c kept.test <<<"$output")" "12 11"
+		refute_output_has hunter2
+		# Landlock's guard does not see an open with these flags.
+		run sbx-run --backend "$backend" sh -c 'for file; do
+			dd iflag=nofollow,nonblock if="$file"; done' - "${files[@]}"
+		refute_output_has hunter2
+	done
+}
+
+@test "on Landlock, a link leads to the copy, and a user's denyRead holds" {
+	need_landlock
+	put dotfiles/npm ignore-scripts=true _auth=hunter2
+	ln -s dotfiles/npm ~/.npmrc
+	for options in -q "-w $HOME"; do
+		# shellcheck disable=SC2086
+		run -0 sbx-run --backend landlock $options cat ~/.npmrc
+		assert_output ignore-scripts=true
+	done
+	run sbx-run --backend landlock -w ~ -c 'ln ~/dotfiles/npm hard
+	    mv ~/dotfiles ~/moved; cat hard ~/moved/npm'
+	refute_output_has hunter2
+	run -1 sbx-run --backend landlock --deny-read ~/.npmrc cat ~/.npmrc
+	run -0 sbx-run --backend landlock --verify
+}
+
+@test "where a profile moves a tool's home, its settings follow" {
+	need_landlock
+	put .cargo/config.toml '[build]' 'rustflags = ["kept"]' '[registry]' \
+	    'token = "hunter2"'
+	put .gradle/gradle.properties org.gradle.java.home=/kept key=hunter2
+	run -0 sbx-run --backend landlock -p rust -p java -c \
+	    'cat "$CARGO_HOME/config.toml" "$GRADLE_USER_HOME/gradle.properties"'
+	assert_equal "$(grep -c kept <<<"$output")" 2
 	refute_output_has hunter2
 }
 

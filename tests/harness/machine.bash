@@ -57,9 +57,18 @@ only_as_user() {
 	[ $EUID != 0 ] || skip "it is about ordinary users"
 }
 
+has_landlock() {
+	[ "$(python3 -S "$SRC/tests/e2e/landlock.py" abi)" -ge 2 ]
+}
+
 need_landlock() {
-	[ "$(python3 -S "$SRC/tests/e2e/landlock.py" abi)" -ge 2 ] ||
-	    skip "Landlock is older than Linux 5.19's"
+	has_landlock || skip "Landlock is older than Linux 5.19's"
+}
+
+# backends: the ones that this machine can run.
+backends() {
+	echo bubblewrap
+	! has_landlock || echo landlock
 }
 
 # Under a user namespace there is one uid, and no device can be made.

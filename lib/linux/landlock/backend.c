@@ -81,8 +81,7 @@ serve_proxy(struct sandbox *sandbox)
 		snprintf(login.secret + 2 * i, 3, "%02x", bytes[i]);
 	proxy_listen(sandbox->proxy, fd, login.secret);
 	proxy_environment(&sandbox->handle.env, login.port, login.secret);
-	/* For the names in /etc/hosts, and where the resolver is not glibc's.
-	 */
+	/* For where the resolver is not glibc's. */
 	strv_setenv(&sandbox->handle.env, "NODE_USE_ENV_PROXY", "1");
 	/* With a search list, each lookup would also try names that are denied.
 	 */
@@ -163,6 +162,9 @@ prepare(struct sandbox *sandbox, struct inherited_fds *fds, struct error *err)
 		error_set(err, "%s (fix: --backend bubblewrap)", obstacle);
 		return BACKEND_UNAVAILABLE;
 	}
+	/* tmux ignores TMPDIR, and /tmp is read-only. */
+	strv_setenv(&sandbox->handle.env, "TMUX_TMPDIR",
+	    sandbox->policy->context->tmpdir);
 	return launch(sandbox, fds, err) < 0 ? BACKEND_FAILED : BACKEND_READY;
 }
 
@@ -219,7 +221,8 @@ describe(const struct policy *policy, const struct job *job,
 	return 0;
 }
 
-static const struct features landlock_features = { .explains = true };
+static const struct features landlock_features = { .serves_copies = true,
+	.explains = true };
 
 const struct backend landlock_backend = {
 	.name = "landlock",

@@ -9,6 +9,7 @@
 #include "linux/landlock/support.h"
 #include "util/fd.h"
 #include "util/path.h"
+#include "util/text.h"
 
 static const char *
 find_obstacle(void)
@@ -86,8 +87,12 @@ support_check(const struct policy *policy, const struct options *options,
 	const char *reason = refused_option(policy->settings, options);
 
 	if (reason != NULL)
-		return error_set(
-		    err, "%s, which the landlock back end lacks", reason);
+		return error_set(err,
+		    "%s, which the landlock back end lacks (fix: %s)", reason,
+		    text_starts(reason, "allowNested") ?
+			"--set sandbox.allowNestedUserNamespaces=false, and "
+			"turn the program's own sandbox off" :
+			"--backend bubblewrap");
 	VEC_FOREACH(region, &paths_layout(policy->paths)->regions)
 		if (is_beyond_landlock(policy->paths, region))
 			return error_set(err,

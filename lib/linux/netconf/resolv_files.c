@@ -15,6 +15,7 @@
 struct rewriting {
 	const struct policy *policy;
 	bool forwards; /* some loopback port leads to the host's */
+	bool drops_allowed_only;
 	struct buf out;
 };
 
@@ -70,16 +71,21 @@ static bool
 stays(const struct rewriting *r, const char *address_text, const char *word)
 {
 	struct address address;
+	struct verdict verdict;
 	char name[HOST_MAX];
 
 	if (text_starts(word, "ip6-") || strcmp(word, "localhost") == 0)
 		return true;
 	if (!address_parse(address_text, &address) ||
-	    !address_is_loopback(&address) ||
 	    !host_name_normalise(word, strlen(word), name))
-		return false;
-	return lookups_keep_alias(
-	    r->policy->hosts, name, host_name_is_own(name), r->forwards);
+		return r->drops_allowed_only;
+	if (r->drops_allowed_only)
+		return address_is_loopback(&address) ||
+		    lookups_judge(r->policy->hosts, name,
+			host_name_is_own(name), &verdict) != LOOKUP_ALLOWED;
+	return address_is_loopback(&address) &&
+	    lookups_keep_alias(
+		r->policy->hosts, name, host_name_is_own(name), r->forwards);
 }
 
 static bool
@@ -140,8 +146,8 @@ resolv_files_overrides(
     const struct policy *policy, struct file_overrides *overrides)
 {
 	const struct settings *settings = policy->settings;
-	struct rewriting r = { policy, forwards_of(policy->hosts).n > 0,
-		{ 0 } };
+	struct rewriting r = { policy,
+		.forwards = forwards_of(policy->hosts).n > 0 };
 
 	replace(policy, RESOLV_CONF, resolv_conf(), overrides);
 	rewrite(&r, "/etc/hosts", rewrite_hosts, overrides);
@@ -149,6 +155,14 @@ resolv_files_overrides(
 	/* The C library asks nscd first, unless its socket is out of reach. */
 	if (settings_bool(settings, KEY_ALLOW_ALL_UNIX_SOCKETS))
 		replace(policy, "/var/run/nscd/socket", "", overrides);
+}
+
+void
+resolv_files_drop_allowed(
+    const struct policy *policy, struct file_overrides *overrides)
+{
+	rewrite(&(struct rewriting){ policy, .drops_allowed_only = true },
+	    "/etc/hosts", rewrite_hosts, overrides);
 }
 
 /* Resolvers use 127.0.0.1 if there is no resolv.conf for us to replace. */

@@ -10,6 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "linux/notify/copy_view.h"
 #include "linux/notify/git_private.h"
 #include "linux/notify/git_view.h"
 #include "util/compat.h"
@@ -155,7 +156,8 @@ git_view_serve(struct guard *guard, const struct target *target,
 	    (row->path == 0 || (int)data->args[0] == AT_FDCWD))
 		error = look(&call, row->kind, args);
 	if (error == GIT_NOT_HELD && opens &&
-	    (guard->sees_reads || (args[1] & O_DIRECTORY)))
+	    (guard->sees_reads || (args[1] & O_DIRECTORY) ||
+		copy_view_may_apply(guard, target, args[0])))
 		return false;
 	/* The filter would have let this call through, but for us. */
 	if (error == GIT_NOT_HELD)

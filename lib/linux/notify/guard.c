@@ -11,6 +11,7 @@
 #include "linux/confine/landlock.h"
 #include "linux/confine/seccomp_rules.h"
 #include "linux/notify/affinity.h"
+#include "linux/notify/copy_view.h"
 #include "linux/notify/domains.h"
 #include "linux/notify/git_calls.h"
 #include "linux/notify/git_view.h"
@@ -53,6 +54,8 @@ guard_new(const struct policy *policy, unsigned variant, int monitor)
 		.made = made_files_new(),
 		.git = git_calls_new(variant & FILTER_BARE_HELD),
 		.domains = domains_new() };
+	if (guard->bare)
+		copy_view_init(guard);
 	pthread_rwlock_init(&guard->names_lock, NULL);
 	add_syscalls(guard, seccomp_arch_native());
 	if (seccomp_rules_compat_arch() != 0)

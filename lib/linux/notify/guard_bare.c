@@ -15,6 +15,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "linux/notify/copy_view.h"
 #include "linux/notify/git_calls.h"
 #include "linux/notify/git_view.h"
 #include "linux/notify/guard_call.h"
@@ -210,8 +211,10 @@ decide_reading(struct guard_call *call)
 	const struct guard *guard = call->guard;
 	const struct file_name *name = &call->name;
 	bool in_dev = path_within(name->path, "/dev");
-	int result;
+	int result = copy_view_decide(call);
 
+	if (result != GUARD_UNDECIDED)
+		return result;
 	if (name->path[0] == '/' &&
 	    !paths_read(guard->policy->paths, name->path).allowed &&
 	    strcmp(name->path, "/dev") != 0) {
@@ -275,6 +278,18 @@ makes_name(const struct guard_call *call)
 	    call->op == FILE_SYMLINK || call->op == FILE_LINK;
 }
 
+/* tmpfile(3) ignores TMPDIR.  Its file has no name, so it can be made there. */
+static int
+open_temporary_file(struct guard_call *call)
+{
+	fd_close(&call->name.dir);
+	file_name_resolve(&call->name, &call->target, &call->thread->mounts,
+	    &(struct name_request){ AT_FDCWD,
+		call->guard->policy->context->tmpdir, LAST_NOFOLLOW,
+		RESOLVE_NO_SYMLINKS });
+	return guard_perform_for_caller(call);
+}
+
 int
 guard_bare_decide(struct guard_call *call)
 {
@@ -287,6 +302,10 @@ guard_bare_decide(struct guard_call *call)
 		return decide_reading(call);
 	if ((result = git_view_decide(call)) != GUARD_UNDECIDED)
 		return result;
+	if (call->op == FILE_OPEN && (call->flags & O_TMPFILE) == O_TMPFILE &&
+	    strcmp(name->path, "/tmp") == 0 &&
+	    !paths_in_writable_tree(call->guard->policy->paths, name->path))
+		return open_temporary_file(call);
 	if (name->foreign)
 		return guard_changes_attributes(call) ?
 		    decide_foreign_change(call) :

@@ -36,6 +36,7 @@ struct guard {
 	struct made_files *made;
 	struct domains *domains;
 	struct git_calls *git;
+	struct file_overrides copies; /* for copy_view.h */
 	/*
 	 * Held from resolving to performing, and exclusively by a call that
 	 * could change what another's name means.

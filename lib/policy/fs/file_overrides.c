@@ -151,16 +151,19 @@ stop_connection_sharing(struct builder *b, const char *path)
 void
 file_overrides_add(struct builder *b)
 {
-	if (!b->options->features.overrides)
+	const struct features *features = &b->options->features;
+
+	if ((features->overrides || features->serves_copies) &&
+	    settings_bool(b->settings, KEY_SSH_AGENT)) {
+		stop_connection_sharing(b, ".ssh/config");
+		stop_connection_sharing(b, "/etc/ssh/ssh_config");
+	}
+	if (!features->overrides)
 		return;
 	VEC_FOREACH(checkout, &b->checkouts)
 		if (checkout == b->checkouts.v ||
 		    checkout[-1].gitdir != checkout->gitdir)
 			exclude_placeholders(b, checkout->gitdir);
-	if (settings_bool(b->settings, KEY_SSH_AGENT)) {
-		stop_connection_sharing(b, ".ssh/config");
-		stop_connection_sharing(b, "/etc/ssh/ssh_config");
-	}
 	if (b->context->uid != 0)
 		copy_ssh_config(b, "/etc/ssh/ssh_config", 0);
 }

@@ -299,6 +299,15 @@ layout_make(struct builder *b)
 	strv_sort(&b->layout->devices);
 }
 
+bool
+layout_overrides(const struct layout *layout, const char *path)
+{
+	VEC_FOREACH(override, &layout->overrides)
+		if (strcmp(override->path, path) == 0)
+			return true;
+	return false;
+}
+
 void
 layout_free(struct layout *l)
 {

@@ -144,6 +144,9 @@ struct layout {
 	struct glob_rules glob_rules;
 };
 
+/* Whether commands are shown a copy in place of the file at a resolved path. */
+bool layout_overrides(const struct layout *, const char *path);
+
 /* Where, under root, a name that matches a glob might be. */
 struct name_search {
 	const char *root, *glob;

@@ -7,6 +7,7 @@
 #include "policy/fs/builder.h"
 #include "policy/fs/tool_settings.h"
 #include "settings/path_expand.h"
+#include "settings/tool_caches.h"
 #include "syntax/gitconfig.h"
 #include "util/file.h"
 #include "util/msg.h"
@@ -19,6 +20,8 @@ static const struct rule_ref hidden = { PRIORITY_BUILTIN, NULL,
 	"it may hold a secret, and is hidden by default" };
 static const struct rule_ref shown = { PRIORITY_BUILTIN, NULL,
 	"a read-only copy, with its secrets removed" };
+static const struct rule_ref served = { PRIORITY_BUILTIN, NULL,
+	"hidden, but most programs get a copy with its secrets removed" };
 
 /* Whether a rule of the user's, or one of sbx-run's own, hides the file. */
 static bool
@@ -128,6 +131,32 @@ copy_to_tmpdir(struct builder *b, const struct tool_settings *tool,
 			buf_take(&r.copy), tool->variable });
 }
 
+/* Whether a profile can move the tool's home, and so hide its settings. */
+static const struct tool_cache *
+find_moved_home(const struct builder *b, const struct tool_settings *tool)
+{
+	VEC_FOREACH(set, settings_list(b->settings, KEY_ENV_SET))
+		if (tool->home != NULL && strcmp(set->value, tool->home) == 0)
+			return tool_caches_find(set);
+	return NULL;
+}
+
+static void
+copy_to_moved_home(struct builder *b, const struct tool_settings *tool,
+    const struct path_node *file)
+{
+	const struct tool_cache *cache = find_moved_home(b, tool);
+	struct redaction r;
+
+	if (cache != NULL && !b->options->features.overrides &&
+	    !b->home->private_home && make_copy(b, tool, file, &r))
+		VEC_PUSH(&b->layout->copies,
+		    (struct file_copy){
+			xasprintf("%s/%s/%s", b->context->cache, cache->moved,
+			    path_name(tool->path)),
+			buf_take(&r.copy), NULL });
+}
+
 static void
 override(struct builder *b, const struct tool_settings *tool,
     struct path_node *file, bool open)
@@ -164,6 +193,8 @@ add_file(struct builder *b, const struct tool_settings *tool)
 	bool granted = file->allow_read.priority ||
 	    file->allow_write.priority || s.allow_read.priority;
 
+	if (!(tool->flags & TOOL_PRIVATE_HOME_ONLY))
+		copy_to_moved_home(b, tool, file);
 	if (open && granted)
 		return;
 	if (b->home->private_home)
@@ -172,7 +203,8 @@ add_file(struct builder *b, const struct tool_settings *tool)
 	    (tool->flags & TOOL_PRIVATE_HOME_ONLY) ||
 	    (open && !(tool->flags & TOOL_OPEN)))
 		return;
-	if (b->options->features.overrides) {
+	if (b->options->features.overrides ||
+	    b->options->features.serves_copies) {
 		denials_follow(b, b->home, tool->path);
 		override(b, tool, file, open);
 	} else if (!open && !b->home->private_home) {
@@ -200,6 +232,10 @@ redacted_files_show(struct builder *b)
 
 		if (!file->redacted)
 			continue;
+		if (!b->options->features.overrides) {
+			file->deny_read = served;
+			continue;
+		}
 		file->allow_read = shown;
 		builder_apply(&file->deny_write, shown);
 		/* The copy is its only mount, so keep its parents in place. */

@@ -19,6 +19,8 @@ struct tool_settings {
 	int flags;
 	/* Names the copy, where a back end cannot show it at path; or NULL. */
 	const char *variable;
+	/* The variable with which a profile moves its directory; or NULL. */
+	const char *home;
 };
 
 /* Ends with a NULL path. */

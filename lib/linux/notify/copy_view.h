@@ -1,0 +1,16 @@
+/*
+ * Without mounts, the guard gives a file's copy (struct file_override) to the
+ * opens for reading that it sees.  Any other open meets the rule on the real
+ * file, which is hidden if it holds a secret.
+ */
+#pragma once
+
+#include "linux/notify/guard_call.h"
+
+/* Finds guard->copies. */
+void copy_view_init(struct guard *);
+/* A quick look at the path at that address, before anything is resolved. */
+bool copy_view_may_apply(
+    const struct guard *, const struct target *, uint64_t path);
+/* For an open that only reads.  As guard_bare_decide. */
+int copy_view_decide(struct guard_call *);
