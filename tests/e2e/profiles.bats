@@ -39,6 +39,21 @@ load ../helpers
 	assert_failure
 }
 
+@test "root unpacks a read-only directory, and cannot write in the host's" {
+	only_as_root
+	mkdir -p "$OUTSIDE/closed/inner" hosts
+	echo text >"$OUTSIDE/closed/inner/file"
+	chmod 555 "$OUTSIDE"/closed{/inner,} hosts
+	tar -C "$OUTSIDE" -cf archive.tar closed
+	for backend in $(backends); do
+		sbx-run --backend "$backend" tar -xf archive.tar
+		assert_file closed/inner/file text
+		assert_equal "$(stat -c %a closed{,/inner} | xargs)" '555 555'
+		rm -r closed
+		run -1 sbx-run --backend "$backend" touch hosts/file
+	done
+}
+
 @test "gpu passes the devices that compute, and not those of the screen" {
 	need_real_root
 	run -0 sbx-run -p gpu true

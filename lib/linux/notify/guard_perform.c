@@ -172,12 +172,11 @@ apply_umask(struct guard_call *call)
 		call->mode &= ~call->umask;
 }
 
-int
-guard_perform(struct guard_call *call)
+static int
+perform(struct guard_call *call)
 {
 	const struct file_name *name = &call->name;
 
-	apply_umask(call);
 	switch (call->op) {
 	case FILE_OPEN:
 		return perform_open(call);
@@ -202,4 +201,41 @@ guard_perform(struct guard_call *call)
 			    call->guard->made, name->dir, name->leaf);
 		return 0;
 	}
+}
+
+/*
+ * Root's tar and cp make a read-only directory before they fill it, and count
+ * on a capability that the sandbox lacks.  As its owner, root may lift the
+ * mode.
+ */
+static int
+perform_in_closed_directory(struct guard_call *call)
+{
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	char dir[FILE_NAME_HANDLE];
+	int result = EACCES;
+	struct stat st;
+
+	file_name_handle(call->name.dir, dir);
+	pthread_mutex_lock(&lock);
+	if (stat(dir, &st) == 0 && chmod(dir, st.st_mode | S_IWUSR) == 0) {
+		result = perform(call);
+		chmod(dir, st.st_mode);
+	}
+	pthread_mutex_unlock(&lock);
+	return result;
+}
+
+int
+guard_perform(struct guard_call *call)
+{
+	const struct guard *guard = call->guard;
+
+	apply_umask(call);
+	int result = perform(call);
+	if (result == EACCES && guard->policy->context->uid == 0 &&
+	    !call->name.exists &&
+	    made_files_has(guard->made, call->name.dir, ""))
+		return perform_in_closed_directory(call);
+	return result;
 }
