@@ -6,13 +6,12 @@
 #include <unistd.h>
 
 #include "run/file_copies.h"
+#include "settings/merge.h"
+#include "settings/tool_caches.h"
 #include "util/dir.h"
 #include "util/fd.h"
 #include "util/file.h"
 #include "util/path.h"
-
-/* Our copies have this modification time, which any write changes. */
-#define UNCHANGED 1000000000
 
 int
 file_copies_open_parent(const char *path)
@@ -43,8 +42,8 @@ holds(int dir, const char *name, const char *content)
 static int
 write_copy(const struct file_copy *copy, struct error *err)
 {
-	static const struct timespec times[] = { { UNCHANGED, 0 },
-		{ UNCHANGED, 0 } };
+	static const struct timespec times[] = { { FILE_COPY_MTIME, 0 },
+		{ FILE_COPY_MTIME, 0 } };
 	autoclose int dir = file_copies_open_parent(copy->path);
 	const char *name = path_name(copy->path);
 	struct stat st;
@@ -55,7 +54,7 @@ write_copy(const struct file_copy *copy, struct error *err)
 	/* An empty file is what a mount on this name leaves behind. */
 	if (copy->variable == NULL &&
 	    fstatat(dir, name, &st, AT_SYMLINK_NOFOLLOW) == 0 &&
-	    st.st_mtime != UNCHANGED && st.st_size > 0)
+	    st.st_mtime != FILE_COPY_MTIME && st.st_size > 0)
 		return 0;
 	if (holds(dir, name, copy->content))
 		return 0;
@@ -70,6 +69,11 @@ int
 file_copies_write(
     const struct policy *policy, struct strv *env, struct error *err)
 {
+	/* A run with layers may have left a link where a tool's home is to be.
+	 */
+	if (!policy->settings->features.overrides)
+		tool_caches_unlink(
+		    policy->context, policy->settings, &(struct strv){ 0 });
 	VEC_FOREACH(copy, &paths_layout(policy->paths)->copies) {
 		if (write_copy(copy, err) < 0)
 			return -1;

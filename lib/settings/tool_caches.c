@@ -36,7 +36,6 @@ static const struct tool_cache table[] = {
 	{ "MAVEN_OPTS", "maven/repository", ".m2/repository", true },
 	{ "GRADLE_USER_HOME", "gradle", ".gradle", false },
 	{ "CONDA_PKGS_DIRS", "conda", ".conda/pkgs", false },
-	{ "CONDA_ENVS_PATH", "conda-envs", ".conda/envs", false },
 	{ "BUNDLE_USER_CACHE", "bundle", ".bundle/cache", false },
 	{ "GEM_HOME", "gem", NULL, false },
 	{ "GEM_SPEC_CACHE", "gem-specs", ".local/share/gem/specs", false },

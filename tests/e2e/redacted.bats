@@ -67,6 +67,14 @@ SAFE=$'ignore-scripts=true\n@corp:registry=https://registry.test/npm/'
 	    'cat "$CARGO_HOME/config.toml" "$GRADLE_USER_HOME/gradle.properties"'
 	assert_equal "$(grep -c kept <<<"$output")" 2
 	refute_output_has hunter2
+
+	# The back ends can take turns, and neither keeps an old copy.
+	for backend in bubblewrap landlock bubblewrap; do
+		put .cargo/config.toml "from = '$((++n))'"
+		run -0 sbx-run --backend $backend -p rust -c \
+		    'cat "${CARGO_HOME:-$HOME/.cargo}/config.toml"'
+		assert_output "from = '$n'"
+	done
 }
 
 @test "the copy is read-only, and --why says what it is" {

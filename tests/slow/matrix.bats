@@ -84,6 +84,17 @@ make_wheel() {
 	assert_equal "$(ls node_modules/@corp/dep)" package.json
 }
 
+@test "on Landlock, yarn starts beside an .npmrc with a token" {
+	need yarn
+	need_landlock
+	private_package
+	for profile in node untrusted; do
+		inside --backend landlock -p node -p $profile -d registry.test \
+		    yarn --ignore-scripts --non-interactive
+		rm -r node_modules/@corp/dep yarn.lock
+	done
+}
+
 @test "Yarn 4 keeps its settings and a scope's registry, and uses the host's cache" {
 	local yarn=$EXTRA/berry/bin/yarn
 
@@ -299,6 +310,9 @@ make_wheel() {
 	inside -p conda cat ~/.conda/envs/one/share/dep
 	conda create -qy --override-channels -c "$URL/conda" -n two dep
 	inside -p conda conda create -qy --offline --override-channels -c "$URL/conda" -n three dep
+	need_landlock
+	inside --backend landlock -p conda -d registry.test conda create -qy --override-channels -c "$URL/conda" --prefix ./env dep
+	assert_file env/share/dep share/dep
 }
 
 @test "gem and Bundler install a gem" {

@@ -82,7 +82,10 @@ struct file_overrides {
 	VEC_OF(struct file_override);
 };
 
-/* A file to write before the run, in the private home or in $TMPDIR. */
+/* Our copies have this modification time, which any write changes. */
+#define FILE_COPY_MTIME 1000000000
+
+/* A file to write before the run, in one of the sandbox's own directories. */
 struct file_copy {
 	char *path;
 	char *content;

@@ -105,6 +105,11 @@ copy_to_private_home(struct builder *b, const struct tool_settings *tool,
 
 	if (!(tool->flags & TOOL_PRIVATE_HOME) || !make_copy(b, tool, file, &r))
 		return;
+	/* Yarn also looks in each directory above the project. */
+	if (b->options->features.serves_copies)
+		VEC_PUSH(&b->layout->overrides,
+		    (struct file_override){
+			xstrdup(file->path), xstrdup(buf_str(&r.copy)) });
 	/* What the hook puts in is good for one run, so it is not stored. */
 	if (r.replaced && b->options->features.overrides)
 		VEC_PUSH(&b->layout->overrides,
