@@ -11,6 +11,7 @@
 
 #include "review/apply.h"
 #include "review/conflict.h"
+#include "review/held_store.h"
 #include "review/index_merge.h"
 #include "review/nofollow.h"
 #include "review/overlay.h"
@@ -278,6 +279,7 @@ apply_changeset(struct changeset *set, struct error *err)
 		remove_temp_files(set);
 	if (set->stage < STAGE_SETTING_MODES) {
 		index_merge_settle(set);
+		held_store_settle(set);
 		/* If this apply is interrupted, the next makes the same
 		 * choices. */
 		if (conflict_check(set, err) < 0 ||

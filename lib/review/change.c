@@ -95,7 +95,9 @@ change_why_left_out(const struct change *c)
 	if (c->flags & CHANGE_UNSUPPORTED)
 		return "too deep, unreadable or a device";
 	if (c->flags & CHANGE_OBSOLETE)
-		return "yours is newer, and the command staged nothing else";
+		return c->flags & CHANGE_BY_GIT ?
+		    "you have changed it, or left its branch" :
+		    "yours is newer, and the command staged nothing else";
 	if (c->flags & CHANGE_EXCLUDED)
 		return "excluded";
 	return "it would run outside the sandbox, so it needs --include";

@@ -6,7 +6,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "policy/fs/git_tracked.h"
 #include "review/held_rules.h"
 #include "review/held_show.h"
 #include "review/mount_point.h"
@@ -248,6 +247,45 @@ held_rmdir(struct held *h, const char *path)
 	return hides ? held_show(h, file) : 0;
 }
 
+/* A mount on the file has moved with its directory, so it is still shown. */
+static void
+move_file(struct held *h, size_t index, const char *path)
+{
+	autodircache struct dir_cache from = { 0 }, to = { 0 };
+	struct held_file *new = start_work(h) < 0 ? NULL : reset(h, path);
+	struct held_file *old = &h->files.v[index];
+
+	if (new == NULL ||
+	    (old->state == HELD_FILE &&
+		(nofollow_parent(&from, old->source) < 0 ||
+		    nofollow_parent(&to, new->source) < 0 ||
+		    renameat(from.fd, path_name(old->source), to.fd,
+			path_name(new->source)) < 0)))
+		return;
+	new->state = old->state;
+	new->before = old->before;
+	old->state = HELD_NOTHING;
+	old->by_this_run = true;
+}
+
+void
+held_follow_rename(struct held *h, const char *from, const char *to)
+{
+	if (!path_within(to, h->policy->context->project) ||
+	    path_within(to, from))
+		return;
+	for (size_t i = 0; i < h->files.n; i++) {
+		const struct held_file *file = &h->files.v[i];
+
+		if (file->state == HELD_NOTHING ||
+		    !path_within(file->path, from))
+			continue;
+		autofree char *path =
+		    xasprintf("%s%s", to, file->path + strlen(from));
+		move_file(h, i, path);
+	}
+}
+
 /* Whether the state of a directory above says all there is to show. */
 static bool
 is_covered(const struct held *h, const char *path)
@@ -258,13 +296,6 @@ is_covered(const struct held *h, const char *path)
 		    held_show_can_hide(h, file->path))
 			return true;
 	return false;
-}
-
-/* The host may have left the branch that added the file, without a trace. */
-static bool
-is_wanted(const struct held_file *stored)
-{
-	return stored->before.mode != 0 || git_tracked_maybe(stored->path);
 }
 
 /* Works on a copy, since the user may drop the stored file during the run. */
@@ -284,6 +315,7 @@ adopt(struct held *h, const struct held_file *stored)
 	file->before = stored->before;
 	file->by_this_run = false;
 	file->stored_size = stored->stored_size;
+	file->untracked = stored->untracked;
 	return shows ? held_show(h, file) : 0;
 }
 
@@ -299,9 +331,8 @@ held_begin(const struct policy *policy, struct held_view view)
 	autoclose int lock = held_store_lock(policy->context);
 	held_store_load(policy->context, &stored);
 	VEC_FOREACH(file, &stored)
-		if (is_wanted(file) &&
-		    (!held_rules_accept(policy, file->path) ||
-			adopt(h, file) < 0))
+		if (!held_rules_accept(policy, file->path) ||
+		    adopt(h, file) < 0)
 			msg_warn(
 			    "git's change to %s is held, and this run sees "
 			    "the old file (see: sbx-run --changes)",
@@ -321,14 +352,17 @@ store(const struct held *h, struct held_files *all)
 			VEC_PUSH(all,
 			    (struct held_file){ xstrdup(file->path),
 				file->state, file->before,
-				xstrdup(file->source), true, 0 });
+				xstrdup(file->source), .by_this_run = true });
 	bool changed = all->n > 0;
 	held_store_load(h->policy->context, all);
 	if (changed && held_store_save(h->policy->context, all, &err) < 0)
 		msg_error("cannot hold git's changes: %s", err.text);
 }
 
-/* Another command may have been writing a file when it was last stored. */
+/*
+ * Another command may have been writing a file when it was last stored, and git
+ * changes its index without a call that we hold.
+ */
 static bool
 find_unstored(struct held *h)
 {
@@ -341,9 +375,25 @@ find_unstored(struct held *h)
 			file->stored_size = st.st_size;
 			file->by_this_run = true;
 		}
+		if (file->untracked != held_store_is_untracked(file)) {
+			file->untracked = !file->untracked;
+			file->by_this_run = true;
+		}
 		any |= file->by_this_run;
 	}
 	return any;
+}
+
+/*
+ * Each run has new copies of the held files.  If git compared their inodes with
+ * its index, merge --abort and its like would stop at "not uptodate".
+ */
+void
+held_environment(const struct held *h, struct strv *env)
+{
+	if (h->files.n > 0 && getenv("GIT_CONFIG_PARAMETERS") == NULL)
+		strv_setenv(env, "GIT_CONFIG_PARAMETERS",
+		    "'core.checkstat=minimal' 'core.trustctime=false'");
 }
 
 void

@@ -6,6 +6,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "policy/fs/git_tracked.h"
+#include "review/change_filter.h"
 #include "review/held_store.h"
 #include "review/mount_point.h"
 #include "review/nofollow.h"
@@ -87,6 +89,59 @@ is_current(const char *path, const struct file_state *was)
 	    now.size == was->size && now.mtime == was->mtime;
 }
 
+/* If the host leaves the branch that added a file, only the index shows it. */
+static bool
+is_overtaken(const struct change *c)
+{
+	return !is_current(c->path, &c->before) ||
+	    (c->before.mode == 0 && !(c->flags & CHANGE_UNTRACKED) &&
+		!git_tracked_maybe(c->path));
+}
+
+bool
+held_store_is_untracked(const struct held_file *file)
+{
+	return file->state == HELD_FILE && file->before.mode == 0 &&
+	    !git_tracked_maybe(file->path);
+}
+
+static void
+describe_ancestor(struct change *c)
+{
+	c->after = c->before = mount_point_real_state(c->path);
+	if (!S_ISDIR(c->after.mode))
+		c->after = (struct file_state){ .mode = S_IFDIR | 0755 };
+}
+
+/* Backwards, so that a directory comes after what is still to go in it. */
+void
+held_store_settle(struct changeset *set)
+{
+	const char *wanted = "";
+
+	for (size_t i = set->changes.n; i-- > 0;) {
+		struct change *c = &set->changes.v[i];
+
+		if (!(c->flags & CHANGE_BY_GIT) || set->stage != STAGE_PENDING)
+			continue;
+		struct file_state now = mount_point_real_state(c->path);
+		bool is_ancestor = S_ISDIR(c->after.mode);
+		bool leads_on = path_within(wanted, c->path);
+
+		if (!is_ancestor && !is_overtaken(c)) {
+			c->before = now;
+			wanted = c->path;
+		} else if (is_ancestor &&
+		    (S_ISDIR(now.mode) || (now.mode == 0 && leads_on))) {
+			describe_ancestor(c);
+		} else if (!is_ancestor || !leads_on) {
+			c->flags |= CHANGE_OBSOLETE;
+		}
+		set->edited = true;
+	}
+	change_filter_settle(&set->changes);
+}
+
 void
 held_store_load(const struct context *context, struct held_files *files)
 {
@@ -98,14 +153,14 @@ held_store_load(const struct context *context, struct held_files *files)
 	if (changeset_load_changes(set, &err) < 0)
 		msg_warn("%s", err.text);
 	VEC_FOREACH(c, &set->changes)
-		if (!S_ISDIR(c->after.mode) &&
-		    is_current(c->path, &c->before) &&
+		if (!S_ISDIR(c->after.mode) && !is_overtaken(c) &&
 		    held_store_find(files, c->path) == NULL)
 			VEC_PUSH(files,
 			    (struct held_file){ xstrdup(c->path),
 				c->after.mode ? HELD_FILE : HELD_DELETION,
 				c->before, changeset_upper_path(set, c), false,
-				(off_t)c->after.size });
+				(off_t)c->after.size,
+				c->flags & CHANGE_UNTRACKED });
 	changeset_free(set);
 }
 
@@ -118,10 +173,14 @@ held_store_copy(const char *from, const char *to)
 
 	if (dir < 0 || nofollow_stat(&source, from, &st) < 0)
 		return -1;
+	const struct timespec times[] = { st.st_atim, st.st_mtim };
 	if (S_ISLNK(st.st_mode)) {
 		autofree char *text = nofollow_readlink(&source, from);
 
-		return text ? symlinkat(text, dir, path_name(to)) : -1;
+		if (text == NULL || symlinkat(text, dir, path_name(to)) < 0)
+			return -1;
+		return utimensat(
+		    dir, path_name(to), times, AT_SYMLINK_NOFOLLOW);
 	}
 	autoclose int in = nofollow_open(&source, from, false);
 	autoclose int out = in < 0 ?
@@ -130,7 +189,6 @@ held_store_copy(const char *from, const char *to)
 		0600);
 	if (out < 0)
 		return -1;
-	const struct timespec times[] = { st.st_atim, st.st_mtim };
 	if (overlay_copy(in, out) == 0 && fchmod(out, st.st_mode & 0777) == 0 &&
 	    futimens(out, times) == 0)
 		return 0;
@@ -186,9 +244,7 @@ add_ancestors(struct changeset *set, const char *path)
 			if (strcmp(other->path, dir) == 0)
 				return;
 		c.path = xstrdup(dir);
-		c.after = c.before = mount_point_real_state(dir);
-		if (!S_ISDIR(c.after.mode))
-			c.after = (struct file_state){ .mode = S_IFDIR | 0755 };
+		describe_ancestor(&c);
 		VEC_PUSH(&set->changes, c);
 	}
 }
@@ -209,6 +265,8 @@ add_change(
 
 	if (S_ISDIR(c->before.mode))
 		c->flags |= CHANGE_CLEARED;
+	if (held_store_is_untracked(file))
+		c->flags |= CHANGE_UNTRACKED;
 	if (file->state == HELD_FILE) {
 		if (file_make_dirs(parent, 0700, err) < 0)
 			return -1;

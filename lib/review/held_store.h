@@ -19,6 +19,7 @@ struct held_file {
 	char *source;		  /* where the contents are */
 	bool by_this_run;	  /* and not stored yet */
 	off_t stored_size;	  /* of source */
+	bool untracked;		  /* as it was stored */
 };
 
 struct held_files {
@@ -33,13 +34,18 @@ bool held_store_exists(const struct context *);
 /* A descriptor that keeps other runs from saving, or -1. */
 int held_store_lock(const struct context *);
 /*
- * Under that lock, adds the stored files that the list lacks, and whose real
- * path the host has not changed since.
+ * Under that lock, adds the stored files that the list lacks, and that nothing
+ * on the host has overtaken.
  */
 void held_store_load(const struct context *, struct held_files *);
 /* Under that lock, replaces what is stored, and says so in one line. */
 int held_store_save(
     const struct context *, const struct held_files *, struct error *);
+
+/* Before an apply of any set, leaves out the files that were overtaken. */
+void held_store_settle(struct changeset *);
+/* Whether git added the file to the working tree alone. */
+bool held_store_is_untracked(const struct held_file *);
 
 /* Copies a file or a symlink to a new name, following no link.  Sets errno. */
 int held_store_copy(const char *from, const char *to);

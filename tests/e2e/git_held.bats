@@ -111,6 +111,80 @@ assert_host_unchanged() {
 	assert_equal "$(sbx-run git status -s)" ''
 }
 
+@test "a new file that is not in the index is seen by later runs" {
+	git diff main next >"$OUTSIDE/patch"
+	run sbx-run git apply "$OUTSIDE/patch"
+	refute_output_has denied
+	sbx-run -c 'git add -A && git commit -qm applied && git diff --quiet next'
+
+	sbx-run git reset -q HEAD~
+	sbx-run -c 'git add -A && git commit -qm again && git diff --quiet next'
+
+	sbx-run git reset -q HEAD~
+	sbx-run -c 'git clean -qfd && git checkout -q .'
+	run sbx-run --changes
+	assert_output_has 'no changes are held'
+	assert_host_unchanged
+}
+
+@test "a later run can abort a merge that changed protected files" {
+	echo conflict >f
+	commit conflict
+	run -1 sbx-run git merge -q next
+	# git compares whole seconds, and the next run's copies must be newer.
+	sleep 1.1
+	sbx-run git merge --abort
+	assert_equal "$(sbx-run git status -s)" ''
+	assert_equal "$(git status -s)" ''
+}
+
+@test "a held file moves with its directory" {
+	mkdir src
+	echo 1 >src/a
+	commit src
+	git switch -qc deep
+	mkdir src/.vscode
+	echo 1 >src/.vscode/launch.json
+	commit deep
+	git switch -q main
+	sbx-run git switch -q deep
+	run -0 sbx-run -c 'git mv src lib && git commit -qam moved &&
+	    git status -s && git ls-files lib'
+	assert_equal "${lines[0]} ${lines[1]}" 'lib/.vscode/launch.json lib/a'
+	refute_exists lib/.vscode/launch.json
+	sbx-run --apply
+	assert_file lib/.vscode/launch.json 1
+	assert_equal "$(git status -s)" ''
+	refute_exists src
+}
+
+@test "--apply passes over what the host has restored, or left behind" {
+	sbx-run git merge -q next
+	git restore .mcp.json .vscode/settings.json
+	sbx-run --apply
+	assert_equal "$(git status -s)" ''
+
+	git switch -qc adds
+	mkdir .cursor
+	echo 1 >.cursor/rule
+	commit adds
+	git switch -q main
+	sbx-run git switch -q adds
+	git switch -qf main
+	run -0 sbx-run --apply
+	assert_output_has 'not applying .cursor'
+	assert_equal "$(git status -s)" ''
+}
+
+@test "a worktree in .claude/worktrees is refused with a flag that works" {
+	run sbx-run git worktree add -q --detach .claude/worktrees/a
+	assert_failure
+	assert_output_has "--unprotect $PWD/.claude/worktrees"
+	sbx-run --unprotect .claude/worktrees git worktree add -q --detach \
+	    .claude/worktrees/a
+	assert_equal "$(git -C .claude/worktrees/a status -s)" ''
+}
+
 @test "a command that poses as git gains only a held change" {
 	cat >"$T/poser.py" <<-'END'
 		import os

@@ -26,13 +26,15 @@ struct git_client {
 };
 
 struct git_client *
-git_client_new(const struct sandbox *sandbox, struct held_view view)
+git_client_new(struct sandbox *sandbox, struct held_view view)
 {
 	struct git_client *client = xcalloc(1, sizeof(*client));
 
 	client->sandbox = sandbox;
-	if (view.show != NULL || view.asks)
+	if (view.show != NULL || view.asks) {
 		client->held = held_begin(sandbox->policy, view);
+		held_environment(client->held, &sandbox->handle.env);
+	}
 	return client;
 }
 
@@ -168,6 +170,10 @@ take_news(struct git_client *client, enum git_request request, const char *path,
 	switch (request) {
 	case GIT_LFS_HOOK:
 		install_lfs_hook(client, path, text);
+		break;
+	case GIT_RENAMED:
+		if (client->held != NULL && client->sandbox->layers == NULL)
+			held_follow_rename(client->held, text, path);
 		break;
 	case GIT_KEY_REFUSED:
 		refuse_key(client, path, text);

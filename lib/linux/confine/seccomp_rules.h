@@ -30,9 +30,7 @@ enum {
 	/* Landlock lets a hidden path be read. */
 	FILTER_BARE_READS = FILTER_BARE << 1,
 	FILTER_BARE_EXPLAIN = FILTER_BARE << 2, /* trap every open */
-	FILTER_BARE_HELD = FILTER_BARE
-	    << 3, /* git's changes are held already */
-	FILTER_BARE_SIGNALS = FILTER_BARE << 4, /* Landlock has no scopes */
+	FILTER_BARE_SIGNALS = FILTER_BARE << 3, /* Landlock has no scopes */
 };
 
 /* The other ABI that this machine's programs may use, or 0. */

@@ -35,7 +35,6 @@
 #include "linux/landlock/rulesets.h"
 #include "linux/landlock/support.h"
 #include "linux/os/wchan.h"
-#include "review/held_store.h"
 #include "sandbox/shared.h"
 #include "util/compat.h"
 #include "util/fd.h"
@@ -133,8 +132,7 @@ launch(struct sandbox *sandbox, struct inherited_fds *fds, struct error *err)
 	unsigned variant = FILTER_GUARD | FILTER_BROKER | FILTER_BARE |
 	    (rulesets_expose_hidden(policy->paths) ? FILTER_BARE_READS : 0) |
 	    (sandbox->explain ? FILTER_BARE_EXPLAIN : 0) |
-	    (landlock_has_scopes() ? 0 : FILTER_BARE_SIGNALS) |
-	    (held_store_exists(policy->context) ? FILTER_BARE_HELD : 0);
+	    (landlock_has_scopes() ? 0 : FILTER_BARE_SIGNALS);
 	struct rulesets rulesets;
 
 	b->git = git_client_new(sandbox, (struct held_view){ .asks = true });

@@ -1,6 +1,7 @@
 #include <sys/signalfd.h>
 
 #include <fcntl.h>
+#include <linux/fs.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -113,6 +114,16 @@ git_calls_hold(struct guard_call *call, bool refused, int *result)
 		return false;
 	return git_calls_is_from(call, "git") &&
 	    (*result = git_calls_ask_to_hold(call)) != GIT_PASS;
+}
+
+void
+git_calls_after(const struct guard_call *call)
+{
+	if (call->guard->git->holds && call->op == FILE_RENAME &&
+	    S_ISDIR(call->source.st.st_mode) &&
+	    !(call->flags & RENAME_EXCHANGE))
+		git_calls_tell(call->guard, GIT_RENAMED, call->name.path,
+		    call->source.path);
 }
 
 bool

@@ -17,6 +17,8 @@ struct git_calls *git_calls_new(bool something_is_held);
 bool git_calls_decide(struct guard_call *, int *result);
 /* The same, for a call that has been judged, and may be one to hold. */
 bool git_calls_hold(struct guard_call *, bool refused, int *result);
+/* After a call that succeeded: held files move with their directory. */
+void git_calls_after(const struct guard_call *);
 /* Readable when the monitor wants a report.  Call with every signal blocked. */
 int git_calls_report_fd(void);
 void git_calls_report(struct guard *, int fd);

@@ -19,6 +19,7 @@ enum git_request {
 	GIT_FIND,
 	GIT_LIST,
 	GIT_LFS_HOOK, /* text: the hook */
+	GIT_RENAMED,  /* a directory; text: its old path */
 
 	/* News for the user.  The path is a config file or a git directory. */
 	GIT_KEY_REFUSED, /* text: the key, or nothing for bad syntax */

@@ -17,6 +17,7 @@
 #include "linux/notify/git_view.h"
 #include "linux/notify/guard_call.h"
 #include "policy/fs/git_names.h"
+#include "review/held_store.h"
 #include "util/fd.h"
 #include "util/path.h"
 
@@ -52,7 +53,7 @@ guard_new(const struct policy *policy, unsigned variant, int monitor)
 		    variant & (FILTER_BARE_READS | FILTER_BARE_EXPLAIN),
 		.covers_truncate = landlock_covers_truncate(),
 		.made = made_files_new(),
-		.git = git_calls_new(variant & FILTER_BARE_HELD),
+		.git = git_calls_new(held_store_exists(policy->context)),
 		.domains = domains_new() };
 	if (guard->bare)
 		copy_view_init(guard);
@@ -229,6 +230,10 @@ guard_decide(struct guard_call *call)
 	    call->op != FILE_RENAME && call->op != FILE_REMOVE &&
 	    (call->op != FILE_OPEN || strchr(name->leaf, '/') == NULL))
 		return guard->enforces ? EEXIST : GUARD_CONTINUE;
+	/* The host may still have it, if git's deletion is held. */
+	if (r.error != 0 && call->op == FILE_REMOVE && !name->exists &&
+	    name->error == 0)
+		return ENOENT;
 	if (r.error != 0 &&
 	    (r.effect == READS ||
 		!paths_write_is_dropped(guard->policy->paths, r.name->path)))
@@ -240,7 +245,9 @@ guard_decide(struct guard_call *call)
 	if (may_continue(call) && is_unguarded(call, name) &&
 	    (!has_source(call) || is_unguarded(call, &call->source)))
 		return GUARD_CONTINUE;
-	return guard_perform_for_caller(call);
+	if ((result = guard_perform_for_caller(call)) == 0)
+		git_calls_after(call);
+	return result;
 }
 
 static void
