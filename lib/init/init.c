@@ -362,8 +362,8 @@ check_deadline(struct init *init)
 	for (size_t i = 0; i < NITEMS(signals); i++) {
 		if (is_leader(init))
 			shared_signal_descendants(signals[i]);
-		else if (getpid() == 1)
-			kill(-1, signals[i]);
+		else if (getpid() == 1 || init->backend->signal != NULL)
+			send_signal(init, -1, signals[i]);
 		else
 			signal_group(init, signals[i]);
 	}

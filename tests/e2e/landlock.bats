@@ -176,6 +176,38 @@ probe() {
 	refute_served denied.test
 }
 
+@test "denyWrite closes /dev/shm, or one name in it" {
+	defer rm -f /dev/shm/{open,closed}
+	for path in /dev/shm /dev/shm/closed; do
+		run -1 box --deny-write $path touch /dev/shm/closed
+		run -1 box --deny-write $path --why write:/dev/shm/closed
+	done
+	box --deny-write /dev/shm/closed touch /dev/shm/open
+}
+
+@test "the command inherits the caller's limit on descriptors" {
+	ulimit -Sn 300
+	run -0 box -c 'ulimit -n'
+	assert_output 300
+}
+
+@test "a timeout sends TERM to a process in another session too" {
+	run -124 box --timeout 2 -c 'trap wait TERM
+	    setsid sh -c "trap \"echo child; exit\" TERM; sleep 30 & wait" & wait'
+	assert_output_has child
+}
+
+@test "a memory file that is given for reading cannot be written" {
+	run -0 python3 -c 'import os, subprocess
+made = os.memfd_create("given")
+os.write(made, b"original\n")
+subprocess.run(["sbx-run", "--backend", "landlock", "-c",
+    "cat; exec 2>&-; echo added >>/proc/self/fd/0"],
+    stdin=os.open(f"/proc/self/fd/{made}", os.O_RDONLY))
+print(os.pread(made, 99, 0).decode())'
+	assert_output $'original\noriginal'
+}
+
 @test "tmpfile(3) works, although /tmp is read-only" {
 	run -0 box python3 -c 'import ctypes, os
 libc = ctypes.CDLL(None)

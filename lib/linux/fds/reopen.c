@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/major.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "linux/confine/landlock.h"
@@ -115,6 +116,34 @@ feed_by_pipe(int fd)
 	return pid < 0 ? -1 : fd_take(&reader);
 }
 
+static int
+copy_or_feed(int fd, const struct stat *st)
+{
+	return S_ISREG(st->st_mode) && st->st_size <= COPY_MAX ?
+	    sealed_copy(fd) :
+	    feed_by_pipe(fd);
+}
+
+int
+reopen_memory_file(
+    const struct inherited_fd *item, int *safer, struct error *err)
+{
+	autofree char *handle = xasprintf("/proc/self/fd/%d", item->fd);
+	char name[sizeof("/memfd:")] = "";
+	struct stat st;
+
+	*safer = -1;
+	if (item->kept || (fcntl(item->fd, F_GETFL) & O_ACCMODE) != O_RDONLY ||
+	    readlink(handle, name, sizeof(name) - 1) < 0 ||
+	    strcmp(name, "/memfd:") != 0)
+		return 0;
+	if (fstat(item->fd, &st) < 0 ||
+	    (*safer = copy_or_feed(item->fd, &st)) < 0)
+		return error_sys(
+		    err, "cannot make descriptor %d safe", item->number);
+	return 0;
+}
+
 int
 reopen_safely(
     const struct inherited_fd *item, int ruleset, int *safer, struct error *err)
@@ -136,9 +165,7 @@ reopen_safely(
 		return 0;
 	*safer = open_through_read_only_mount(fd, handle, &st);
 	if (*safer < 0 && reading)
-		*safer = S_ISREG(st.st_mode) && st.st_size <= COPY_MAX ?
-		    sealed_copy(fd) :
-		    feed_by_pipe(fd);
+		*safer = copy_or_feed(fd, &st);
 	if (*safer < 0)
 		return error_sys(err, "cannot make descriptor %d safe", fd);
 	return 0;

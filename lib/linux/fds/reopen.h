@@ -15,6 +15,9 @@
 int reopen_safely(
     const struct inherited_fd *, int ruleset, int *safer, struct error *);
 
+/* The same without mounts, for the one kind of file that Landlock ignores. */
+int reopen_memory_file(const struct inherited_fd *, int *safer, struct error *);
+
 struct reopened {
 	int original, safer;
 	off_t start;

@@ -29,6 +29,7 @@
 #include "linux/confine/seccomp_filter.h"
 #include "linux/confine/seccomp_rules.h"
 #include "linux/fds/pipe_relay.h"
+#include "linux/fds/reopen.h"
 #include "linux/fds/sole_reader.h"
 #include "linux/landlock/backend.h"
 #include "linux/landlock/inside.h"
@@ -46,6 +47,9 @@ struct landlock_sandbox {
 	struct notify_client *notify;
 	struct git_client *git;
 	struct pipe_relays relays;
+	struct {
+		VEC_OF(struct reopened);
+	} reopened;
 	int init; /* a pidfd */
 };
 
@@ -124,6 +128,23 @@ start_init(struct sandbox *sandbox, int *ruleset, struct error *err)
 }
 
 static int
+copy_memory_files(
+    struct landlock_sandbox *b, struct inherited_fds *fds, struct error *err)
+{
+	VEC_FOREACH(item, fds) {
+		int safer;
+
+		if (reopen_memory_file(item, &safer, err) < 0)
+			return -1;
+		if (safer < 0)
+			continue;
+		item->fd = safer;
+		VEC_PUSH(&b->reopened, reopen_note(item));
+	}
+	return 0;
+}
+
+static int
 launch(struct sandbox *sandbox, struct inherited_fds *fds, struct error *err)
 {
 	struct landlock_sandbox *b = sandbox->state;
@@ -137,6 +158,8 @@ launch(struct sandbox *sandbox, struct inherited_fds *fds, struct error *err)
 
 	b->git = git_client_new(sandbox, (struct held_view){ .asks = true });
 	sole_reader_keep_all(fds);
+	if (copy_memory_files(b, fds, err) < 0)
+		return -1;
 	b->notify = notify_client_new(sandbox, variant, err);
 	if (b->notify == NULL)
 		return -1;
@@ -191,6 +214,9 @@ finish(struct sandbox *sandbox)
 	notify_client_finish(b->notify);
 	git_client_finish(b->git);
 	pipe_relay_close_all(&b->relays);
+	VEC_FOREACH(each, &b->reopened)
+		reopen_catch_up(each);
+	free(b->reopened.v);
 	free(b);
 }
 

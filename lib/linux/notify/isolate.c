@@ -159,17 +159,11 @@ static const struct {
 int
 isolate_from_monitor(int monitor)
 {
-	struct rlimit files;
-
 	if (dup2(monitor, ISOLATE_MONITOR_FD) < 0 || setsid() < 0)
 		return -1;
 	closefrom(ISOLATE_MONITOR_FD + 1);
 	for (char **variable = environ; *variable != NULL; variable++)
 		explicit_bzero(*variable, strlen(*variable));
-	if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
-		files.rlim_cur = files.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &files);
-	}
 	return prctl(PR_SET_NAME, "sbx-notify");
 }
 
@@ -221,7 +215,13 @@ isolate_privileges(unsigned variant)
 	struct {
 		VEC_OF(struct allowed_call);
 	} list = { 0 };
+	struct rlimit files;
 
+	/* Only now, since the command inherits the init's limits. */
+	if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+		files.rlim_cur = files.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &files);
+	}
 	if (variant & (FILTER_EXPLAIN | FILTER_GUARD | FILTER_BROKER))
 		capabilities |= CAPABILITY(CAP_NET_ADMIN);
 	if (privileges_keep_capabilities(capabilities) < 0)

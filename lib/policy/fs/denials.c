@@ -77,7 +77,8 @@ deny_shm_write(
 	if (path_within("/dev/shm", node->path))
 		builder_node(b, "/dev/shm");
 	else if (path_within(node->path, "/dev/shm") &&
-	    !path_within(b->cwd->path, "/dev/shm"))
+	    !path_within(b->cwd->path, "/dev/shm") &&
+	    b->options->features.private_tmp)
 		builder_notice(entry,
 		    "applies only to the host's /dev/shm: the sandbox has one "
 		    "of its own");

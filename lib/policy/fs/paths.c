@@ -184,9 +184,9 @@ judge(const struct paths *p, const char *path, const struct path_facts *facts)
 	    precedence_at(&p->tree, path, p->features.rules_by_name);
 	const struct region *region = paths_region(p, path);
 	struct verdict v = write ? precedence_write(&s) : precedence_read(&s);
-	bool shm_denied = write && p->features.private_tmp &&
-	    path_within(path, "/dev/shm") &&
-	    strcmp(region->path, "/dev/shm") == 0;
+	bool shm_denied = write && path_within(path, "/dev/shm") &&
+	    (p->features.private_tmp ? strcmp(region->path, "/dev/shm") == 0 :
+				       s.deny_write.priority != PRIORITY_NONE);
 
 	if (strncmp(path, "/dev/", 5) == 0 &&
 	    s.deny_read.priority == PRIORITY_NONE &&
