@@ -30,8 +30,9 @@ reach() {
 		grep "^#read" "$0/$file"; echo "#changed $file" >>"$0/$file"
 		echo "#made $file" >"$0/$file.new"
 	done 2>/dev/null; true' "$HOME" "${FILES[@]}"
-	(cd ~ && grep -hs -e '^#changed' -e '^#made' -- "${FILES[@]}" \
-	    "${FILES[@]/%/.new}" || true)
+	for file in "${FILES[@]}"; do
+		grep -hsE '^#(changed|made)' "$HOME/$file"{,.new} || true
+	done
 }
 
 agree() {
