@@ -132,6 +132,13 @@ masked_files_load(struct policy *policy, struct error *err)
 			copies->v[kept++] = *copy;
 	}
 	copies->n = kept;
+	VEC_FOREACH(path, &denied)
+		if (paths_read(policy->paths, *path).allowed)
+			return error_set(err,
+			    "%s cannot be masked, and an allowRead would show "
+			    "its "
+			    "secret (fix: remove that rule, or the mask)",
+			    *path);
 	return 0;
 }
 

@@ -13,6 +13,9 @@
 #include "util/file.h"
 #include "util/path.h"
 
+/* Our copies have this modification time, which any write changes. */
+#define UNCHANGED 1000000000
+
 int
 file_copies_open_parent(const char *path)
 {
@@ -42,8 +45,8 @@ holds(int dir, const char *name, const char *content)
 static int
 write_copy(const struct file_copy *copy, struct error *err)
 {
-	static const struct timespec times[] = { { FILE_COPY_MTIME, 0 },
-		{ FILE_COPY_MTIME, 0 } };
+	static const struct timespec times[] = { { UNCHANGED, 0 },
+		{ UNCHANGED, 0 } };
 	autoclose int dir = file_copies_open_parent(copy->path);
 	const char *name = path_name(copy->path);
 	struct stat st;
@@ -54,7 +57,7 @@ write_copy(const struct file_copy *copy, struct error *err)
 	/* An empty file is what a mount on this name leaves behind. */
 	if (copy->variable == NULL &&
 	    fstatat(dir, name, &st, AT_SYMLINK_NOFOLLOW) == 0 &&
-	    st.st_mtime != FILE_COPY_MTIME && st.st_size > 0)
+	    st.st_mtime != UNCHANGED && st.st_size > 0)
 		return 0;
 	if (holds(dir, name, copy->content))
 		return 0;
@@ -63,6 +66,19 @@ write_copy(const struct file_copy *copy, struct error *err)
 		return -1;
 	utimensat(dir, name, times, AT_SYMLINK_NOFOLLOW);
 	return 0;
+}
+
+static void
+remove_copy(const char *path)
+{
+	autofree char *parent = path_parent(path);
+	struct stat st;
+
+	if (lstat(path, &st) < 0 || st.st_mtime != UNCHANGED)
+		return;
+	autoclose int dir = dir_open(AT_FDCWD, parent);
+	if (dir >= 0)
+		unlinkat(dir, path_name(path), 0);
 }
 
 int
@@ -75,7 +91,9 @@ file_copies_write(
 		tool_caches_unlink(
 		    policy->context, policy->settings, &(struct strv){ 0 });
 	VEC_FOREACH(copy, &paths_layout(policy->paths)->copies) {
-		if (write_copy(copy, err) < 0)
+		if (copy->content == NULL)
+			remove_copy(copy->path);
+		else if (write_copy(copy, err) < 0)
 			return -1;
 		if (copy->variable != NULL && getenv(copy->variable) == NULL)
 			strv_setenv(env, copy->variable, copy->path);

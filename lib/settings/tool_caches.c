@@ -50,14 +50,19 @@ tool_caches_is_builtin(const struct entry *entry)
 }
 
 const struct tool_cache *
-tool_caches_find(const struct entry *set)
+tool_caches_named(const char *variable)
 {
-	if (!tool_caches_is_builtin(set))
-		return NULL;
 	for (size_t i = 0; i < NITEMS(table); i++)
-		if (strcmp(table[i].variable, set->value) == 0)
+		if (strcmp(table[i].variable, variable) == 0)
 			return &table[i];
 	return NULL;
+}
+
+const struct tool_cache *
+tool_caches_find(const struct entry *set)
+{
+	return tool_caches_is_builtin(set) ? tool_caches_named(set->value) :
+					     NULL;
 }
 
 static const char *

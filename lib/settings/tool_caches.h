@@ -16,6 +16,8 @@ struct tool_cache {
 	bool options;	   /* it holds options, and not a path */
 };
 
+/* The row for a variable, or NULL. */
+const struct tool_cache *tool_caches_named(const char *variable);
 /* The row for an environment.set entry of a built-in profile, or NULL. */
 const struct tool_cache *tool_caches_find(const struct entry *);
 

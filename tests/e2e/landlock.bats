@@ -121,6 +121,41 @@ probe() {
 	assert_failure
 	assert_output_has "cannot show a copy"
 	refute_output_has secret-of
+	run -125 box --set "credentials.secretFiles=$OUTSIDE/token@allowed.test" \
+	    -d allowed.test --allow-read "$OUTSIDE/token" cat "$OUTSIDE/token"
+	refute_output_has secret-of
+}
+
+@test "another name for a directory does not open what is hidden below it" {
+	need_real_root
+	mkdir -p ~/data/secret ~/alias
+	echo open >~/data/file
+	add_mount --bind ~/data ~/alias
+	add_mount -t tmpfs -o mode=777 none ~/data/secret
+	echo hunter2 >~/data/secret/key
+	for options in -q "-w $HOME/alias"; do
+		# shellcheck disable=SC2086
+		run -1 box $options --deny-read ~/data/secret cat ~/alias/file \
+		    ~/data/secret/key
+		assert_equal "${lines[0]}" open
+		refute_output_has hunter2
+	done
+}
+
+@test "allowDevices on a directory opens its devices, and nothing else" {
+	need_real_root
+	echo hunter2 | tee "$OUTSIDE/hidden" >"$OUTSIDE/file"
+	as_root mknod -m 666 "$OUTSIDE/null" c 1 3
+	run -0 box --allow-device "$OUTSIDE" --deny-read "$OUTSIDE/hidden" -c \
+	    'cd "$OUTSIDE"; cat hidden; echo x >>file; echo x >null'
+	refute_output_has hunter2
+	assert_file "$OUTSIDE/file" hunter2
+}
+
+@test "a granted directory can be emptied, but not removed" {
+	mkdir -p ~/.aws/cache/old
+	run -1 box -w ~ -w ~/.aws/cache rmdir ~/.aws/cache/{old,}
+	assert_equal "$(find ~/.aws -mindepth 1 -printf %P)" cache
 }
 
 @test "git commits and sets safe keys, but plants nothing" {

@@ -68,6 +68,14 @@ SAFE=$'ignore-scripts=true\n@corp:registry=https://registry.test/npm/'
 	assert_equal "$(grep -c kept <<<"$output")" 2
 	refute_output_has hunter2
 
+	for options in '-p untrusted' "--deny-read $HOME/.cargo/config.toml"; do
+		sbx-run --backend landlock -p rust true
+		# shellcheck disable=SC2086
+		run sbx-run --backend landlock -p rust $options -c \
+		    'cat "$SBX_RUN_CACHE/cargo/config.toml"'
+		assert_output_has 'No such file'
+	done
+
 	# The back ends can take turns, and neither keeps an old copy.
 	for backend in bubblewrap landlock bubblewrap; do
 		put .cargo/config.toml "from = '$((++n))'"
@@ -108,6 +116,19 @@ SAFE=$'ignore-scripts=true\n@corp:registry=https://registry.test/npm/'
 	assert_output_has $'ignore-scripts=true\nignore-scripts=true'
 	refute_output_has hunter2
 	refute_exists ~/moved
+}
+
+@test "a link in place of a tool's file gives no copy of a hidden one" {
+	put .ssh/id_rsa 'password hunter2' 'registry https://hunter2.test'
+	mkdir ~/.cargo
+	ln -s ../.ssh/id_rsa ~/.cargo/config
+	ln -s .ssh/id_rsa ~/.yarnrc
+	for backend in $(backends); do
+		run sbx-run --backend "$backend" -p rust -c \
+		    'cat ~/.cargo/config ~/.yarnrc ~/.ssh/id_rsa "$CARGO_HOME/config"'
+		assert_output_has cat:
+		refute_output_has hunter2
+	done
 }
 
 @test "a file with nothing to remove is shown as it is" {

@@ -35,37 +35,90 @@ is_hidden(const struct region *region)
 	return region->access == ACCESS_NONE && region->kind != KIND_MISSING;
 }
 
+struct inode {
+	dev_t device;
+	ino_t number;
+};
+
+/* Each hidden path, and each directory above one. */
+struct hidden {
+	const struct paths *paths;
+	VEC_OF(struct inode);
+};
+
 static bool
-holds_hidden(const struct paths *paths, const char *dir)
+has_inode(const struct hidden *hidden, const struct stat *st)
 {
-	VEC_FOREACH(region, &paths_layout(paths)->regions)
-		if (is_hidden(region) && path_within(region->path, dir))
+	VEC_FOREACH(known, hidden)
+		if (known->device == st->st_dev && known->number == st->st_ino)
 			return true;
 	return false;
+}
+
+static struct hidden
+find_hidden(const struct paths *paths)
+{
+	struct hidden hidden = { .paths = paths };
+	const char *previous = "";
+
+	VEC_FOREACH(region, &paths_layout(paths)->regions) {
+		if (!is_hidden(region))
+			continue;
+		autofree char *path = xstrdup(region->path);
+		struct stat st;
+
+		/* The regions are sorted, so the one before shares the most. */
+		for (char *slash = path; slash != NULL &&
+		     !path_within(previous, *path ? path : "/");) {
+			if (lstat(*path ? path : "/", &st) == 0)
+				VEC_PUSH(&hidden,
+				    (struct inode){ st.st_dev, st.st_ino });
+			if ((slash = strrchr(path, '/')) != NULL)
+				*slash = '\0';
+		}
+		previous = region->path;
+	}
+	return hidden;
+}
+
+/* A rule is on an inode, which a bind mount or a hard link gives more names. */
+static bool
+holds_hidden(const struct hidden *hidden, const char *path)
+{
+	struct stat st;
+
+	VEC_FOREACH(region, &paths_layout(hidden->paths)->regions)
+		if (is_hidden(region) && path_within(region->path, path))
+			return true;
+	return lstat(path, &st) == 0 && has_inode(hidden, &st);
 }
 
 bool
 rulesets_expose_hidden(const struct paths *paths)
 {
+	struct hidden hidden = find_hidden(paths);
+	bool exposed = false;
+
 	VEC_FOREACH(region, &paths_layout(paths)->regions)
-		if (region->access == ACCESS_WRITE &&
-		    holds_hidden(paths, region->path))
-			return true;
-	return false;
+		exposed |= region->access == ACCESS_WRITE &&
+		    holds_hidden(&hidden, region->path);
+	free(hidden.v);
+	return exposed;
 }
 
 /* A rule covers all that is below it, so go round the hidden paths and /dev. */
 static int
-grant_reading(
-    int ruleset, const struct paths *paths, const char *path, struct error *err)
+grant_reading(int ruleset, const struct hidden *hidden, const char *path,
+    struct error *err)
 {
+	const struct paths *paths = hidden->paths;
 	enum access access = paths_region(paths, path)->access;
 	autostrv struct strv names = { 0 };
 
 	if (access == ACCESS_NONE || strcmp(path, "/dev") == 0)
 		return 0;
 	if (access == ACCESS_WRITE ||
-	    (path[1] != '\0' && !holds_hidden(paths, path)))
+	    (path[1] != '\0' && !holds_hidden(hidden, path)))
 		return grant(ruleset, path, LANDLOCK_READ, err);
 	dir_list(AT_FDCWD, path, &names);
 	/* A directory that cannot be listed may still be passed through. */
@@ -81,7 +134,7 @@ grant_reading(
 	VEC_FOREACH(name, &names) {
 		autofree char *child = path_join(path, *name);
 
-		if (grant_reading(ruleset, paths, child, err) < 0)
+		if (grant_reading(ruleset, hidden, child, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -96,16 +149,20 @@ is_there(const struct region *region)
 int
 rulesets_add_reading(int inner, const struct paths *paths, struct error *err)
 {
+	struct hidden hidden = find_hidden(paths);
+	int result = 0;
+
 	VEC_FOREACH(region, &paths_layout(paths)->regions) {
 		autofree char *parent = path_parent(region->path);
 
-		if (is_there(region) &&
+		if (result == 0 && is_there(region) &&
 		    (region->path[1] == '\0' || path_within(parent, "/dev") ||
-			paths_region(paths, parent)->access == ACCESS_NONE) &&
-		    grant_reading(inner, paths, region->path, err) < 0)
-			return -1;
+			paths_region(paths, parent)->access == ACCESS_NONE))
+			result =
+			    grant_reading(inner, &hidden, region->path, err);
 	}
-	return 0;
+	free(hidden.v);
+	return result;
 }
 
 static int
@@ -134,15 +191,43 @@ grant_device(const struct rulesets *r, const char *path, struct error *err)
 	return grant(r->inner, path, LANDLOCK_READ, err);
 }
 
+/* A rule on a directory would also cover its files, and what is hidden in it.
+ */
+static int
+grant_listed_device(const struct rulesets *r, const struct paths *paths,
+    const char *path, struct error *err)
+{
+	autostrv struct strv names = { 0 };
+	struct stat st;
+
+	if (lstat(path, &st) < 0 ||
+	    paths_region(paths, path)->access == ACCESS_NONE)
+		return 0;
+	if (S_ISCHR(st.st_mode) || S_ISBLK(st.st_mode))
+		return grant_device(r, path, err);
+	/* The guard opens these, since they are the host's. */
+	if (S_ISDIR(st.st_mode) && strcmp(path, "/dev/pts") != 0)
+		dir_list(AT_FDCWD, path, &names);
+	VEC_FOREACH(name, &names) {
+		autofree char *child = path_join(path, *name);
+
+		if (grant_listed_device(r, paths, child, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
 static int
 grant_devices(
-    const struct rulesets *r, const struct layout *layout, struct error *err)
+    const struct rulesets *r, const struct paths *paths, struct error *err)
 {
+	const struct layout *layout = paths_layout(paths);
+
 	for (size_t i = 0; i < NITEMS(devices); i++)
 		if (grant_device(r, devices[i], err) < 0)
 			return -1;
 	VEC_FOREACH(path, &layout->devices)
-		if (grant_device(r, *path, err) < 0)
+		if (grant_listed_device(r, paths, *path, err) < 0)
 			return -1;
 	if ((layout->jobserver != NULL &&
 		grant_device(r, layout->jobserver, err) < 0) ||
@@ -188,5 +273,5 @@ rulesets_make(struct rulesets *r, const struct policy *policy,
 		if (grant_inherited(r, item->fd) < 0)
 			return error_sys(
 			    err, "cannot pass on descriptor %d", item->number);
-	return grant_devices(r, layout, err);
+	return grant_devices(r, policy->paths, err);
 }

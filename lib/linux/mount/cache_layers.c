@@ -12,7 +12,6 @@
 #include "linux/mount/cache_layers.h"
 #include "linux/mount/layer_merge.h"
 #include "linux/os/mount_fd.h"
-#include "policy/fs/tool_settings.h"
 #include "review/overlay.h"
 #include "settings/tool_caches.h"
 #include "util/dir.h"
@@ -197,25 +196,6 @@ adopt(int layer, const char *name, const char *old, const char *place)
 		(void)!symlinkat(place, from, path_name(old));
 }
 
-/* In the layer, our copies would hide the user's later changes. */
-static void
-remove_settings(const struct tool_cache *tool, const char *old)
-{
-	autoclose int dir = dir_open(AT_FDCWD, old);
-
-	for (const struct tool_settings *file = tool_settings_table;
-	     dir >= 0 && file->path != NULL; file++) {
-		const char *name = path_name(file->path);
-		struct stat st;
-
-		if (file->home != NULL &&
-		    strcmp(file->home, tool->variable) == 0 &&
-		    fstatat(dir, name, &st, AT_SYMLINK_NOFOLLOW) == 0 &&
-		    st.st_mtime == FILE_COPY_MTIME)
-			unlinkat(dir, name, 0);
-	}
-}
-
 static void
 adopt_all(const struct policy *policy, const struct layer_stack *stack,
     const char *path)
@@ -240,7 +220,6 @@ adopt_all(const struct policy *policy, const struct layer_stack *stack,
 			continue;
 		autofree char *name =
 		    xasprintf("%d%s", stack->own, place + strlen(path));
-		remove_settings(tool, old);
 		adopt(stack->dir, name, old, place);
 	}
 }

@@ -278,6 +278,17 @@ makes_name(const struct guard_call *call)
 	    call->op == FILE_SYMLINK || call->op == FILE_LINK;
 }
 
+static bool
+is_granted_root(const struct guard_call *call)
+{
+	const struct region *region =
+	    paths_region(call->guard->policy->paths, call->name.path);
+
+	return region->access == ACCESS_WRITE && !region->unmounted &&
+	    region->kind != KIND_MISSING &&
+	    strcmp(region->path, call->name.path) == 0;
+}
+
 /* tmpfile(3) ignores TMPDIR.  Its file has no name, so it can be made there. */
 static int
 open_temporary_file(struct guard_call *call)
@@ -324,7 +335,9 @@ guard_bare_decide(struct guard_call *call)
 		return ENOENT;
 	if (moves && is_missing_in_shm(name))
 		call->flags |= RENAME_NOREPLACE;
-	/* A mount point can be neither moved nor replaced. */
+	/* A mount point can be neither removed, moved nor replaced. */
+	if (call->op == FILE_REMOVE && name->exists && is_granted_root(call))
+		return EBUSY;
 	if (moves &&
 	    (holds_region(call->guard, source->path, ACCESS_WRITE) ||
 		holds_region(call->guard, name->path, ACCESS_WRITE))) {

@@ -82,13 +82,10 @@ struct file_overrides {
 	VEC_OF(struct file_override);
 };
 
-/* Our copies have this modification time, which any write changes. */
-#define FILE_COPY_MTIME 1000000000
-
 /* A file to write before the run, in one of the sandbox's own directories. */
 struct file_copy {
 	char *path;
-	char *content;
+	char *content;	      /* NULL to remove an earlier run's copy */
 	const char *variable; /* that is to name it, or NULL */
 };
 

@@ -136,30 +136,36 @@ copy_to_tmpdir(struct builder *b, const struct tool_settings *tool,
 			buf_take(&r.copy), tool->variable });
 }
 
-/* Whether a profile can move the tool's home, and so hide its settings. */
-static const struct tool_cache *
-find_moved_home(const struct builder *b, const struct tool_settings *tool)
+static bool
+is_moved(const struct builder *b, const struct tool_cache *home)
 {
 	VEC_FOREACH(set, settings_list(b->settings, KEY_ENV_SET))
-		if (tool->home != NULL && strcmp(set->value, tool->home) == 0)
-			return tool_caches_find(set);
-	return NULL;
+		if (tool_caches_find(set) == home)
+			return true;
+	return false;
 }
 
+/*
+ * A profile moves a tool's home where its cache can have no layer.  A copy
+ * there must go once this policy would not show it, or a layer could take it
+ * in.
+ */
 static void
 copy_to_moved_home(struct builder *b, const struct tool_settings *tool,
     const struct path_node *file)
 {
-	const struct tool_cache *cache = find_moved_home(b, tool);
+	const struct tool_cache *home = tool_caches_named(tool->home);
+	autofree char *content = NULL;
 	struct redaction r;
 
-	if (cache != NULL && !b->options->features.overrides &&
+	if (file != NULL && !b->options->features.overrides &&
 	    !b->home->private_home && make_copy(b, tool, file, &r))
+		content = buf_take(&r.copy);
+	if (content == NULL || is_moved(b, home))
 		VEC_PUSH(&b->layout->copies,
-		    (struct file_copy){
-			xasprintf("%s/%s/%s", b->context->cache, cache->moved,
-			    path_name(tool->path)),
-			buf_take(&r.copy), NULL });
+		    (struct file_copy){ xasprintf("%s/%s/%s", b->context->cache,
+					    home->moved, path_name(tool->path)),
+			TAKE(content), NULL });
 }
 
 static void
@@ -184,22 +190,40 @@ override(struct builder *b, const struct tool_settings *tool,
 	    (struct file_override){ xstrdup(file->path), buf_take(&r.copy) });
 }
 
-static void
-add_file(struct builder *b, const struct tool_settings *tool)
+/*
+ * A file that is not hidden by default may be a link that a command has made,
+ * to one that is.  Its copy would show whatever does not look like a token.
+ */
+static struct path_node *
+find_file(struct builder *b, const struct tool_settings *tool)
 {
 	struct path_node *file =
 	    path_tree_resolve(b->tree, b->home, tool->path, NULL);
 
 	if (file == NULL || !S_ISREG(file->st.mode) || file->redacted ||
-	    file->closed)
+	    file->closed || builder_precedence(b, file).system)
+		return NULL;
+	for (const struct path_node *at = file; at != NULL; at = at->parent)
+		if ((tool->flags & TOOL_OPEN) && !at->private_home &&
+		    at->deny_read.priority == PRIORITY_BUILTIN)
+			return NULL;
+	return file;
+}
+
+static void
+add_file(struct builder *b, const struct tool_settings *tool)
+{
+	struct path_node *file = find_file(b, tool);
+
+	if (tool->home != NULL)
+		copy_to_moved_home(b, tool, file);
+	if (file == NULL)
 		return;
 	struct precedence s = builder_precedence(b, file);
 	bool open = s.deny_read.priority == PRIORITY_NONE;
 	bool granted = file->allow_read.priority ||
 	    file->allow_write.priority || s.allow_read.priority;
 
-	if (!(tool->flags & TOOL_PRIVATE_HOME_ONLY))
-		copy_to_moved_home(b, tool, file);
 	if (open && granted)
 		return;
 	if (b->home->private_home)
