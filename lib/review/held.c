@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "policy/fs/git_tracked.h"
 #include "review/held_rules.h"
 #include "review/held_show.h"
 #include "review/mount_point.h"
@@ -51,21 +52,41 @@ find_or_add(struct held *h, const char *path)
 	return held_store_find(&h->files, path);
 }
 
-/* Forgets what was held for path, and leaves its place in "shown" empty. */
+/* Renames one of our own files.  git may have left a symlink on its way. */
+static int
+move_place(const char *from, const char *to)
+{
+	autodircache struct dir_cache old = { 0 }, new = { 0 };
+
+	if (nofollow_parent(&old, from) < 0 || nofollow_parent(&new, to) < 0)
+		return -1;
+	return renameat(old.fd, path_name(from), new.fd, path_name(to));
+}
+
+/*
+ * Forgets what was held for path, and leaves its place in "shown" empty.  That
+ * also takes away any held file above it or below it.
+ */
 static struct held_file *
 reset(struct held *h, const char *path)
 {
 	struct held_file *file = find_or_add(h, path);
-	bool was_shown = file->state == HELD_FILE;
 
-	file->state = HELD_NOTHING;
-	file->by_this_run = true;
 	/* Nothing can be mounted over the mount of a file that is unlinked. */
-	if (was_shown) {
+	if (file->state == HELD_FILE) {
 		autofree char *aside =
 		    xasprintf("%s/old-%u", h->work->dir, h->calls);
 
-		rename(file->source, aside);
+		move_place(file->source, aside);
+	}
+	VEC_FOREACH(other, &h->files) {
+		if (other == file ||
+		    (other->state == HELD_FILE &&
+			(path_within(other->path, path) ||
+			    path_within(path, other->path)))) {
+			other->state = HELD_NOTHING;
+			other->by_this_run = true;
+		}
 	}
 	return held_show_clear(file->source) < 0 ? NULL : file;
 }
@@ -184,7 +205,7 @@ held_mkdir(struct held *h, const char *path)
 	VEC_FOREACH(other, &h->files)
 		if (other->state == HELD_DELETION &&
 		    path_within(other->path, path))
-			mknod(other->source, S_IFCHR, 0);
+			held_show_whiteout(other->source);
 	if (held_show_overlay(h, path) == 0)
 		return 0;
 	errno = EROFS;
@@ -251,16 +272,12 @@ held_rmdir(struct held *h, const char *path)
 static void
 move_file(struct held *h, size_t index, const char *path)
 {
-	autodircache struct dir_cache from = { 0 }, to = { 0 };
 	struct held_file *new = start_work(h) < 0 ? NULL : reset(h, path);
 	struct held_file *old = &h->files.v[index];
 
 	if (new == NULL ||
 	    (old->state == HELD_FILE &&
-		(nofollow_parent(&from, old->source) < 0 ||
-		    nofollow_parent(&to, new->source) < 0 ||
-		    renameat(from.fd, path_name(old->source), to.fd,
-			path_name(new->source)) < 0)))
+		move_place(old->source, new->source) < 0))
 		return;
 	new->state = old->state;
 	new->before = old->before;
@@ -271,8 +288,7 @@ move_file(struct held *h, size_t index, const char *path)
 void
 held_follow_rename(struct held *h, const char *from, const char *to)
 {
-	if (!path_within(to, h->policy->context->project) ||
-	    path_within(to, from))
+	if (path_within(to, from))
 		return;
 	for (size_t i = 0; i < h->files.n; i++) {
 		const struct held_file *file = &h->files.v[i];
@@ -282,8 +298,30 @@ held_follow_rename(struct held *h, const char *from, const char *to)
 			continue;
 		autofree char *path =
 		    xasprintf("%s%s", to, file->path + strlen(from));
-		move_file(h, i, path);
+		if (held_rules_accept(h->policy, path))
+			move_file(h, i, path);
 	}
+}
+
+void
+held_follow_index(const struct held *h)
+{
+	bool tracked;
+
+	VEC_FOREACH(file, &h->files)
+		if (file->state == HELD_FILE && file->before.mode == 0 &&
+		    git_tracked_changes(file->path, &tracked))
+			held_store_set_tracked(
+			    h->policy->context, file->path, tracked);
+}
+
+void
+held_list(const struct held *h, const char *dir, struct buf *out)
+{
+	VEC_FOREACH(file, &h->files)
+		if (file->state == HELD_FILE && path_within(file->path, dir) &&
+		    strcmp(file->path, dir) != 0)
+			buf_add(out, file->path, strlen(file->path) + 1);
 }
 
 /* Whether the state of a directory above says all there is to show. */
@@ -315,7 +353,6 @@ adopt(struct held *h, const struct held_file *stored)
 	file->before = stored->before;
 	file->by_this_run = false;
 	file->stored_size = stored->stored_size;
-	file->untracked = stored->untracked;
 	return shows ? held_show(h, file) : 0;
 }
 
@@ -359,10 +396,7 @@ store(const struct held *h, struct held_files *all)
 		msg_error("cannot hold git's changes: %s", err.text);
 }
 
-/*
- * Another command may have been writing a file when it was last stored, and git
- * changes its index without a call that we hold.
- */
+/* Another command may have been writing a file when it was last stored. */
 static bool
 find_unstored(struct held *h)
 {
@@ -375,25 +409,9 @@ find_unstored(struct held *h)
 			file->stored_size = st.st_size;
 			file->by_this_run = true;
 		}
-		if (file->untracked != held_store_is_untracked(file)) {
-			file->untracked = !file->untracked;
-			file->by_this_run = true;
-		}
 		any |= file->by_this_run;
 	}
 	return any;
-}
-
-/*
- * Each run has new copies of the held files.  If git compared their inodes with
- * its index, merge --abort and its like would stop at "not uptodate".
- */
-void
-held_environment(const struct held *h, struct strv *env)
-{
-	if (h->files.n > 0 && getenv("GIT_CONFIG_PARAMETERS") == NULL)
-		strv_setenv(env, "GIT_CONFIG_PARAMETERS",
-		    "'core.checkstat=minimal' 'core.trustctime=false'");
 }
 
 void

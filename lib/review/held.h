@@ -24,8 +24,6 @@ struct held;
 
 /* Shows what earlier runs left held.  Call before the command starts. */
 struct held *held_begin(const struct policy *, struct held_view);
-/* Adds the variables with which git takes those files for unchanged. */
-void held_environment(const struct held *, struct strv *env);
 /* For a sandbox that outlives its commands: stores any change, and says so. */
 void held_checkpoint(struct held *);
 /* Call once the sandbox is gone.  Stores the changes, says so, and frees. */
@@ -41,6 +39,10 @@ int held_mkdir(struct held *, const char *path);
 int held_rmdir(struct held *, const char *path);
 /* Call after any program has renamed a real directory. */
 void held_follow_rename(struct held *, const char *from, const char *to);
+/* Call before git in the sandbox renames a lock over an index. */
+void held_follow_index(const struct held *);
+/* Appends the path of each held file below dir, with its NUL. */
+void held_list(const struct held *, const char *dir, struct buf *);
 
 /*
  * For a view that asks.  Each sets place to what stands for a path, for the

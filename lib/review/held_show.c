@@ -65,6 +65,15 @@ held_show_clear(const char *place) /* NOLINT */
 	return dir_remove(cache.fd, path_name(place));
 }
 
+void
+held_show_whiteout(const char *place)
+{
+	autodircache struct dir_cache cache = { 0 };
+
+	if (nofollow_parent(&cache, place) >= 0)
+		mknodat(cache.fd, path_name(place), S_IFCHR, 0);
+}
+
 bool
 held_show_can_hide(const struct held *h, const char *path)
 {
@@ -115,7 +124,7 @@ int
 held_show(struct held *h, const struct held_file *file)
 {
 	if (file->state == HELD_DELETION)
-		mknod(file->source, S_IFCHR, 0); /* a whiteout */
+		held_show_whiteout(file->source);
 	if (held_show_overlay(h, file->path) == 0)
 		return 0;
 	if (file->state == HELD_DELETION || h->excludes > 0)

@@ -18,6 +18,8 @@ struct held {
 char *held_show_place(const struct held *, const char *tree, const char *path);
 /* Empties such a place, and makes its parents, through no symlink of git's. */
 int held_show_clear(const char *place);
+/* Marks such a place as deleted, for an overlay. */
+void held_show_whiteout(const char *place);
 
 /*
  * The read-only directory at or above path that an overlay can cover, or NULL.

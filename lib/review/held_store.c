@@ -86,31 +86,61 @@ is_current(const char *path, const struct file_state *was)
 	struct file_state now = mount_point_real_state(path);
 
 	return now.mode == was->mode && now.inode == was->inode &&
-	    now.size == was->size && now.mtime == was->mtime;
+	    (S_ISDIR(now.mode) ||
+		(now.size == was->size && now.mtime == was->mtime));
+}
+
+/* Whether the host has put a file or a link where a directory has to be. */
+static bool
+is_blocked(const struct changeset *set, const struct change *c)
+{
+	for (const struct change *above = set->changes.v; above < c; above++) {
+		if (!path_within(c->path, above->path))
+			continue;
+		mode_t now = mount_point_real_state(above->path).mode;
+		if (now != 0 && !S_ISDIR(now) &&
+		    !is_current(above->path, &above->before))
+			return true;
+	}
+	return false;
 }
 
 /* If the host leaves the branch that added a file, only the index shows it. */
 static bool
-is_overtaken(const struct change *c)
+is_overtaken(const struct changeset *set, const struct change *c)
 {
-	return !is_current(c->path, &c->before) ||
+	return !is_current(c->path, &c->before) || is_blocked(set, c) ||
 	    (c->before.mode == 0 && !(c->flags & CHANGE_UNTRACKED) &&
-		!git_tracked_maybe(c->path));
-}
-
-bool
-held_store_is_untracked(const struct held_file *file)
-{
-	return file->state == HELD_FILE && file->before.mode == 0 &&
-	    !git_tracked_maybe(file->path);
+		git_tracked_file(c->path) == GIT_UNTRACKED);
 }
 
 static void
 describe_ancestor(struct change *c)
 {
-	c->after = c->before = mount_point_real_state(c->path);
-	if (!S_ISDIR(c->after.mode))
+	c->before = mount_point_real_state(c->path);
+	if (S_ISDIR(c->before.mode))
+		c->after = c->before;
+	else if (!S_ISDIR(c->after.mode))
 		c->after = (struct file_state){ .mode = S_IFDIR | 0755 };
+}
+
+void
+held_store_set_tracked(
+    const struct context *context, const char *path, bool tracked)
+{
+	autoclose int lock = held_store_lock(context);
+	struct changeset *set = open_stored(context);
+	struct error ignored;
+
+	if (set != NULL && changeset_lock(set, &ignored) == 0 &&
+	    changeset_load_changes(set, &ignored) == 0) {
+		VEC_FOREACH(c, &set->changes)
+			if (strcmp(c->path, path) == 0)
+				c->flags = (c->flags & ~CHANGE_UNTRACKED) |
+				    (tracked ? 0 : CHANGE_UNTRACKED);
+		changeset_save(set, &ignored);
+	}
+	changeset_free(set);
 }
 
 /* Backwards, so that a directory comes after what is still to go in it. */
@@ -128,8 +158,7 @@ held_store_settle(struct changeset *set)
 		bool is_ancestor = S_ISDIR(c->after.mode);
 		bool leads_on = path_within(wanted, c->path);
 
-		if (!is_ancestor && !is_overtaken(c)) {
-			c->before = now;
+		if (!is_ancestor && !is_overtaken(set, c)) {
 			wanted = c->path;
 		} else if (is_ancestor &&
 		    (S_ISDIR(now.mode) || (now.mode == 0 && leads_on))) {
@@ -153,14 +182,13 @@ held_store_load(const struct context *context, struct held_files *files)
 	if (changeset_load_changes(set, &err) < 0)
 		msg_warn("%s", err.text);
 	VEC_FOREACH(c, &set->changes)
-		if (!S_ISDIR(c->after.mode) && !is_overtaken(c) &&
+		if (!S_ISDIR(c->after.mode) && !is_overtaken(set, c) &&
 		    held_store_find(files, c->path) == NULL)
 			VEC_PUSH(files,
 			    (struct held_file){ xstrdup(c->path),
 				c->after.mode ? HELD_FILE : HELD_DELETION,
 				c->before, changeset_upper_path(set, c), false,
-				(off_t)c->after.size,
-				c->flags & CHANGE_UNTRACKED });
+				(off_t)c->after.size });
 	changeset_free(set);
 }
 
@@ -265,7 +293,7 @@ add_change(
 
 	if (S_ISDIR(c->before.mode))
 		c->flags |= CHANGE_CLEARED;
-	if (held_store_is_untracked(file))
+	if (c->before.mode == 0 && git_tracked_file(c->path) != GIT_TRACKED)
 		c->flags |= CHANGE_UNTRACKED;
 	if (file->state == HELD_FILE) {
 		if (file_make_dirs(parent, 0700, err) < 0)

@@ -19,7 +19,6 @@ struct held_file {
 	char *source;		  /* where the contents are */
 	bool by_this_run;	  /* and not stored yet */
 	off_t stored_size;	  /* of source */
-	bool untracked;		  /* as it was stored */
 };
 
 struct held_files {
@@ -44,8 +43,9 @@ int held_store_save(
 
 /* Before an apply of any set, leaves out the files that were overtaken. */
 void held_store_settle(struct changeset *);
-/* Whether git added the file to the working tree alone. */
-bool held_store_is_untracked(const struct held_file *);
+/* Records that git in a sandbox added a stored file to its index, or removed
+ * it. */
+void held_store_set_tracked(const struct context *, const char *path, bool);
 
 /* Copies a file or a symlink to a new name, following no link.  Sets errno. */
 int held_store_copy(const char *from, const char *to);

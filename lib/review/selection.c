@@ -77,7 +77,7 @@ make_ancestor(struct change *c)
 		c->after = c->before;
 	else
 		c->before = c->after;
-	c->flags = 0;
+	c->flags &= CHANGE_BY_GIT;
 }
 
 size_t

@@ -8,8 +8,7 @@
 #include "syntax/git_index_skip.h"
 
 #define HEADER_SIZE 12
-#define STAT_SIZE 40 /* ten numbers, of which these two matter here: */
-#define MTIME_AT 8
+#define STAT_SIZE 40 /* ten numbers, of which the last is the file's size */
 #define SIZE_AT 36
 #define FLAG_EXTENDED 0x4000 /* a second word of flags follows */
 #define FLAG_SKIP_WORKTREE 0x4000
@@ -59,6 +58,8 @@ edit_entry(struct index_editor *e)
 {
 	size_t in_start = e->in.len, out_start = e->out->len;
 	struct index_entry entry = { .path = e->path };
+	uint32_t *first[] = { &entry.ctime, &entry.ctime_ns, &entry.mtime,
+		&entry.mtime_ns, &entry.device, &entry.inode };
 	uint16_t flags, more = 0;
 	struct view fixed;
 
@@ -66,17 +67,23 @@ edit_entry(struct index_editor *e)
 	    !view_u16(&e->in, &flags) ||
 	    ((flags & FLAG_EXTENDED) && !view_u16(&e->in, &more)))
 		return false;
-	struct view name = e->in, mtime = view_of(fixed.data + MTIME_AT, 4);
+	struct view name = e->in, size = view_of(fixed.data + SIZE_AT, 4);
 	if (!read_path(e))
 		return false;
 	name.len -= e->in.len;
-	view_u32(&mtime, &entry.mtime);
+	for (size_t i = 0; i < NITEMS(first); i++)
+		view_u32(&fixed, first[i]);
+	view_u32(&size, &entry.size);
 	entry.skipped = more & FLAG_SKIP_WORKTREE;
 	if (e->fn != NULL)
 		e->fn(e->arg, &entry);
 
 	unsigned second = (more & ~FLAG_SKIP_WORKTREE) |
 	    (entry.skipped ? FLAG_SKIP_WORKTREE : 0);
+	for (size_t i = 0; i < NITEMS(first); i++) {
+		add_u16(e->out, *first[i] >> 16);
+		add_u16(e->out, *first[i]);
+	}
 	buf_add(e->out, fixed.data, fixed.len);
 	if (entry.doubted)
 		memset(e->out->data + out_start + SIZE_AT, 0, 4);

@@ -1,6 +1,6 @@
 /*
- * Sets and clears the skip-worktree bit in a copy of a git index.  git takes an
- * entry with that bit for unchanged, and never looks at its file.  No I/O.
+ * Edits the entries in a copy of a git index, so that git takes their files for
+ * unchanged.  With the skip-worktree bit, it never looks at one.  No I/O.
  */
 #pragma once
 
@@ -8,9 +8,11 @@
 
 struct index_entry {
 	const char *path;
-	uint32_t mtime; /* in seconds */
-	bool skipped;	/* the callback may change this */
-	bool doubted;	/* and set this, to make git read the file again */
+	uint32_t mtime, mtime_ns, size;
+	/* The callback may change the rest. */
+	uint32_t ctime, ctime_ns, device, inode;
+	bool skipped;
+	bool doubted; /* makes git read the file again */
 };
 
 typedef void git_index_skip_fn(void *arg, struct index_entry *);

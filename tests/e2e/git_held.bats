@@ -176,6 +176,75 @@ assert_host_unchanged() {
 	assert_equal "$(git status -s)" ''
 }
 
+@test "while a file is held, git still notices an ordinary one that was replaced" {
+	echo a >a
+	echo b >b
+	touch -d 2020-01-01 a b
+	commit pair
+	sbx-run git merge -q --no-edit next
+	sbx-run -c 'mv b a && git commit -qam replaced'
+	assert_equal "$(git show HEAD:a)" b
+}
+
+@test "a run that is only alive brings back nothing that was dropped" {
+	sbx-run git switch -q next
+	background sbx-run -c 'touch .git/alive
+	    until [ -e .git/alive.end ]; do sleep 0.05; done'
+	wait_until test -e .git/alive
+	sbx-run --drop
+	git switch -qf main
+	touch .git/alive.end
+	wait "$PID"
+	run sbx-run --changes
+	assert_output_has 'no changes are held'
+}
+
+@test "an untracked file stays held, whatever else the index names" {
+	mkdir -p src/.vscode
+	echo other >src/.vscode/launch.json
+	commit similar
+	echo mine >.vscode/launch.json
+	sbx-run git stash -qu
+	sbx-run git stash pop -q
+	git rm -qr src
+	sbx-run --apply
+	assert_file .vscode/launch.json mine
+}
+
+@test "a held symlink leads our own clean-up nowhere" {
+	cat >"$T/poser.py" <<-'END'
+		import ctypes, os
+		def put(path, make):
+		    parts = path.split("/")
+		    for end in range(1, len(parts)):
+		        try:
+		            os.mkdir("/".join(parts[:end]))
+		        except OSError:
+		            pass
+		    try:
+		        make(path)
+		    except OSError:
+		        pass
+		def file(path):
+		    os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL)
+		def exchange(a, b):
+		    ctypes.CDLL(None).renameat2(-100, a, -100, b, 2)
+		put("A/.vscode/d/z", file)
+		put("C/.vscode/d/z", file)
+		put("B/.vscode/d", lambda path: os.symlink(os.environ["OUTSIDE"], path))
+		exchange(b"A", b"E")
+		os.rename("B", "A")
+		exchange(b"A", b"F")
+		os.rename("C", "A")
+	END
+	mkdir A B C E F
+	echo kept >"$OUTSIDE/z"
+	cp "$(realpath /usr/bin/python3)" "$T/git"
+	run -0 sbx-run "$T/git" "$T/poser.py"
+	assert_output_has 'are held'
+	assert_file "$OUTSIDE/z" kept
+}
+
 @test "a worktree in .claude/worktrees is refused with a flag that works" {
 	run sbx-run git worktree add -q --detach .claude/worktrees/a
 	assert_failure

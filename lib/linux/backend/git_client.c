@@ -1,3 +1,5 @@
+#include <sys/mman.h>
+
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
@@ -26,15 +28,13 @@ struct git_client {
 };
 
 struct git_client *
-git_client_new(struct sandbox *sandbox, struct held_view view)
+git_client_new(const struct sandbox *sandbox, struct held_view view)
 {
 	struct git_client *client = xcalloc(1, sizeof(*client));
 
 	client->sandbox = sandbox;
-	if (view.show != NULL || view.asks) {
+	if (view.show != NULL || view.asks)
 		client->held = held_begin(sandbox->policy, view);
-		held_environment(client->held, &sandbox->handle.env);
-	}
 	return client;
 }
 
@@ -163,6 +163,17 @@ look(struct held *held, enum git_request request, const char *path, int *fd)
 	return *fd < 0 ? errno : 0;
 }
 
+static int
+list(const struct held *held, const char *dir, int *fd)
+{
+	autobuf struct buf paths = { 0 };
+
+	if (held != NULL)
+		held_list(held, dir, &paths);
+	*fd = memfd_create("held", MFD_CLOEXEC);
+	return pwrite(*fd, buf_str(&paths), paths.len, 0) < 0 ? errno : 0;
+}
+
 static void
 take_news(struct git_client *client, enum git_request request, const char *path,
     const char *text)
@@ -170,6 +181,10 @@ take_news(struct git_client *client, enum git_request request, const char *path,
 	switch (request) {
 	case GIT_LFS_HOOK:
 		install_lfs_hook(client, path, text);
+		break;
+	case GIT_INDEX_LOCK:
+		if (client->held != NULL && client->sandbox->layers == NULL)
+			held_follow_index(client->held);
 		break;
 	case GIT_RENAMED:
 		if (client->held != NULL && client->sandbox->layers == NULL)
@@ -213,6 +228,8 @@ git_client_handle(
 		client->text = xstrdup(m->path);
 	else if (request == GIT_FIND || request == GIT_LIST)
 		return look(client->held, request, m->path, fd);
+	else if (request == GIT_PATHS)
+		return list(client->held, m->path, fd);
 	else if (request > GIT_RMDIR)
 		take_news(client, request, m->path, text);
 	else if (client->sandbox->layers != NULL || client->held == NULL ||

@@ -11,7 +11,7 @@ struct git_client;
  * Shows what is held already, so call it before the command starts.  With an
  * empty view, nothing is held.
  */
-struct git_client *git_client_new(struct sandbox *, struct held_view);
+struct git_client *git_client_new(const struct sandbox *, struct held_view);
 /* In a named sandbox, after each command.  Tells the news so far. */
 void git_client_after_command(struct git_client *);
 /* Call once the sandbox is gone.  Stores what is held, tells the news, frees.

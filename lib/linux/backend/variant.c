@@ -12,6 +12,7 @@
 #include "linux/confine/seccomp_rules.h"
 #include "policy/fs/git_tracked.h"
 #include "policy/net/forwards.h"
+#include "review/held_store.h"
 #include "util/fd.h"
 #include "util/path.h"
 
@@ -112,7 +113,10 @@ variant_choose(const struct policy *policy, bool explain)
 		variant |= FILTER_EXPLAIN;
 	if (paths_layout(policy->paths)->guarded)
 		variant |= FILTER_GUARD |
-		    (may_hide_tracked_file(policy) ? FILTER_GIT_INDEX : 0);
+		    ((may_hide_tracked_file(policy) ||
+			 held_store_exists(policy->context)) ?
+			    FILTER_GIT_INDEX :
+			    0);
 	if (forwards_of(policy->hosts).n > 0)
 		variant |= FILTER_BIND;
 	if (guard == SOCKETS_BROKER)

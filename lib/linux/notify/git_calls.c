@@ -139,6 +139,11 @@ git_calls_decide(struct guard_call *call, int *result)
 	if (call->name.error != 0)
 		return false;
 	git_made_note(call);
+	if (call->guard->git->holds && call->op == FILE_RENAME &&
+	    strcmp(call->source.leaf, "index.lock") == 0 &&
+	    strcmp(call->name.leaf, "index") == 0)
+		git_calls_tell(
+		    call->guard, GIT_INDEX_LOCK, call->source.path, NULL);
 	for (size_t i = 0; i < NITEMS(parts); i++)
 		if ((*result = parts[i](call)) != GIT_PASS)
 			return true;

@@ -17,7 +17,9 @@
 #define MAX_INDEX ((size_t)1 << 30)
 
 struct index_walk {
+	const struct guard *guard;
 	const struct paths *paths;
+	struct strv held;    /* see git_stat.c */
 	char tree[PATH_MAX]; /* git works from the top of its working tree */
 	size_t changed;
 	struct strv users_marks; /* hidden, and marked in the real index */
@@ -37,10 +39,12 @@ hides_anything(const struct index_walk *w)
 static bool
 start_walk(struct index_walk *w, const struct guard_call *call)
 {
+	w->guard = call->guard;
 	w->paths = call->guard->policy->paths;
 	w->written = call->name.exists ? call->name.st.st_mtime : 0;
 	return file_name_read_callers(&call->target, AT_FDCWD, w->tree) &&
-	    hides_anything(w) && git_calls_is_from(call, "git");
+	    (hides_anything(w) || w->guard->git->holds) &&
+	    git_calls_is_from(call, "git");
 }
 
 static bool
@@ -53,10 +57,21 @@ is_hidden(const struct index_walk *w, const struct index_entry *entry)
 }
 
 static void
+refresh(struct index_walk *w, struct index_entry *entry)
+{
+	size_t len = strlen(w->tree);
+
+	VEC_FOREACH(path, &w->held)
+		if (strcmp(*path + len + 1, entry->path) == 0)
+			w->changed += git_stat_refresh(w->guard, *path, entry);
+}
+
+static void
 mark(void *arg, struct index_entry *entry)
 {
 	struct index_walk *w = arg;
 
+	refresh(w, entry);
 	if (!is_hidden(w, entry))
 		return;
 	if (entry->skipped)
@@ -107,7 +122,6 @@ give_copy(struct guard_call *call, const struct buf *copy)
 	if (fd < 0 || fd_write_all(fd, copy->data, copy->len) < 0 ||
 	    futimens(fd, times) < 0)
 		return errno;
-	call->guard->git->index_edited = true;
 	call->fd = open(file_name_handle(fd, handle), O_RDONLY | O_CLOEXEC);
 	return call->fd < 0 ? errno : 0;
 }
@@ -144,10 +158,15 @@ git_hidden_decide(struct guard_call *call)
 	int result = GIT_PASS;
 	if (!start_walk(&w, call))
 		return GIT_PASS;
+	if (reads)
+		git_stat_list_held(call->guard, w.tree, &w.held);
 	if (commits)
 		result = clean_lock(&w, call);
 	else if (edit(&w, &call->name, mark, &copy))
 		result = give_copy(call, &copy);
+	if (result == 0 && hides_anything(&w))
+		call->guard->git->index_edited = true;
 	strv_free(&w.users_marks);
+	strv_free(&w.held);
 	return result;
 }

@@ -6,6 +6,7 @@
 #include "linux/notify/git_calls.h"
 #include "linux/notify/git_request.h"
 #include "linux/notify/guard_call.h"
+#include "syntax/git_index_skip.h"
 #include "util/buf.h"
 
 /* What a part returns for a call that is not its own. */
@@ -50,6 +51,14 @@ struct draft *git_draft_find(const struct drafts *, const char *path);
 /* Appends a copy, which the caller's descriptor cannot change. */
 int git_draft_read(const struct draft *, size_t max, struct buf *);
 void git_draft_remove(struct drafts *, struct draft *);
+
+/* git_stat.c */
+
+void git_stat_list_held(
+    const struct guard *, const char *tree, struct strv *paths);
+/* Gives a held file's entry the inode of this run's copy, if it is the same. */
+bool git_stat_refresh(
+    const struct guard *, const char *path, struct index_entry *);
 
 /* Each of these returns GIT_PASS, or a result as for guard_perform. */
 int git_lock_decide(struct guard_call *);

@@ -18,8 +18,10 @@ enum git_request {
 	/* As held_layer_find and held_layer_list, with an O_PATH descriptor. */
 	GIT_FIND,
 	GIT_LIST,
-	GIT_LFS_HOOK, /* text: the hook */
-	GIT_RENAMED,  /* a directory; text: its old path */
+	GIT_PATHS,	/* a descriptor, of what held_list gives */
+	GIT_INDEX_LOCK, /* is about to replace the index */
+	GIT_LFS_HOOK,	/* text: the hook */
+	GIT_RENAMED,	/* a directory; text: its old path */
 
 	/* News for the user.  The path is a config file or a git directory. */
 	GIT_KEY_REFUSED, /* text: the key, or nothing for bad syntax */

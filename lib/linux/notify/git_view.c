@@ -117,8 +117,10 @@ look(struct guard_call *call, enum look_kind kind, const __u64 *args)
 
 	if (!git_calls_is_from(call, "git") ||
 	    target_read_string(target, args[0], call->wanted_path, PATH_MAX) <
-		0)
+		0) {
+		call->wanted_path[0] = '\0';
 		return GIT_NOT_HELD;
+	}
 
 	autofree char *path = project_path(call, call->wanted_path);
 	int error = find(call->guard, lists ? GIT_LIST : GIT_FIND, path, &file);
@@ -152,11 +154,13 @@ git_view_serve(struct guard *guard, const struct target *target,
 		return false;
 	call.guard = guard;
 	call.target = *target;
+	call.wanted_path[0] = '\0';
 	if (guard->git->holds &&
 	    (row->path == 0 || (int)data->args[0] == AT_FDCWD))
 		error = look(&call, row->kind, args);
 	if (error == GIT_NOT_HELD && opens &&
 	    (guard->sees_reads || (args[1] & O_DIRECTORY) ||
+		strcmp(path_name(call.wanted_path), "index") == 0 ||
 		copy_view_may_apply(guard, target, args[0])))
 		return false;
 	/* The filter would have let this call through, but for us. */

@@ -226,8 +226,7 @@ decide_reading(struct guard_call *call)
 		return EACCES;
 	if (is_terminal(name))
 		return open_terminal(call);
-	if (guard->judges_reads && !name->foreign && !in_dev &&
-	    git_calls_decide(call, &result))
+	if (!name->foreign && !in_dev && git_calls_decide(call, &result))
 		return result;
 	if (name->exists && text_starts(name->path, "/dev/shm/") &&
 	    is_hosts(call, name))

@@ -37,23 +37,10 @@ git_tracked_exclude_file(const char *tree)
 	return path_clean(path);
 }
 
-/* Version 4 abbreviates its paths, and "link" says that they are elsewhere. */
-static bool
-may_name(const char *index, const char *name)
-{
-	autobuf struct buf data = { 0 };
-	struct error err;
-
-	if (file_read(index, MAX_INDEX, &data, &err) < 0)
-		return err.code != ENOENT;
-	return data.len > VERSION_AT &&
-	    (data.data[VERSION_AT] > 3 ||
-		memmem(data.data, data.len, name, strlen(name)) != NULL ||
-		memmem(data.data, data.len, "link\0\0", 6) != NULL);
-}
-
-bool
-git_tracked_maybe(const char *path)
+/* The index of the nearest repository, or NULL.  Sets name to the path in it.
+ */
+static char *
+find_index(const char *path, const char **name)
 {
 	autofree char *tree = xstrdup(path);
 
@@ -64,10 +51,71 @@ git_tracked_maybe(const char *path)
 		if (access(dot_git, F_OK) == 0) {
 			autofree char *dir = follow(
 			    *tree ? tree : "/", ".git", "gitdir: ", ".git");
-			autofree char *index = path_join(dir, "index");
 
-			return may_name(index, path + strlen(tree) + 1);
+			*name = path + strlen(tree) + 1;
+			return path_join(dir, "index");
 		}
 	}
-	return false;
+	return NULL;
+}
+
+/* An entry's name comes after its length, or after that and a word of flags. */
+static bool
+starts_entry(const uint8_t *name, size_t len)
+{
+	return ((name[-2] & 0x4f) << 8 | name[-1]) == (int)len ||
+	    ((name[-4] & 0x4f) << 8 | name[-3]) == (int)(0x4000 | len);
+}
+
+/* Version 4 abbreviates its paths, and "link" says that they are elsewhere. */
+static enum tracking
+search(const char *index, const char *name, bool whole)
+{
+	autobuf struct buf data = { 0 };
+	size_t len = strlen(name);
+	struct error err;
+
+	if (file_read(index, MAX_INDEX, &data, &err) < 0)
+		return err.code == ENOENT ? GIT_UNTRACKED : GIT_UNSURE;
+	if (data.len <= VERSION_AT)
+		return GIT_UNTRACKED;
+	const char *at = data.data + VERSION_AT, *end = data.data + data.len;
+	for (; (at = memmem(at, end - at, name, len + whole)) != NULL; at++)
+		if (!whole || starts_entry((const uint8_t *)at, len))
+			return GIT_TRACKED;
+	return data.data[VERSION_AT] > 3 ||
+		memmem(data.data, data.len, "link\0\0", 6) != NULL ?
+	    GIT_UNSURE :
+	    GIT_UNTRACKED;
+}
+
+bool
+git_tracked_maybe(const char *path)
+{
+	const char *name;
+	autofree char *index = find_index(path, &name);
+
+	return index != NULL && search(index, name, false) != GIT_UNTRACKED;
+}
+
+enum tracking
+git_tracked_file(const char *path)
+{
+	const char *name;
+	autofree char *index = find_index(path, &name);
+
+	return index != NULL ? search(index, name, true) : GIT_UNTRACKED;
+}
+
+bool
+git_tracked_changes(const char *path, bool *tracked)
+{
+	const char *name;
+	autofree char *index = find_index(path, &name);
+	autofree char *lock = index ? xasprintf("%s.lock", index) : NULL;
+
+	if (lock == NULL || access(lock, F_OK) < 0)
+		return false;
+	*tracked = search(lock, name, true) == GIT_TRACKED;
+	return *tracked != (search(index, name, true) == GIT_TRACKED);
 }
