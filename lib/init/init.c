@@ -11,6 +11,7 @@
 #include "sandbox/init_message.h"
 #include "sandbox/shared.h"
 #include "sandbox/start.h"
+#include "util/clock.h"
 #include "util/compat.h"
 #include "util/deadline.h"
 #include "util/fd.h"
@@ -24,6 +25,7 @@
 #endif
 
 #define LINGER_CHECK_MS 1000
+#define STRAGGLERS_MS 200
 
 struct init {
 	const struct backend *backend;
@@ -290,6 +292,29 @@ leave(struct init *init, int status)
 	_exit(0);
 }
 
+/* As after "exec > >(tee log)", some end by themselves once the command has. */
+static void
+await_stragglers(const struct init *init)
+{
+	int64_t end = clock_ms() + STRAGGLERS_MS;
+	struct pollfd ready[] = { { sigchld_pipe[0], POLLIN, 0 },
+		{ init->control, POLLIN, 0 } };
+	char bytes[64];
+	pid_t pid;
+
+	while (
+	    (pid = waitpid(-1, NULL, WNOHANG)) >= 0 && ready[1].revents == 0) {
+		int64_t left = end - clock_ms();
+
+		if (left <= 0)
+			return;
+		if (pid == 0 && poll(ready, NITEMS(ready), (int)left) > 0 &&
+		    ready[0].revents != 0 &&
+		    read(sigchld_pipe[0], bytes, sizeof(bytes)) < 0)
+			return;
+	}
+}
+
 static void
 reap(struct init *init)
 {
@@ -304,6 +329,8 @@ reap(struct init *init)
 		if (!WIFSTOPPED(status) && is_leader(init) &&
 		    !init->deadline.expired)
 			leave(init, status);
+		if (WIFEXITED(status) && !init->deadline.expired)
+			await_stragglers(init);
 		if (!WIFSTOPPED(status))
 			finish(init, status);
 		if (WSTOPSIG(status) != SIGTRAP && !init->stopped_by_monitor)

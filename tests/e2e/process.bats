@@ -103,6 +103,29 @@ for name in "TERM", "KILL", "SEGV", "PIPE":
 	    { cat && touch seen; }
 }
 
+# logs BACKEND: on a busy machine the logger may be too slow, so this is retried.
+logs() {
+	sbx-run --backend "$1" bash -c 'exec > >(cat >log.new; sleep 0.02
+	    mv log.new "$0.log"); echo last' "$1" && [ -e "$1.log" ]
+}
+
+@test "a logger that ends by itself gets a moment to finish" {
+	for backend in $(backends); do
+		wait_until logs "$backend"
+		assert_file "$backend.log" last
+	done
+}
+
+@test "the URL that a server on 0.0.0.0 prints leads to that server" {
+	for backend in $(backends); do
+		run -0 sbx-run --backend "$backend" python3 -c 'import http.server as s
+import threading, urllib.request
+server = s.ThreadingHTTPServer(("127.0.0.1", 0), s.SimpleHTTPRequestHandler)
+threading.Thread(target=server.serve_forever, daemon=True).start()
+urllib.request.urlopen(f"http://0.0.0.0:{server.server_port}/")'
+	done
+}
+
 @test "--timeout sends TERM to every process, and gives 124" {
 	run sbx-run --timeout 100 sh -c 'exit 3'
 	assert_status 3

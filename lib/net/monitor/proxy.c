@@ -137,7 +137,7 @@ proxy_environment(struct strv *env, uint16_t port, const char *secret)
 {
 	static const char *const names[] = { "HTTP_PROXY", "http_proxy",
 		"HTTPS_PROXY", "https_proxy", "ALL_PROXY", "all_proxy" };
-	static const char local[] = "localhost,127.0.0.1,::1";
+	static const char local[] = "localhost,127.0.0.1,::1,0.0.0.0";
 	autofree char *url = secret ?
 	    xasprintf("http://sbx:%s@127.0.0.1:%u", secret, port) :
 	    xasprintf("http://127.0.0.1:%u", port);
