@@ -65,9 +65,11 @@ add_word(struct buf *out, const char *word)
 	}
 	host += strlen("://");
 	buf_add(out, word, host - word);
-	/* In a path, "/@" starts the name of an npm scope. */
+	/* A path may have "@" too, as in an npm scope or an Azure feed's view.
+	 */
 	for (const char *at = host; (at = strchr(at, '@')) != NULL; at++)
-		if (at[-1] != '/' || has_password(host, at - host))
+		if (memchr(host, '/', at - host) == NULL ||
+		    has_password(host, at - host))
 			host = at + 1;
 	/* A comment's mark in a password has cut the rest off, with its "@". */
 	const char *colon = host + strcspn(host, ":/?[");

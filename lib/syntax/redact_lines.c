@@ -73,6 +73,22 @@ brackets(const char *line)
 	return open;
 }
 
+/* The next line that is neither blank nor a comment. */
+static const char *
+next_content(const char *text, const char *comments)
+{
+	for (;;) {
+		const char *start = text + strspn(text, " \t");
+
+		if (*start == '\0' ||
+		    (strchr(comments, *start) == NULL &&
+			strchr("\r\n", *start) == NULL))
+			return text;
+		text = start + strcspn(start, "\r\n");
+		text += strspn(text, "\r\n");
+	}
+}
+
 /* Takes a line and the lines that continue it. */
 static char *
 take_entry(enum redact_syntax syntax, const char **text)
@@ -89,6 +105,8 @@ take_entry(enum redact_syntax syntax, const char **text)
 		buf_adds(&entry, line);
 		open += brackets(line);
 		has_value |= strpbrk(line, "=:") != NULL;
+		if (syntax == REDACT_INI)
+			*text = next_content(*text, comments);
 		if (**text == '\0')
 			break;
 		if (syntax == REDACT_PROPERTIES && text_ends(line, "\\"))
@@ -116,7 +134,11 @@ is_compound(const char *value)
 static char *
 judge(struct redaction *r, const char *name, const char *value)
 {
-	if (!is_compound(value))
+	/* After a bracket that is never closed, the value is the rest of the
+	 * file. */
+	if (!is_compound(value) &&
+	    (brackets(value) == 0 ||
+		(r->syntax != REDACT_YAML && r->syntax != REDACT_TOML)))
 		return redact_value(r, name, value);
 	r->removed = true;
 	return NULL;
@@ -243,6 +265,31 @@ yaml_key_len(const char *s)
 	return len;
 }
 
+static void add_yaml_line(struct yaml_reader *, const char *line);
+
+/* Reads "key: { a: 1, b: 2 }" as if each pair had a line of its own. */
+static void
+add_flow_mapping(struct yaml_reader *y, const char *line, const char *brace)
+{
+	autofree char *parent = xstrndup(line, brace - line);
+	int indent = (int)strspn(line, " ") + 2, open = 0;
+	const char *pair = brace + 1;
+
+	add_yaml_line(y, parent);
+	for (const char *at = pair;
+	     open >= 0 && *(at += span_unquoted(at, "[]{},")) != '\0'; at++) {
+		open +=
+		    (strchr("[{", *at) != NULL) - (strchr("]}", *at) != NULL);
+		if (open > 0 || (open == 0 && *at != ','))
+			continue;
+		autofree char *text = trimmed(pair, at - pair);
+		autofree char *own = xasprintf("%*s%s", indent, "", text);
+		if (*text != '\0')
+			add_yaml_line(y, own);
+		pair = at + 1;
+	}
+}
+
 /* An item of a list is named "-", below the list's key. */
 static void
 add_yaml_line(struct yaml_reader *y, const char *line)
@@ -260,9 +307,14 @@ add_yaml_line(struct yaml_reader *y, const char *line)
 	}
 	y->continued_from = 0;
 	leave_parents(y, indent + item);
+	const char *value =
+	    *colon ? colon + 1 + strspn(colon + 1, " \t") : colon;
 	if (item)
 		add_scalar(y, line, indent + 1, "-");
-	else if (*colon != '\0' && colon[1 + strspn(colon + 1, " \t")] != '\0')
+	else if (*value == '{' && y->depth < DEPTH_MAX &&
+	    len <= SECTION_LEN_MAX)
+		add_flow_mapping(y, line, value);
+	else if (*value != '\0')
 		add_scalar(y, line, indent + len + 1, key);
 	else if (*colon == '\0' || y->depth == DEPTH_MAX ||
 	    len > SECTION_LEN_MAX)
@@ -274,13 +326,58 @@ add_yaml_line(struct yaml_reader *y, const char *line)
 	}
 }
 
+/* Whether a key's value stands alone on the next line, or brackets are open. */
+static bool
+yaml_continues(const char *line, int open, const char *next)
+{
+	size_t indent = strspn(next, " ");
+	autofree char *own = trimmed(line, strlen(line));
+	autofree char *after = take_line(&next, "#");
+	const char *word = after + indent;
+
+	return open > 0 ||
+	    (text_ends(own, ":") && indent > strspn(line, " ") &&
+		!text_starts(word, "- ") &&
+		(strchr("[{", *word) != NULL ||
+		    word[yaml_key_len(word)] == '\0'));
+}
+
+/* Elsewhere, as in a password, a bracket is just a character. */
+static bool
+starts_flow(const char *line)
+{
+	const char *word = line + strspn(line, " -");
+	const char *value = word + yaml_key_len(word);
+
+	value += strspn(value, ": \t");
+	return *word == '[' || *word == '{' || *value == '[' || *value == '{';
+}
+
+static char *
+take_yaml_entry(const char **text)
+{
+	struct buf entry = { 0 };
+	int open = 0;
+
+	for (bool more = true; more;) {
+		autofree char *line = take_line(text, "#");
+
+		buf_printf(&entry, "%s%s", entry.len > 0 ? " " : "", line);
+		if (open > 0 || starts_flow(line))
+			open += brackets(line);
+		*text = next_content(*text, "#");
+		more = **text != '\0' && yaml_continues(line, open, *text);
+	}
+	return buf_take(&entry);
+}
+
 void
 redact_yaml(struct redaction *r, const char *text)
 {
 	struct yaml_reader y = { .redaction = r };
 
 	while (*text != '\0') {
-		autofree char *line = take_line(&text, "#");
+		autofree char *line = take_yaml_entry(&text);
 
 		if (line[strspn(line, BLANKS)] != '\0' &&
 		    strcmp(line, "---") != 0)

@@ -57,16 +57,26 @@ after(const char *text, const char *mark)
 	return found ? found + strlen(mark) : text + strlen(text);
 }
 
+static const char *
+read_cdata(struct xml_reader *x, const char *text)
+{
+	for (; *text != '\0' && !text_starts(text, "]]>"); text++) {
+		if (*text == '&' || *text == '<')
+			buf_adds(&x->text, *text == '&' ? "&amp;" : "&lt;");
+		else
+			buf_addc(&x->text, *text);
+	}
+	return after(text, "]]>");
+}
+
 /* Reads the markup at the start of text.  NULL if it cannot be followed. */
 static const char *
 read_markup(struct xml_reader *x, const char *text)
 {
 	if (text_starts(text, "<!--"))
 		return after(text, "-->");
-	if (text_starts(text, "<![CDATA[")) {
-		x->redaction->removed = true;
-		return after(text, "]]>");
-	}
+	if (text_starts(text, "<![CDATA["))
+		return read_cdata(x, text + strlen("<![CDATA["));
 
 	const char *end = after(text, ">");
 	size_t len = strcspn(text + 1, BLANKS "/>");

@@ -45,6 +45,21 @@ static const struct {
 	    "<?xml?><r k='SECRET'><!-- <s><id>SECRET</id></s> --><s><id>1</id>"
 	    "<e/><p>SECRET</p><p><![CDATA[<id>SECRET</id>]]></p></s></r>",
 	    "<r><s><id>1</id>\n</s>\n</r>\n" },
+	{ REDACT_XML, "u", "<r><u><![CDATA[http://u:SECRET@h/ a&b]]></u></r>",
+	    "<r><u>http://h/ a&amp;b</u>\n</r>\n" },
+	{ REDACT_NPMRC, "a", "a=https://u:SECRET@h/feed@Release/x",
+	    "a=https://h/feed@Release/x\n" },
+	{ REDACT_INI, "a",
+	    "a =\n http://h\n# http://SECRET\n\n http://i\nb=SECRET",
+	    "a=http://h\n http://i\n" },
+	{ REDACT_YAML, "s.*.a l",
+	    "s:\n  x: { t: SECRET, a: 'http://h',\n    n: { a: [1, 2] } }\n"
+	    "  y:\n    a:\n      http://i\n    t:\n      SECRET\nl: [\n  "
+	    "1\n]\n",
+	    "s:\n  x: \n    a: 'http://h'\n    n: \n      a: [1, 2]\n"
+	    "  y:\n    a: http://i\nl: [   1 ]\n" },
+	{ REDACT_YAML, "a", "a: [\nt: SECRET\n", "" },
+	{ REDACT_YAML, "a", "t: SECRET[\na: 1\n", "a: 1\n" },
 	{ REDACT_XML, "", "<r><m>SECRET", "<r></r>\n" },
 	{ REDACT_JSON, "a", "{\"a\": 1, \"b\": \"SECRET\"}",
 	    "{\n  \"a\": 1\n}\n" },

@@ -15,7 +15,7 @@ static const char npm[] =
     "package-import-method resolution-mode *hoist-pattern* script-shell "
     "loglevel color fetch-* maxsockets network-timeout *-concurrency python "
     "init[-.]* version-* tag-version-prefix lastUpdateCheck "
-    "yarn-offline-mirror";
+    "yarn-offline-mirror only also cpu os libc";
 
 static const char yarn[] =
     "*npmRegistryServer *npmPublishRegistry npmAuditRegistry npmPublishAccess "
@@ -35,8 +35,8 @@ static const char pip[] =
 
 static const char cargo[] =
     "registries.*.index registries.*.protocol registry.default "
-    "source.*.registry source.*.replace-with net.retry http.cainfo "
-    "http.timeout build.jobs";
+    "source.*.registry source.*.replace-with source.*.directory net.retry "
+    "http.cainfo http.timeout build.jobs";
 
 static const char gradle[] =
     "org.gradle.jvmargs kotlin.daemon.jvmargs org.gradle.java.home "
