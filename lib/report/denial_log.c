@@ -38,6 +38,7 @@ static const struct {
 	const char *part;
 } harmless[] = {
 	{ DENIAL_WRITE, "/__pycache__" },
+	{ DENIAL_WRITE, "/_tmp_" }, /* pnpm looks for a place for its store */
 	{ DENIAL_WRITE, "/tmp/hsperfdata_" },
 	{ DENIAL_WRITE, "/var/cache/fontconfig" },
 	{ DENIAL_WRITE, "/.cache/fontconfig" },

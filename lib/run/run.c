@@ -219,6 +219,11 @@ run_inside(struct run_state *a)
 	if (readiness == BACKEND_UNAVAILABLE)
 		return fall_back(a);
 
+	/* An installer under review must find the tools' homes in their places.
+	 */
+	if (a->review != NULL &&
+	    paths_in_writable_tree(a->policy->paths, a->policy->context->home))
+		strv_add(&a->sandbox.handle.caches, a->policy->context->home);
 	nested_environment(a->policy, &a->sandbox.handle.env);
 	a->job->backend = a->sandbox.backend->name;
 	if (a->job->options->control_fd != 0)

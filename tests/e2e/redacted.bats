@@ -131,6 +131,28 @@ SAFE=$'ignore-scripts=true\n@corp:registry=https://registry.test/npm/'
 	done
 }
 
+@test "git commits no copy from a repository of dot files" {
+	make_repo
+	printf '%s\n' '# why' ignore-scripts=true _auth=hunter2 >npmrc
+	git add npmrc
+	git commit -qm npmrc
+	ln -s "$PWD/npmrc" ~/.npmrc
+	for backend in $(backends); do
+		echo "$backend" >other
+		sbx-run --backend "$backend" -c 'git add -A && git commit -qm other'
+		assert_equal "$(git show --format= --name-only; git status -s)" other
+	done
+}
+
+@test "untrusted follows a moved settings file, and forgets a deleted one" {
+	put .config/moved ignore-scripts=true _auth=hunter2
+	put xdg/pnpm/rc ignore-scripts=true
+	NPM_CONFIG_USERCONFIG=~/.config/moved XDG_CONFIG_HOME=~/xdg \
+	    run -0 sbx-run -p untrusted cat ~/.npmrc ~/.config/pnpm/rc
+	assert_output $'ignore-scripts=true\nignore-scripts=true'
+	run -1 sbx-run -p untrusted test -e ~/.npmrc
+}
+
 @test "a file with nothing to remove is shown as it is" {
 	put .config/pip/pip.conf '# a comment' '[global]' 'timeout = 5'
 	run -0 sbx-run cat ~/.config/pip/pip.conf

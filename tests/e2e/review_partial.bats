@@ -151,3 +151,9 @@ meanwhile() {
 	assert_equal "$(echo * shut/*/* new/*)" \
 	    "new shut shut/a/file shut/read-only/file new/empty new/file new/link new/sub"
 }
+
+@test "an installer under review finds a tool's home in its usual place" {
+	sbx-run -q --review -w ~ -p rust -c 'mkdir -p "${CARGO_HOME:-$HOME/.cargo}/bin"'
+	sbx-run --apply
+	assert_exists ~/.cargo/bin
+}

@@ -97,6 +97,9 @@ may_hide_tracked_file(const struct policy *policy)
 		    path_within(region->path, policy->context->project) &&
 		    git_tracked_maybe(region->path))
 			return true;
+	VEC_FOREACH(copy, &paths_layout(policy->paths)->overrides)
+		if (git_tracked_maybe(copy->path))
+			return true;
 	return false;
 }
 

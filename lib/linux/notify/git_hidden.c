@@ -33,6 +33,9 @@ hides_anything(const struct index_walk *w)
 		if (region->access == ACCESS_NONE &&
 		    path_within(region->path, w->tree))
 			return true;
+	VEC_FOREACH(copy, &paths_layout(w->paths)->overrides)
+		if (path_within(copy->path, w->tree))
+			return true;
 	return false;
 }
 
@@ -53,7 +56,9 @@ is_hidden(const struct index_walk *w, const struct index_entry *entry)
 	autofree char *joined = xasprintf("%s/%s", w->tree, entry->path);
 	autofree char *path = path_clean(joined);
 
-	return paths_region(w->paths, path)->access == ACCESS_NONE;
+	/* In a repository of dot files, git would commit a redacted copy. */
+	return paths_region(w->paths, path)->access == ACCESS_NONE ||
+	    layout_overrides(paths_layout(w->paths), path);
 }
 
 static void

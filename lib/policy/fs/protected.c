@@ -68,6 +68,7 @@ static const struct protected_name for_zsh[] = {
 
 static const struct protected_name in_config[] = {
 	{ "fish", SHELL, NULL },
+	{ "nushell", SHELL, NULL },
 	{ "git", GIT, NULL },
 	{ "opencode", AGENT, NULL },
 	{ "autostart", SESSION, NULL },

@@ -97,14 +97,65 @@ make_copy(const struct builder *b, const struct tool_settings *tool,
 	return true;
 }
 
-static void
-copy_to_private_home(struct builder *b, const struct tool_settings *tool,
-    const struct path_node *file)
+/*
+ * A file that is not hidden by default may be a link that a command has made,
+ * to one that is.  Its copy would show whatever does not look like a token.
+ */
+static struct path_node *
+find_file(struct builder *b, const struct tool_settings *tool, const char *path)
 {
+	struct path_node *file =
+	    path_tree_resolve(b->tree, b->home, path, NULL);
+
+	if (file == NULL || !S_ISREG(file->st.mode) || file->redacted ||
+	    file->closed || builder_precedence(b, file).system)
+		return NULL;
+	for (const struct path_node *at = file; at != NULL; at = at->parent)
+		if ((tool->flags & TOOL_OPEN) && !at->private_home &&
+		    at->deny_read.priority == PRIORITY_BUILTIN)
+			return NULL;
+	return file;
+}
+
+/* Where the tool would find its file outside.  The caller frees it. */
+static char *
+place_outside(const struct builder *b, const struct tool_settings *tool)
+{
+	static const char *const moves[][2] = {
+		{ ".npmrc", "npm_config_userconfig" },
+		{ ".npmrc", "NPM_CONFIG_USERCONFIG" },
+		{ ".config/pip/pip.conf", "PIP_CONFIG_FILE" },
+		{ ".gitconfig", "GIT_CONFIG_GLOBAL" },
+		{ ".config", "XDG_CONFIG_HOME" },
+		{ ".cargo", "CARGO_HOME" },
+		{ ".gradle", "GRADLE_USER_HOME" },
+	};
+
+	for (size_t i = 0; i < NITEMS(moves); i++) {
+		const char *moved = getenv(moves[i][1]);
+
+		if (moved != NULL && *moved == '/' &&
+		    path_within(tool->path, moves[i][0]))
+			return xasprintf(
+			    "%s%s", moved, tool->path + strlen(moves[i][0]));
+	}
+	return path_join(b->home->path, tool->path);
+}
+
+static void
+copy_to_private_home(struct builder *b, const struct tool_settings *tool)
+{
+	autofree char *path = place_outside(b, tool);
+	const struct path_node *file = find_file(b, tool, path);
 	struct redaction r;
 
-	if (!(tool->flags & TOOL_PRIVATE_HOME) || !make_copy(b, tool, file, &r))
+	if (file == NULL || !make_copy(b, tool, file, &r)) {
+		VEC_PUSH(&b->layout->copies,
+		    (struct file_copy){
+			.path =
+			    path_join(b->context->private_home, tool->path) });
 		return;
+	}
 	/* Yarn also looks in each directory above the project. */
 	if (b->options->features.serves_copies)
 		VEC_PUSH(&b->layout->overrides,
@@ -190,31 +241,13 @@ override(struct builder *b, const struct tool_settings *tool,
 	    (struct file_override){ xstrdup(file->path), buf_take(&r.copy) });
 }
 
-/*
- * A file that is not hidden by default may be a link that a command has made,
- * to one that is.  Its copy would show whatever does not look like a token.
- */
-static struct path_node *
-find_file(struct builder *b, const struct tool_settings *tool)
-{
-	struct path_node *file =
-	    path_tree_resolve(b->tree, b->home, tool->path, NULL);
-
-	if (file == NULL || !S_ISREG(file->st.mode) || file->redacted ||
-	    file->closed || builder_precedence(b, file).system)
-		return NULL;
-	for (const struct path_node *at = file; at != NULL; at = at->parent)
-		if ((tool->flags & TOOL_OPEN) && !at->private_home &&
-		    at->deny_read.priority == PRIORITY_BUILTIN)
-			return NULL;
-	return file;
-}
-
 static void
 add_file(struct builder *b, const struct tool_settings *tool)
 {
-	struct path_node *file = find_file(b, tool);
+	struct path_node *file = find_file(b, tool, tool->path);
 
+	if (b->home->private_home && (tool->flags & TOOL_PRIVATE_HOME))
+		copy_to_private_home(b, tool);
 	if (tool->home != NULL)
 		copy_to_moved_home(b, tool, file);
 	if (file == NULL)
@@ -226,8 +259,6 @@ add_file(struct builder *b, const struct tool_settings *tool)
 
 	if (open && granted)
 		return;
-	if (b->home->private_home)
-		copy_to_private_home(b, tool, file);
 	if (s.deny_read.priority > PRIORITY_BUILTIN ||
 	    (tool->flags & TOOL_PRIVATE_HOME_ONLY) ||
 	    (open && !(tool->flags & TOOL_OPEN)))
