@@ -88,10 +88,14 @@ make_wheel() {
 	need yarn
 	need_landlock
 	private_package
+	# As root, yarn prefers the system's cafile to the one in ~/.npmrc.
+	local yarn=(env "npm_config_cafile=$WEB/ca.crt" yarn --non-interactive)
+
+	XDG_CACHE_HOME=~/.cache "${yarn[@]}"
 	for profile in node untrusted; do
-		inside --backend landlock -p node -p $profile -d registry.test \
-		    yarn --ignore-scripts --non-interactive
-		rm -r node_modules/@corp/dep yarn.lock
+		rm -r node_modules yarn.lock
+		inside --backend landlock -p node -p $profile -d registry.test "${yarn[@]}"
+		assert_exists node_modules/@corp/dep/package.json
 	done
 }
 
