@@ -89,12 +89,12 @@ make_wheel() {
 	need_landlock
 	private_package
 	# As root, yarn prefers the system's cafile to the one in ~/.npmrc.
-	local yarn=(env "npm_config_cafile=$WEB/ca.crt" yarn --non-interactive)
+	local install=(env "npm_config_cafile=$WEB/ca.crt" yarn --non-interactive)
 
-	XDG_CACHE_HOME=~/.cache "${yarn[@]}"
+	XDG_CACHE_HOME=~/.cache "${install[@]}"
 	for profile in node untrusted; do
 		rm -r node_modules yarn.lock
-		inside --backend landlock -p node -p $profile -d registry.test "${yarn[@]}"
+		inside --backend landlock -p node -p $profile -d registry.test "${install[@]}"
 		assert_exists node_modules/@corp/dep/package.json
 	done
 }
