@@ -318,6 +318,7 @@ options_parse(
 			break;
 		result = parse_word(&p, word, err);
 	}
+	o->words = argv;
 	o->command = *p.next ? p.next : NULL;
 	if (result == 0)
 		result = check_combination(&p, err);

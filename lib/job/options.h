@@ -9,6 +9,7 @@
 struct options {
 	struct request request;
 
+	char **words;	     /* as main() got them, and /proc shows them */
 	char **command;	     /* COMMAND and its arguments, or NULL */
 	const char *script;  /* -c STRING, or NULL */
 	const char *operand; /* of the mode: --why's question, --apply's ID */

@@ -180,6 +180,9 @@ prepare_services(struct run_state *a)
 {
 	if (!a->probing)
 		paths_remember(a->policy->paths);
+	/* With no PID namespace, the command can read our arguments. */
+	for (char **word = a->job->options->words; word && *word; word++)
+		secrets_hide(a->policy->secrets, *word);
 	VEC_FOREACH(dir, &paths_layout(a->policy->paths)->create)
 		if (file_make_dirs(*dir, 0777, &a->err) < 0)
 			return -1;

@@ -65,7 +65,8 @@ probe() {
 
 @test "what it cannot enforce is status 125, for --why too" {
 	for option in --review --name=a --publish=8000 \
-	    --set=sandbox.allowNestedUserNamespaces=true --deny-read=/dev/zero; do
+	    --set=sandbox.allowNestedUserNamespaces=true --deny-read=/dev/zero \
+	    --deny-read=/proc/cpuinfo; do
 		run box "$option" touch ran
 		assert_status 125
 		assert_output_has "landlock back end lacks"
@@ -349,6 +350,38 @@ print(os.write(file, b"x"), os.access(os.readlink(f"/dev/fd/{file}"), 0))'
 
 @test "an IPv6 scope does not untie a socket from loopback" {
 	probe scoped_bind
+}
+
+@test "no option of a socket makes the kernel send a packet elsewhere" {
+	run -0 python3 -BS "$SRC/tests/e2e/landlock.py" packet_options
+	assert_output "tos v6only route igmp mld "
+	probe packet_options
+	assert_output "tos v6only "
+}
+
+@test "a hidden file stays so once the host has replaced it" {
+	echo secret >.env
+	background box --deny-read .env -- \
+	    python3 -BS "$SRC/tests/e2e/landlock.py" replaced_hidden
+	wait_until test -e '.env (deleted)'
+	sed -i s/secret/other/ .env
+	wait "$PID"
+}
+
+@test "less common calls, and a FIFO's reader, work as they do outside" {
+	touch .env
+	for name in small_calls fifo_reader; do
+		(cd "$T" && python3 -BS "$SRC/tests/e2e/landlock.py" $name)
+		probe $name --deny-read .env
+	done
+}
+
+@test "a secret that the shell expanded is not in sbx-run's arguments" {
+	export TOKEN=secret-of-some-length
+	run -0 box -d allowed.test --secret TOKEN@allowed.test sh -c \
+	    'cat /proc/[0-9]*/cmdline 2>&- | tr "\0" " "' "was=$TOKEN"
+	assert_output_has "--secret TOKEN@allowed.test"
+	refute_output_has "$TOKEN"
 }
 
 # bats test_tags=vm

@@ -10,6 +10,7 @@ import subprocess
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from struct import pack
 
 libc = ctypes.CDLL(None, use_errno=True)
@@ -369,7 +370,73 @@ def scoped_bind():
     with contextlib.suppress(OSError):
         tcp.bind(("fe80::1", 0, 0, 2))
     assert tcp.getsockopt(socket.SOL_SOCKET, 62) == 1  # SO_BINDTOIFINDEX
-    refused(tcp.setsockopt, socket.IPPROTO_IP, socket.IP_OPTIONS, b"\1" * 4)
+
+
+def packet_options():
+    """Prints which options can be set.  Most would put bytes on the wire."""
+    ip, ip6 = socket.IPPROTO_IP, socket.IPPROTO_IPV6
+    group, group6 = b"\xef\1\2\3", b"\xff\x0e" + b"\1" * 14
+    join = 42  # MCAST_JOIN_GROUP, here on loopback
+    for name, level, option, value in (
+        ("tos", ip, socket.IP_TOS, 16),
+        ("v6only", ip6, socket.IPV6_V6ONLY, 1),
+        ("route", ip, socket.IP_OPTIONS, b"\1" * 4),
+        ("igmp", ip, join, pack("I4xHH4s120x", 1, socket.AF_INET, 0, group)),
+        ("mld", ip6, join,
+         pack("I4xH6x16s104x", 1, socket.AF_INET6, group6)),
+    ):
+        family = socket.AF_INET if level == ip else socket.AF_INET6
+        with contextlib.suppress(OSError):
+            socket.socket(family).setsockopt(level, option, value)
+            print(name, end=" ")
+
+
+def replaced_hidden():
+    old = os.open(".env", os.O_PATH)
+    write(".env (deleted)")
+    while os.fstat(old).st_nlink:
+        time.sleep(0.01)
+    refused(read, f"/proc/self/fd/{old}")
+    assert read(f"/proc/self/fd/{os.open('.env (deleted)', 0)}") == "new"
+
+
+def small_calls():
+    os.mkdir("shared")
+    os.setxattr("shared", "system.posix_acl_default",
+                pack("<I" + "HHi" * 3, 2, 1, 7, -1, 4, 7, -1, 32, 0, -1))
+    write("shared/file")
+    assert os.stat("shared/file").st_mode & 0o777 == 0o660
+    os.utime("/dev/null")
+    os.fchmod(os.openpty()[1], 0o600)
+    assert libc.utimensat(os.open("shared/file", os.O_PATH), b"",
+                          pack("4l", 5, 0, 5, 0), 0x1000) == 0  # AT_EMPTY_PATH
+    assert os.stat("shared/file").st_mtime == 5
+    own = f"/dev/shm/own-{os.getpid()}"
+    for make in os.mkfifo, lambda path: os.symlink("x", path):
+        make(own)
+        os.unlink(own)
+    with ThreadPoolExecutor() as pool:
+        text = pool.submit(read, "/proc/self/stat").result()
+    assert int(text.split()[0]) == os.getpid()
+
+
+def fifo_reader():
+    def on_alarm(*_):
+        raise TimeoutError
+
+    os.mkfifo("fifo")
+    signal.signal(signal.SIGALRM, on_alarm)
+    signal.setitimer(signal.ITIMER_REAL, 0.05)
+    refused(read, "fifo")
+    refused(os.open, "fifo", os.O_WRONLY | os.O_NONBLOCK)
+
+    # Each end's open returns before anything is written.
+    with ThreadPoolExecutor() as pool:
+        reader = pool.submit(os.open, "fifo", os.O_RDONLY)
+        writer = os.open("fifo", os.O_WRONLY)
+        assert os.get_blocking(reader.result())
+    os.write(writer, b"x")
+    assert os.read(reader.result(), 1) == b"x"
 
 
 globals()[sys.argv[1]]()

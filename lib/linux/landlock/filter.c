@@ -73,12 +73,6 @@ static const struct call_row {
 	{ "sendmmsg", FAIL(EOPNOTSUPP), { HAS(3, MSG_FASTOPEN) } },
 	{ "setsockopt", FAIL(EOPNOTSUPP),
 	    { IS(1, IPPROTO_TCP), IS(2, TCP_FASTOPEN_CONNECT) } },
-	/* A source route sends packets to an address that nobody judged. */
-	{ "setsockopt", FAIL(EPERM), { IS(1, IPPROTO_IP), IS(2, IP_OPTIONS) } },
-	{ "setsockopt", FAIL(EPERM),
-	    { IS(1, IPPROTO_IPV6), IS(2, IPV6_RTHDR) } },
-	{ "setsockopt", FAIL(EPERM),
-	    { IS(1, IPPROTO_IPV6), IS(2, IPV6_2292PKTOPTIONS) } },
 	/* These keep other processes from the servers inside. */
 	{ "setsockopt", FAIL(EPERM),
 	    { IS(1, IPPROTO_TCP), IS(2, TCP_MD5SIG) } },
@@ -88,6 +82,19 @@ static const struct call_row {
 	 */
 	{ "setsockopt", IGNORE, { IS(1, IPPROTO_IP), IS(2, IP_RECVERR) } },
 	{ "setsockopt", IGNORE, { IS(1, IPPROTO_IPV6), IS(2, IPV6_RECVERR) } },
+	/* Others set a source route, or announce a multicast group. */
+	{ "setsockopt", ALLOW, { IS(1, IPPROTO_IP), IS(2, IP_TOS) } },
+	{ "setsockopt", ALLOW, { IS(1, IPPROTO_IP), IS(2, IP_TTL) } },
+	{ "setsockopt", ALLOW, { IS(1, IPPROTO_IP), IS(2, IP_MTU_DISCOVER) } },
+	{ "setsockopt", ALLOW, { IS(1, IPPROTO_IP), IS(2, IP_FREEBIND) } },
+	{ "setsockopt", ALLOW,
+	    { IS(1, IPPROTO_IP), IS(2, IP_BIND_ADDRESS_NO_PORT) } },
+	{ "setsockopt", FAIL(ENOPROTOOPT), { IS(1, IPPROTO_IP) } },
+	{ "setsockopt", ALLOW, { IS(1, IPPROTO_IPV6), IS(2, IPV6_V6ONLY) } },
+	{ "setsockopt", ALLOW, { IS(1, IPPROTO_IPV6), IS(2, IPV6_TCLASS) } },
+	{ "setsockopt", ALLOW,
+	    { IS(1, IPPROTO_IPV6), IS(2, IPV6_UNICAST_HOPS) } },
+	{ "setsockopt", FAIL(ENOPROTOOPT), { IS(1, IPPROTO_IPV6) } },
 	/* A server inside could share the port of one outside. */
 	{ "setsockopt", IGNORE, { IS(1, SOL_SOCKET), IS(2, SO_REUSEPORT) } },
 

@@ -9,7 +9,6 @@
 #include "linux/landlock/support.h"
 #include "util/fd.h"
 #include "util/path.h"
-#include "util/text.h"
 
 static const char *
 find_obstacle(void)
@@ -45,25 +44,42 @@ support_obstacle(void)
 	return obstacle;
 }
 
-static const char *
-refused_option(const struct settings *settings, const struct options *options)
+static int
+lacks(struct error *err, const char *reason, const char *fix)
 {
-	if (options->review || options->discard)
-		return "--review and --discard need an overlay";
-	if (options->name != NULL)
-		return "--name needs namespaces for its commands to share";
-	if (settings_list(settings, KEY_PUBLISH)->n > 0)
-		return "--publish needs a private network";
-	if (settings_bool(settings, KEY_ALLOW_NESTED_USER_NAMESPACES))
-		return "allowNestedUserNamespaces needs mounts";
-	if (strcmp(settings_string(settings, KEY_GUARD), "mounts") == 0)
-		return "filesystem.guard=mounts needs mounts";
-	if (settings_number(settings, KEY_PROCESSES) > 0)
-		return "limits.processes needs a user namespace to count in";
-	return NULL;
+	return error_set(err, "%s, which the landlock back end lacks (fix: %s)",
+	    reason, fix != NULL ? fix : "--backend bubblewrap");
 }
 
-/* Landlock grants all of an unguarded tree, and each device to everyone. */
+static int
+check_options(const struct settings *settings, const struct options *options,
+    struct error *err)
+{
+	if (options->review || options->discard)
+		return lacks(
+		    err, "--review and --discard need an overlay", NULL);
+	if (options->name != NULL)
+		return lacks(err,
+		    "--name needs namespaces for its commands to share", NULL);
+	if (settings_list(settings, KEY_PUBLISH)->n > 0)
+		return lacks(err, "--publish needs a private network", NULL);
+	if (settings_bool(settings, KEY_ALLOW_NESTED_USER_NAMESPACES))
+		return lacks(err, "allowNestedUserNamespaces needs mounts",
+		    "--set sandbox.allowNestedUserNamespaces=false, and "
+		    "turn the program's own sandbox off");
+	if (strcmp(settings_string(settings, KEY_GUARD), "mounts") == 0)
+		return lacks(err, "filesystem.guard=mounts needs mounts", NULL);
+	if (settings_number(settings, KEY_PROCESSES) > 0)
+		return lacks(err,
+		    "limits.processes needs a user namespace to count in",
+		    NULL);
+	return 0;
+}
+
+/*
+ * Landlock grants all of an unguarded tree, and each device to everyone.  Rules
+ * that went round a path in /proc would leave out every new process.
+ */
 static bool
 is_beyond_landlock(const struct paths *paths, const struct region *region)
 {
@@ -77,22 +93,16 @@ is_beyond_landlock(const struct paths *paths, const struct region *region)
 	return paths_region(paths, parent)->unguarded ||
 	    (region->access == ACCESS_NONE &&
 		(paths_is_common_device(region->path) ||
-		    strcmp(region->path, "/dev") == 0));
+		    strcmp(region->path, "/dev") == 0 ||
+		    path_within(parent, "/proc")));
 }
 
 int
 support_check(const struct policy *policy, const struct options *options,
     struct error *err)
 {
-	const char *reason = refused_option(policy->settings, options);
-
-	if (reason != NULL)
-		return error_set(err,
-		    "%s, which the landlock back end lacks (fix: %s)", reason,
-		    text_starts(reason, "allowNested") ?
-			"--set sandbox.allowNestedUserNamespaces=false, and "
-			"turn the program's own sandbox off" :
-			"--backend bubblewrap");
+	if (check_options(policy->settings, options, err) < 0)
+		return -1;
 	VEC_FOREACH(region, &paths_layout(policy->paths)->regions)
 		if (is_beyond_landlock(policy->paths, region))
 			return error_set(err,

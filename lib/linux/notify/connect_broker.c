@@ -18,9 +18,6 @@
 #define INTERRUPT SIGURG
 #define CHECK_TARGETS_MS 50
 
-/* The kernel makes it EINTR or a restart, as the signal's handler asks. */
-#define ERESTARTSYS 512
-
 struct connect_request {
 	struct target target;
 	int socket, file, done;
@@ -71,7 +68,7 @@ result(
     const struct connect_broker *broker, const struct connect_request *request)
 {
 	if (request->error == EINTR && request->signalled)
-		return ERESTARTSYS;
+		return TARGET_RESTART;
 	return request->error == EISCONN && !broker->killable_wait ?
 	    0 :
 	    request->error;

@@ -88,13 +88,21 @@ enter(struct file_name *name, int fd)
 	return 0;
 }
 
+static bool
+is_name_of(const char *path, int fd)
+{
+	struct stat named, open;
+
+	return lstat(path, &named) == 0 && fstat(fd, &open) == 0 &&
+	    named.st_dev == open.st_dev && named.st_ino == open.st_ino;
+}
+
 /* Goes to a descriptor that no path of ours led to, and finds out its name. */
 static int
 jump(struct name_walk *w, int fd, bool trusted)
 {
 	struct file_name *name = w->name;
 	char handle[FILE_NAME_HANDLE];
-	struct stat st;
 
 	if (enter(name, fd) < 0)
 		return -1;
@@ -107,7 +115,7 @@ jump(struct name_walk *w, int fd, bool trusted)
 	    name->path[0] != '/' || !(trusted || is_own_mount(w->mounts, fd));
 	/* The kernel adds this to an unlinked name, and a real one may have it.
 	 */
-	if (text_ends(name->path, " (deleted)") && lstat(name->path, &st) < 0)
+	if (text_ends(name->path, " (deleted)") && !is_name_of(name->path, fd))
 		name->path[len - strlen(" (deleted)")] = '\0';
 	return 0;
 }
@@ -258,8 +266,12 @@ splice_link(struct name_walk *w)
 static int
 enter_callers(struct name_walk *w)
 {
-	snprintf(w->name->path, PATH_MAX, "/proc/%d", w->target->thread);
-	return enter(w->name, target_open(w->target, ".", DIRECTORY));
+	struct target whose = *w->target;
+
+	if (strcmp(w->name->leaf, "self") == 0)
+		whose.thread = target_process(w->target);
+	snprintf(w->name->path, PATH_MAX, "/proc/%d", whose.thread);
+	return enter(w->name, target_open(&whose, ".", DIRECTORY));
 }
 
 /* The part of the caller's /proc/self that leads out of /proc again. */

@@ -21,7 +21,6 @@
 #include "util/fd.h"
 #include "util/path.h"
 
-#define ERESTARTSYS 512
 #define MAX_FIFO_PAUSE_NS 20000000
 
 static void
@@ -333,7 +332,7 @@ attempt_until_done(struct guard_call *call)
 
 	while (!attempt(call) && target_waits(&call->target)) {
 		if (target_signalled(&call->target)) {
-			target_answer(&call->target, ERESTARTSYS);
+			target_answer(&call->target, TARGET_RESTART);
 			return;
 		}
 		nanosleep(&pause, NULL);

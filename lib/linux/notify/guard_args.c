@@ -189,9 +189,13 @@ guard_args_read(struct guard_call *call, const struct file_syscall *row,
 	call->wanted.last = last_link_of(call);
 	if (error == 0 && row->source.path != NO_ARG)
 		error = read_source(call, row->source, args);
-	return error != 0 ? error :
-			    read_name(call, row->target, args, &call->wanted,
-				call->wanted_path);
+	if (error == 0)
+		error = read_name(
+		    call, row->target, args, &call->wanted, call->wanted_path);
+	if (error == 0 && call->op == FILE_TIMES && call->wanted.path != NULL &&
+	    (call->flags & AT_EMPTY_PATH) && call->wanted_path[0] == '\0')
+		call->wanted.path = NULL;
+	return error;
 }
 
 /* The status file of a thread that has ended cannot be read, so none is stale.

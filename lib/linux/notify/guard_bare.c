@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 #include "linux/notify/copy_view.h"
+#include "linux/notify/fifo_reader.h"
 #include "linux/notify/git_calls.h"
 #include "linux/notify/git_view.h"
 #include "linux/notify/guard_call.h"
@@ -159,7 +160,7 @@ is_hosts(const struct guard_call *call, const struct file_name *name)
 }
 
 static int
-open_terminal(struct guard_call *call)
+use_terminal(struct guard_call *call)
 {
 	return holds_terminal(call) ? guard_perform_for_caller(call) : EACCES;
 }
@@ -192,14 +193,17 @@ open_for_reading(struct guard_call *call)
 	char handle[FILE_NAME_HANDLE];
 	autoclose int named = name->leaf[0] == '\0' ? -1 : file_name_pin(name);
 	int file = name->leaf[0] == '\0' ? name->dir : named;
+	int flags = (call->flags & ~O_NOFOLLOW) | O_CLOEXEC | O_NOCTTY;
 
 	if (file < 0)
 		return errno;
 	if (may_be_ours(name, file))
 		return EACCES;
 	pthread_rwlock_unlock(&call->guard->names_lock);
-	call->fd = open(file_name_handle(file, handle),
-	    (call->flags & ~O_NOFOLLOW) | O_CLOEXEC | O_NOCTTY);
+	file_name_handle(file, handle);
+	call->fd = S_ISFIFO(name->st.st_mode) ?
+	    fifo_reader_open(&call->target, handle, flags) :
+	    open(handle, flags);
 	int error = call->fd < 0 ? errno : 0;
 	pthread_rwlock_rdlock(&call->guard->names_lock);
 	return error;
@@ -225,7 +229,7 @@ decide_reading(struct guard_call *call)
 	if (evades_region(guard, name, ACCESS_NONE))
 		return EACCES;
 	if (is_terminal(name))
-		return open_terminal(call);
+		return use_terminal(call);
 	if (!name->foreign && !in_dev && git_calls_decide(call, &result))
 		return result;
 	if (name->exists && text_starts(name->path, "/dev/shm/") &&
@@ -325,8 +329,13 @@ guard_bare_decide(struct guard_call *call)
 	    (call->op == FILE_OPEN && !(call->flags & O_ACCMODE) &&
 		name->exists && may_be_ours(name, name->dir)))
 		return EACCES;
-	if (call->op == FILE_OPEN && is_terminal(name))
-		return open_terminal(call);
+	if ((call->op == FILE_OPEN || call->op == FILE_CHMOD) &&
+	    is_terminal(name))
+		return use_terminal(call);
+	/* Scripts touch(1) their log file, which is often this. */
+	if (call->op == FILE_TIMES && call->value == NULL &&
+	    strcmp(name->path, "/dev/null") == 0)
+		return 0;
 	if (is_hosts(call, name) || (two && is_hosts(call, source)))
 		return guard_continue_or(call, EACCES);
 	if ((two && is_missing_in_shm(source)) ||

@@ -35,13 +35,22 @@ open_fifo(struct guard_call *call)
 	return fcntl(call->fd, F_SETFL, call->flags) < 0 ? errno : 0;
 }
 
+/* Whether a later verdict will ask if the command made this entry. */
+static bool
+is_maker_asked(const struct guard_call *call)
+{
+	if (call->op == FILE_LINK || call->op == FILE_RENAME)
+		return false;
+	if (call->guard->bare && text_starts(call->name.path, "/dev/shm/"))
+		return true;
+	return call->op != FILE_MKNOD && git_names_asks_maker(call->name.leaf);
+}
+
 static int
 perform_open(struct guard_call *call)
 {
 	const struct file_name *name = &call->name;
-	bool noted = !name->exists &&
-	    (git_names_asks_maker(name->leaf) ||
-		(call->guard->bare && text_starts(name->path, "/dev/shm/")));
+	bool noted = !name->exists && is_maker_asked(call);
 
 	if (name->exists && S_ISFIFO(name->st.st_mode) &&
 	    !(call->flags & O_NONBLOCK))
@@ -163,12 +172,23 @@ note_directory(const struct guard_call *call)
 		made_files_add(call->guard->made, dir, "");
 }
 
+/* It then takes the place of the umask. */
+static bool
+has_default_acl(const struct file_name *name)
+{
+	char handle[FILE_NAME_HANDLE];
+
+	return getxattr(file_name_handle(name->dir, handle),
+		   "system.posix_acl_default", NULL, 0) > 0;
+}
+
 /* A container refuses unshare(CLONE_FS), so there our threads share a umask. */
 static void
 apply_umask(struct guard_call *call)
 {
 	umask(call->guard->bare ? 0 : call->umask);
-	if (call->guard->bare && !guard_changes_attributes(call))
+	if (call->guard->bare && !guard_changes_attributes(call) &&
+	    (call->mode & call->umask) && !has_default_acl(&call->name))
 		call->mode &= ~call->umask;
 }
 
@@ -195,8 +215,7 @@ perform(struct guard_call *call)
 			return errno;
 		if (call->op == FILE_MKDIR)
 			note_directory(call);
-		if (call->op == FILE_SYMLINK &&
-		    git_names_asks_maker(name->leaf))
+		else if (is_maker_asked(call))
 			made_files_add(
 			    call->guard->made, name->dir, name->leaf);
 		return 0;

@@ -131,6 +131,9 @@ static const struct allowed_call bare_calls[] = {
 	ALLOW(accept4),
 	ALLOW(setsockopt),
 	ALLOW(getsockname),
+	ALLOW(getxattr),
+	ALLOW(pipe2),
+	ALLOW(tee),
 };
 
 static const struct allowed_call signal_calls[] = {

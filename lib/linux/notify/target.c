@@ -123,8 +123,8 @@ target_process(const struct target *target)
 	    status_field(target, "\nTgid:\t", &status), NULL, 10);
 }
 
-static int
-open_pidfd(const struct target *target)
+int
+target_open_pidfd(const struct target *target)
 {
 	const unsigned of_thread = O_EXCL; /* PIDFD_THREAD, from Linux 6.9 */
 	long fd;
@@ -138,7 +138,7 @@ open_pidfd(const struct target *target)
 int
 target_copy_fd(const struct target *target, int number)
 {
-	autoclose int process = open_pidfd(target);
+	autoclose int process = target_open_pidfd(target);
 
 	if (process < 0 || !target_waits(target))
 		return -1;

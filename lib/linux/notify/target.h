@@ -40,6 +40,7 @@ int target_read_string(
 int target_read_address(const struct target *, uint64_t at, uint64_t len,
     struct sockaddr_storage *);
 int target_write(const struct target *, uint64_t at, void *data, size_t len);
+int target_open_pidfd(const struct target *);
 int target_copy_fd(const struct target *, int number);
 /* Opens an entry of its directory in /proc. */
 int target_open(const struct target *, const char *name, int flags);
@@ -47,6 +48,9 @@ int target_open(const struct target *, const char *name, int flags);
 int target_give_fd(const struct target *, int fd, bool close_on_exec);
 /* The same, and ends the call with that number. */
 int target_answer_fd(const struct target *, int fd, bool close_on_exec);
+
+/* ERESTARTSYS: EINTR or a restart, as the signal's handler asks. */
+#define TARGET_RESTART 512
 
 /* Ends the call with a result. */
 void target_return(const struct target *, int result);
