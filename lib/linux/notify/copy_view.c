@@ -41,14 +41,16 @@ copy_view_may_apply(
 }
 
 /* ssh refuses a configuration that others could write. */
-static int
-open_copy(struct guard_call *call, const char *content)
+int
+copy_view_give(struct guard_call *call, struct view content)
 {
+	const struct timespec times[] = { call->name.st.st_atim,
+		call->name.st.st_mtim };
 	autoclose int file = memfd_create("copy", MFD_CLOEXEC);
 	char handle[FILE_NAME_HANDLE];
 
-	if (file < 0 || fd_write_all(file, content, strlen(content)) < 0 ||
-	    fchmod(file, S_IRUSR) < 0)
+	if (file < 0 || fd_write_all(file, content.data, content.len) < 0 ||
+	    futimens(file, times) < 0 || fchmod(file, S_IRUSR) < 0)
 		return errno;
 	call->fd = open(file_name_handle(file, handle), O_RDONLY | O_CLOEXEC);
 	return call->fd < 0 ? errno : 0;
@@ -63,6 +65,7 @@ copy_view_decide(struct guard_call *call)
 		return GUARD_UNDECIDED;
 	VEC_FOREACH(copy, &call->guard->copies)
 		if (strcmp(copy->path, name->path) == 0)
-			return open_copy(call, copy->content);
+			return copy_view_give(call,
+			    view_of(copy->content, strlen(copy->content)));
 	return GUARD_UNDECIDED;
 }

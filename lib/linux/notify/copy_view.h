@@ -14,3 +14,6 @@ bool copy_view_may_apply(
     const struct guard *, const struct target *, uint64_t path);
 /* For an open that only reads.  As guard_bare_decide. */
 int copy_view_decide(struct guard_call *);
+
+/* Makes the open's result a file with the real one's times, and this in it. */
+int copy_view_give(struct guard_call *, struct view content);

@@ -3,12 +3,11 @@
  * the index in which each hidden file is marked skip-worktree, and the marks
  * are taken out of the index that it writes.
  */
-#include <sys/mman.h>
-
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "linux/notify/copy_view.h"
 #include "linux/notify/git_private.h"
 #include "syntax/git_index_skip.h"
 #include "util/fd.h"
@@ -116,21 +115,6 @@ edit(struct index_walk *w, const struct file_name *name, git_index_skip_fn *fn,
 	    w->changed > 0;
 }
 
-static int
-give_copy(struct guard_call *call, const struct buf *copy)
-{
-	const struct timespec times[] = { call->name.st.st_atim,
-		call->name.st.st_mtim };
-	autoclose int fd = memfd_create("index", MFD_CLOEXEC);
-	char handle[FILE_NAME_HANDLE];
-
-	if (fd < 0 || fd_write_all(fd, copy->data, copy->len) < 0 ||
-	    futimens(fd, times) < 0)
-		return errno;
-	call->fd = open(file_name_handle(fd, handle), O_RDONLY | O_CLOEXEC);
-	return call->fd < 0 ? errno : 0;
-}
-
 /* The rename itself is left to the guard. */
 static int
 clean_lock(struct index_walk *w, const struct guard_call *call)
@@ -168,7 +152,7 @@ git_hidden_decide(struct guard_call *call)
 	if (commits)
 		result = clean_lock(&w, call);
 	else if (edit(&w, &call->name, mark, &copy))
-		result = give_copy(call, &copy);
+		result = copy_view_give(call, view_of(copy.data, copy.len));
 	if (result == 0 && hides_anything(&w))
 		call->guard->git->index_edited = true;
 	strv_free(&w.users_marks);
