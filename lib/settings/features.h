@@ -14,6 +14,8 @@ struct features {
 	bool rules_by_name;
 	/* Each sandbox gets a /tmp and a /dev/shm of its own. */
 	bool private_tmp;
+	/* It cannot, and programs must be led from /tmp to TMPDIR. */
+	bool read_only_tmp;
 	/* It can show other contents at a path than the host has there. */
 	bool overrides;
 	/* It cannot, but it can give a copy to most opens for reading. */

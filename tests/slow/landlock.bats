@@ -70,3 +70,27 @@ setup() {
 	refute_exists .git/hooks/pre-commit
 	refute_served denied.test
 }
+
+@test "programs that ignore TMPDIR work, although /tmp is read-only" {
+	need zsh javac tmux
+	cat >Temp.java <<-'END'
+	class Temp { public static void main(String[] args) throws Exception {
+	    java.io.File.createTempFile("abc", null).delete();
+	    System.out.println(System.getProperty("mine"));
+	} }
+	END
+	cat >job <<-'END'
+	cat <<<zsh
+	java Temp.java 2>/dev/null
+	tmux -L job new-session -d 'echo tmux >out; tmux wait-for -S done' \; \
+	    wait-for done
+	cat out
+	END
+	export JAVA_TOOL_OPTIONS=-Dmine=java
+	for prefix in env "as_container sbx-run -q"; do
+		rm -f out
+		# shellcheck disable=SC2086
+		run -0 $prefix zsh job
+		assert_output $'zsh\njava\ntmux'
+	done
+}

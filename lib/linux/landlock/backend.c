@@ -183,9 +183,6 @@ prepare(struct sandbox *sandbox, struct inherited_fds *fds, struct error *err)
 		error_set(err, "%s (fix: --backend bubblewrap)", obstacle);
 		return BACKEND_UNAVAILABLE;
 	}
-	/* tmux ignores TMPDIR, and /tmp is read-only. */
-	strv_setenv(&sandbox->handle.env, "TMUX_TMPDIR",
-	    sandbox->policy->context->tmpdir);
 	return launch(sandbox, fds, err) < 0 ? BACKEND_FAILED : BACKEND_READY;
 }
 
@@ -245,8 +242,9 @@ describe(const struct policy *policy, const struct job *job,
 	return 0;
 }
 
-static const struct features landlock_features = { .serves_copies = true,
-	.explains = true };
+static const struct features landlock_features = {
+	.read_only_tmp = true, .serves_copies = true, .explains = true
+};
 
 const struct backend landlock_backend = {
 	.name = "landlock",

@@ -294,6 +294,26 @@ apply_sets(const struct context *context, const struct settings *s, bool inside,
 		strv_push(env, TAKE(added.v[i]));
 }
 
+/* For programs that ignore TMPDIR.  Of Java's options, a later one wins. */
+static void
+steer_from_tmp(const struct settings *s, const char *tmpdir, struct strv *env)
+{
+	const char *theirs = strv_getenv(env, "JAVA_TOOL_OPTIONS");
+	autofree char *zsh = path_join(tmpdir, "zsh");
+	autobuf struct buf java = { 0 };
+
+	/* Java has no escapes, so a quote is put in the other kind. */
+	buf_adds(&java, "-Djava.io.tmpdir=\"");
+	for (const char *c = tmpdir; *c != '\0'; c++)
+		buf_printf(&java, *c == '"' ? "\"'%c'\"" : "%c", *c);
+	buf_addc(&java, '"');
+	if (theirs != NULL)
+		buf_printf(&java, " %s", theirs);
+	set_own(s, "JAVA_TOOL_OPTIONS", java.data, env);
+	set_own(s, "TMPPREFIX", zsh, env);
+	set_own(s, "TMUX_TMPDIR", tmpdir, env);
+}
+
 void
 environment_build_layered(const struct context *context,
     const struct settings *s, const struct strv *ours,
@@ -309,6 +329,8 @@ environment_build_layered(const struct context *context,
 			set_own(s, name, ours->v[i] + len + 1, env);
 		}
 		set_own(s, "TMPDIR", context->tmpdir, env);
+		if (s->features.read_only_tmp)
+			steer_from_tmp(s, context->tmpdir, env);
 		set_own(s, ENVIRONMENT_MARK, "1", env);
 		/* Only a mount can show one directory in place of another. */
 		if (settings_bool(s, KEY_PRIVATE_HOME) &&
