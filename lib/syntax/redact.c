@@ -8,6 +8,7 @@
 #include "util/text.h"
 
 #define BLANKS " \t\r\n"
+#define DIGITS "0123456789"
 #define NAME_LEN_MAX 1024
 
 /* The options of a JVM that cannot carry a password, as -Dname=value can. */
@@ -43,38 +44,67 @@ is_reference(const char *value)
 	return strcmp(value, "}") == 0 || strcmp(value, "}\"") == 0;
 }
 
-/* Whether a colon in the first len bytes of an authority starts no port. */
+/* Whether a URL's authority is a name in lower case, and perhaps a port. */
 static bool
-has_password(const char *host, size_t len)
+is_plain_host(const char *host)
 {
-	const char *colon = memchr(host, ':', len);
+	/* A variable, or an IPv6 address.  The "@" further on ends the span. */
+	if (text_starts(host, "${") || *host == '[')
+		host += strcspn(host, "}]/@") + 1;
+	host += strspn(host, "abcdefghijklmnopqrstuvwxyz.-_" DIGITS);
+	if (*host == ':' && isdigit((uint8_t)host[1]))
+		host += 1 + strspn(host + 1, DIGITS);
+	return *host == '/';
+}
 
-	return colon != NULL &&
-	    colon[1 + strspn(colon + 1, "0123456789")] != '/';
+/*
+ * Whether an "@" after the host may be the end of a secret with a slash in it.
+ * A path has one too, as in host/@scope or example.com/feed@view.  It is taken
+ * for that if two of three signs agree: the host has a dot, the "@" follows a
+ * slash, and what comes next does not look like a host.
+ */
+static bool
+may_end_secret(const char *host, const char *at)
+{
+	int signs = (host[strcspn(host, "./")] == '.') + (at[-1] == '/') +
+	    (strcspn(at, ".:") >= strcspn(at, "/"));
+
+	return !is_plain_host(host) || signs < 2;
+}
+
+/* What follows a URL's user and password, or NULL if that cannot be told. */
+static const char *
+skip_user(const char *host)
+{
+	while (host[strcspn(host, "@/?")] == '@')
+		host = strchr(host, '@') + 1;
+	for (const char *at = host; (at = strchr(at, '@')) != NULL; at++)
+		if (may_end_secret(host, at))
+			return NULL;
+	return host;
 }
 
 /* Appends a word, without the user, password and query if it is a URL. */
 static void
 add_word(struct buf *out, const char *word)
 {
-	const char *host = strstr(word, "://");
+	const char *start = strstr(word, "://");
 
-	if (host == NULL) {
+	if (start == NULL) {
 		buf_adds(out, word);
 		return;
 	}
-	host += strlen("://");
-	buf_add(out, word, host - word);
-	/* A path may have "@" too, as in an npm scope or an Azure feed's view.
-	 */
-	for (const char *at = host; (at = strchr(at, '@')) != NULL; at++)
-		if (memchr(host, '/', at - host) == NULL ||
-		    has_password(host, at - host))
-			host = at + 1;
+	start += strlen("://");
+	buf_add(out, word, start - word);
+	const char *host = skip_user(start);
+	if (host == NULL) {
+		host = strrchr(start, '@');
+		host += strcspn(host, "\"'");
+	}
 	/* A comment's mark in a password has cut the rest off, with its "@". */
 	const char *colon = host + strcspn(host, ":/?[");
 	if (*colon == ':' && colon[1] != '$' &&
-	    !strchr("/?\"',", colon[1 + strspn(colon + 1, "0123456789")]))
+	    !strchr("/?\"',", colon[1 + strspn(colon + 1, DIGITS)]))
 		host += strcspn(host, "\"'");
 	size_t len = strcspn(host, "?;");
 	buf_add(out, host, len);
@@ -167,7 +197,9 @@ has_user(const char *text)
 {
 	while ((text = strstr(text, "://")) != NULL) {
 		text += strlen("://");
-		if (text[strcspn(text, "@/" BLANKS)] == '@')
+		autofree char *url = xstrndup(text, strcspn(text, BLANKS));
+
+		if (skip_user(url) != url)
 			return true;
 	}
 	return false;
