@@ -1,0 +1,189 @@
+/* Redacts YAML, as far as tools' settings use it: mappings, lists and scalars.
+ */
+#include <string.h>
+
+#include "syntax/redact_text.h"
+#include "util/text.h"
+
+#define DEPTH_MAX 16
+
+/* A key of YAML whose value is on the lines below it. */
+struct yaml_parent {
+	size_t indent;
+	size_t name_len; /* of the name before this key was added */
+	char *line;	 /* NULL once it is in the copy */
+};
+
+struct yaml_reader {
+	struct redaction *redaction;
+	struct yaml_parent parents[DEPTH_MAX];
+	size_t depth;
+	/* The least indent that continues a value, or 0. */
+	size_t continued_from;
+	struct buf name;
+};
+
+static void
+leave_parents(struct yaml_reader *y, size_t indent)
+{
+	for (; y->depth > 0 && y->parents[y->depth - 1].indent >= indent;
+	     y->depth--) {
+		buf_resize(&y->name, y->parents[y->depth - 1].name_len);
+		free(y->parents[y->depth - 1].line);
+	}
+}
+
+/* Appends the first len bytes of a line, and what may be kept of the rest. */
+static void
+add_scalar(struct yaml_reader *y, const char *line, size_t len, const char *key)
+{
+	struct redaction *r = y->redaction;
+	autofree char *name = xasprintf("%s%s", buf_str(&y->name), key);
+	autofree char *value = redact_text_trim(line + len, strlen(line + len));
+	autofree char *kept = redact_text_judge(r, name, value);
+
+	y->continued_from = strspn(line, " ") + 1;
+	if (kept == NULL)
+		return;
+	for (size_t i = 0; i < y->depth; i++) {
+		autofree char *parent = TAKE(y->parents[i].line);
+
+		if (parent != NULL)
+			buf_printf(&r->copy, "%s\n", parent);
+	}
+	buf_printf(&r->copy, "%.*s %s\n", (int)len, line, kept);
+}
+
+/* The length of the key that starts a line, up to ": " or a final colon. */
+static size_t
+yaml_key_len(const char *s)
+{
+	size_t len = redact_text_span(s, ":");
+
+	while (s[len] != '\0' && strchr(" \t", s[len + 1]) == NULL)
+		len += 1 + redact_text_span(s + len + 1, ":");
+	return len;
+}
+
+static void add_yaml_line(struct yaml_reader *, const char *line);
+
+/* Reads "key: { a: 1, b: 2 }" as if each pair had a line of its own. */
+static void
+add_flow_mapping(struct yaml_reader *y, const char *line, const char *brace)
+{
+	autofree char *parent = xstrndup(line, brace - line);
+	int indent = (int)strspn(line, " ") + 2, open = 0;
+	const char *pair = brace + 1;
+
+	add_yaml_line(y, parent);
+	for (const char *at = pair;
+	     open >= 0 && *(at += redact_text_span(at, "[]{},")) != '\0';
+	     at++) {
+		open +=
+		    (strchr("[{", *at) != NULL) - (strchr("]}", *at) != NULL);
+		if (open > 0 || (open == 0 && *at != ','))
+			continue;
+		autofree char *text = redact_text_trim(pair, at - pair);
+		autofree char *own = xasprintf("%*s%s", indent, "", text);
+		if (*text != '\0')
+			add_yaml_line(y, own);
+		pair = at + 1;
+	}
+}
+
+/* An item of a list is named "-", below the list's key. */
+static void
+add_yaml_line(struct yaml_reader *y, const char *line)
+{
+	size_t indent = strspn(line, " "), len = yaml_key_len(line + indent);
+	const char *colon = line + indent + len;
+	autofree char *written = xstrndup(line + indent, len);
+	autofree char *key = redact_text_unquote(written);
+	bool item = text_starts(line + indent, "- ");
+
+	/* A line of a long string may look like an entry. */
+	if (y->continued_from > 0 && indent >= y->continued_from) {
+		y->redaction->removed = true;
+		return;
+	}
+	y->continued_from = 0;
+	leave_parents(y, indent + item);
+	const char *value =
+	    *colon ? colon + 1 + strspn(colon + 1, " \t") : colon;
+	if (item)
+		add_scalar(y, line, indent + 1, "-");
+	else if (*value == '{' && y->depth < DEPTH_MAX &&
+	    len <= REDACT_SECTION_MAX)
+		add_flow_mapping(y, line, value);
+	else if (*value != '\0')
+		add_scalar(y, line, indent + len + 1, key);
+	else if (*colon == '\0' || y->depth == DEPTH_MAX ||
+	    len > REDACT_SECTION_MAX)
+		y->redaction->removed = true;
+	else {
+		y->parents[y->depth++] =
+		    (struct yaml_parent){ indent, y->name.len, xstrdup(line) };
+		buf_printf(&y->name, "%s.", key);
+	}
+}
+
+/* Whether a key's value stands alone on the next line, or brackets are open. */
+static bool
+yaml_continues(const char *line, int open, const char *next)
+{
+	size_t indent = strspn(next, " ");
+	autofree char *own = redact_text_trim(line, strlen(line));
+	autofree char *after = redact_text_take_line(&next, "#");
+	const char *word = after + indent;
+
+	return open > 0 ||
+	    (text_ends(own, ":") && indent > strspn(line, " ") &&
+		!text_starts(word, "- ") &&
+		(strchr("[{", *word) != NULL ||
+		    word[yaml_key_len(word)] == '\0'));
+}
+
+/* Elsewhere, as in a password, a bracket is just a character. */
+static bool
+starts_flow(const char *line)
+{
+	const char *word = line + strspn(line, " -");
+	const char *value = word + yaml_key_len(word);
+
+	value += strspn(value, ": \t");
+	return *word == '[' || *word == '{' || *value == '[' || *value == '{';
+}
+
+static char *
+take_yaml_entry(const char **text)
+{
+	struct buf entry = { 0 };
+	int open = 0;
+
+	for (bool more = true; more;) {
+		autofree char *line = redact_text_take_line(text, "#");
+
+		buf_printf(&entry, "%s%s", entry.len > 0 ? " " : "", line);
+		if (open > 0 || starts_flow(line))
+			open += redact_text_brackets(line);
+		*text = redact_text_next_content(*text, "#");
+		more = **text != '\0' && yaml_continues(line, open, *text);
+	}
+	return buf_take(&entry);
+}
+
+void
+redact_yaml(struct redaction *r, const char *text)
+{
+	struct yaml_reader y = { .redaction = r };
+
+	while (*text != '\0') {
+		autofree char *line = take_yaml_entry(&text);
+
+		if (line[strspn(line, REDACT_BLANKS)] != '\0' &&
+		    strcmp(line, "---") != 0)
+			add_yaml_line(&y, line);
+	}
+	leave_parents(&y, 0);
+	buf_free(&y.name);
+}
