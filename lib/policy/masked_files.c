@@ -135,9 +135,9 @@ masked_files_load(struct policy *policy, struct error *err)
 	VEC_FOREACH(path, &denied)
 		if (paths_read(policy->paths, *path).allowed)
 			return error_set(err,
-			    "%s cannot be masked, and an allowRead would show "
-			    "its "
-			    "secret (fix: remove that rule, or the mask)",
+			    "%s cannot be masked, and an allowRead would "
+			    "show its secret (fix: remove that rule, or the "
+			    "mask)",
 			    *path);
 	return 0;
 }
