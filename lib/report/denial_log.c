@@ -1,5 +1,6 @@
 #include <sys/stat.h>
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
@@ -32,22 +33,28 @@ static const struct {
 	[DENIAL_COMMAND] = { "command", NULL },
 };
 
-/* Denials never reported: programs try these paths, and work without them. */
+#define HEX_8 "[0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f]"
+
+/*
+ * Denials never reported: programs try these paths, and work without them.
+ * Each is an fnmatch(3) pattern, and covers what is below a match too.
+ */
 static const struct {
 	enum denial kind;
-	const char *part;
+	const char *pattern;
 } harmless[] = {
-	{ DENIAL_WRITE, "/__pycache__" },
-	{ DENIAL_WRITE, "/_tmp_" }, /* pnpm looks for a place for its store */
-	{ DENIAL_WRITE, "/tmp/hsperfdata_" },
+	{ DENIAL_WRITE, "*/__pycache__" },
+	/* pnpm looks for a place for its store, with a pid and a hash. */
+	{ DENIAL_WRITE, "*/_tmp_[1-9]*_" HEX_8 HEX_8 HEX_8 HEX_8 },
+	{ DENIAL_WRITE, "/tmp/hsperfdata_*" },
 	{ DENIAL_WRITE, "/var/cache/fontconfig" },
-	{ DENIAL_WRITE, "/.cache/fontconfig" },
-	{ DENIAL_WRITE, "/go/telemetry/local/" },
-	{ DENIAL_WRITE, "/go/telemetry/upload/" },
-	{ DENIAL_WRITE, "/.local/state/gh/" },
-	{ DENIAL_SOCKET, "/run/nscd/socket" },
-	{ DENIAL_SOCKET, "/run/systemd/userdb/" },
-	{ DENIAL_SOCKET, "/run/systemd/resolve/" },
+	{ DENIAL_WRITE, "*/.cache/fontconfig" },
+	{ DENIAL_WRITE, "*/go/telemetry/local/*" },
+	{ DENIAL_WRITE, "*/go/telemetry/upload/*" },
+	{ DENIAL_WRITE, "*/.local/state/gh/*" },
+	{ DENIAL_SOCKET, "*/run/nscd/socket" },
+	{ DENIAL_SOCKET, "*/run/systemd/userdb/*" },
+	{ DENIAL_SOCKET, "*/run/systemd/resolve/*" },
 	{ DENIAL_SOCKET, "/var/lib/sss/pipes/nss" },
 };
 
@@ -162,7 +169,7 @@ is_ignored(const struct denial_log *log, enum denial kind, const char *target)
 {
 	for (size_t i = 0; i < NITEMS(harmless); i++)
 		if (harmless[i].kind == kind &&
-		    strstr(target, harmless[i].part))
+		    fnmatch(harmless[i].pattern, target, FNM_LEADING_DIR) == 0)
 			return true;
 	if (kind == DENIAL_COMMAND || log->policy->settings == NULL)
 		return false;
@@ -372,7 +379,10 @@ denial_log_counts_bytes(const struct denial_log *log)
 bool
 denial_log_command_failed(const struct denial_log *log)
 {
-	return hints_command_failed(log->job);
+	const struct job *job = log->job;
+
+	return job->outcome.started && job->unsandboxed == NULL &&
+	    (job->outcome.timed_out || job->outcome.wait_status != 0);
 }
 
 void

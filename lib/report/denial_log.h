@@ -56,5 +56,5 @@ struct denial_forward {
 
 /* From now on, each record goes there and is not kept.  Borrows it. */
 void denial_log_forward(struct denial_log *, const struct denial_forward *);
-/* Whether the command has exited with a failure, which is worth explaining. */
+/* Whether the command failed or was stopped, which is worth explaining. */
 bool denial_log_command_failed(const struct denial_log *);

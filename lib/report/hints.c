@@ -12,8 +12,9 @@
 #define WORD_BREAKS " \t\n'\"<>|&;()=,"
 #define MAX_WORDS 64
 
-bool
-hints_command_failed(const struct job *job)
+/* A command that was stopped is unlikely to have lacked a file. */
+static bool
+exited_with_failure(const struct job *job)
 {
 	int status = job->outcome.wait_status;
 
@@ -126,6 +127,6 @@ hints_print(const struct policy *policy, const struct job *job)
 {
 	if (job->outcome.exec_errno == ENOENT)
 		suggest_shell(job);
-	else if (hints_command_failed(job))
+	else if (exited_with_failure(job))
 		suggest_explain(policy, job);
 }

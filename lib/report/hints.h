@@ -4,7 +4,5 @@
 #include "job/job.h"
 #include "policy/policy.h"
 
-/* Whether the command ran in the sandbox, and exited with a failure. */
-bool hints_command_failed(const struct job *);
 /* Prints at most one line, and does nothing after a success. */
 void hints_print(const struct policy *, const struct job *);

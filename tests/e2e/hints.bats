@@ -116,3 +116,14 @@ setup_file() {
 	assert_output_has "(allow: --allow-write $HOME/.gradle/native) (or: -p java)"
 	sbx-run -p java tee $lock </dev/null
 }
+
+@test "a name that only resembles a harmless probe is reported" {
+	local name
+
+	for name in _tmp_notes _tmp_1_x __pycache__.old; do
+		run -1 sbx-run touch "$OUTSIDE/$name"
+		assert_output_has "denied write to $OUTSIDE/$name"
+	done
+	run -1 sbx-run mkdir "$OUTSIDE/"{__pycache__,"_tmp_7_$(printf %032x 255)"}
+	refute_output_has denied
+}

@@ -132,6 +132,16 @@ make_wheel() {
 	refute_exists .pnpm-store
 }
 
+@test "the probes of pnpm and Java are refused in silence" {
+	need pnpm java
+	private_package
+	mkdir -p "/tmp/hsperfdata_$USER"
+	for backend in $(backends); do
+		inside --backend "$backend" -p node -d registry.test -c 'pnpm store path; java -version'
+		refute_output_has sbx-run:
+	done
+}
+
 @test "pip uses the user's index, without its password" {
 	python3 -c 'import pip' || skip "python3-pip is not installed"
 	make_wheel
@@ -369,4 +379,18 @@ make_wheel() {
 	inside --timeout 60 -p browser -d allowed.test node drive.js "${ONLY_TEST_HOSTS[@]}"
 	assert_output_has "clicked 42"
 	assert_equal "$(node drive.js "${ONLY_TEST_HOSTS[@]}")" "clicked 42"
+}
+
+@test "a port of the host's localhost is named when curl is stopped while it retries" {
+	local try='curl -s localhost:7001'
+
+	background socat TCP-LISTEN:7001,bind=127.0.0.1,fork /dev/null
+	wait_until listening 7001
+	run -124 sbx-run --timeout 2 -c "while :; do $try; done"
+	assert_output_has "(allow: --allow-domain localhost:7001)"
+	background sbx-run -c "while :; do $try; touch tried; done" 2>"$T/stderr"
+	wait_until test -e tried
+	kill -TERM "$PID"
+	wait "$PID" || true
+	assert_contains "$(<"$T/stderr")" "(allow: --allow-domain localhost:7001)"
 }
