@@ -87,6 +87,7 @@ struct file_copy {
 	char *path;
 	char *content;	      /* NULL to remove an earlier run's copy */
 	const char *variable; /* that is to name it, or NULL */
+	bool link;	      /* content is a path for it to link to */
 };
 
 struct file_copies {
