@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -42,6 +43,22 @@ holds(int dir, const char *name, const char *content)
 	    strcmp(buf_str(&old), content) == 0;
 }
 
+/* A run that starts at the same time may make the same link. */
+static int
+write_link(int dir, const struct file_copy *copy, struct error *err)
+{
+	const char *name = path_name(copy->path);
+	char old[PATH_MAX] = "";
+
+	if (readlinkat(dir, name, old, sizeof(old) - 1) > 0 &&
+	    strcmp(old, copy->content) == 0)
+		return 0;
+	unlinkat(dir, name, 0);
+	if (symlinkat(copy->content, dir, name) < 0 && errno != EEXIST)
+		return error_sys(err, "cannot write %s", copy->path);
+	return 0;
+}
+
 static int
 write_copy(const struct file_copy *copy, struct error *err)
 {
@@ -59,10 +76,11 @@ write_copy(const struct file_copy *copy, struct error *err)
 	    fstatat(dir, name, &st, AT_SYMLINK_NOFOLLOW) == 0 &&
 	    st.st_mtime != UNCHANGED && st.st_size > 0)
 		return 0;
-	if (holds(dir, name, copy->content))
+	if (!copy->link && holds(dir, name, copy->content))
 		return 0;
-	if (file_replace_at(
-		dir, name, copy->content, strlen(copy->content), 0600, err) < 0)
+	if ((copy->link ? write_link(dir, copy, err) :
+			  file_replace_at(dir, name, copy->content,
+			      strlen(copy->content), 0600, err)) < 0)
 		return -1;
 	utimensat(dir, name, times, AT_SYMLINK_NOFOLLOW);
 	return 0;

@@ -73,25 +73,36 @@ path_in(const char *variable)
 	return value != NULL && value[0] == '/' ? value : NULL;
 }
 
-/* A path under the home directory, or where a variable has moved its start. */
-static char *
-follow_variables(const struct context *context, const char *path)
+char *
+tool_caches_follow(const struct context *context, const char *path)
 {
-	static const char *const bases[][3] = {
+	/* A usual place, its variable, and what is added to the value. */
+	static const char *const moves[][3] = {
 		{ ".cache", "XDG_CACHE_HOME", "" },
 		{ ".local/share", "XDG_DATA_HOME", "" },
 		{ ".yarn/berry", "XDG_DATA_HOME", "/yarn/berry" },
 		{ "go", "GOPATH", "" },
+		{ ".cargo", "CARGO_HOME", "" },
+		{ ".gradle", "GRADLE_USER_HOME", "" },
+		{ ".npmrc", "npm_config_userconfig", "" },
+		{ ".npmrc", "NPM_CONFIG_USERCONFIG", "" },
+		{ ".gitconfig", "GIT_CONFIG_GLOBAL", "" },
+		{ ".config/pip/pip.conf", "PIP_CONFIG_FILE", "" },
+		{ ".config", "XDG_CONFIG_HOME", "" },
 	};
 
-	for (size_t i = 0; i < NITEMS(bases); i++) {
-		const char *base = path_within(path, bases[i][0]) ?
-		    path_in(bases[i][1]) :
+	for (size_t i = 0; i < NITEMS(moves); i++) {
+		const char *base = path_within(path, moves[i][0]) ?
+		    path_in(moves[i][1]) :
 		    NULL;
 
-		if (base != NULL)
-			return xasprintf("%.*s%s%s", (int)strcspn(base, ":"),
-			    base, bases[i][2], path + strlen(bases[i][0]));
+		if (base == NULL)
+			continue;
+		/* GOPATH is a list, and its first entry holds the cache. */
+		int len =
+		    (int)strcspn(base, path_within(path, "go") ? ":" : "");
+		return xasprintf("%.*s%s%s", len, base, moves[i][2],
+		    path + strlen(moves[i][0]));
 	}
 	return path_join(context->home, path);
 }
@@ -103,7 +114,7 @@ tool_caches_place(const struct context *context, const struct tool_cache *tool)
 
 	if (set != NULL)
 		return xstrndup(set, strcspn(set, ":"));
-	return tool->usual ? follow_variables(context, tool->usual) :
+	return tool->usual ? tool_caches_follow(context, tool->usual) :
 			     xstrdup("/");
 }
 
@@ -111,7 +122,7 @@ char *
 tool_caches_directory(const struct context *context, const struct entry *entry)
 {
 	if (tool_caches_is_builtin(entry) && text_starts(entry->text, "~/"))
-		return follow_variables(context, entry->text + strlen("~/"));
+		return tool_caches_follow(context, entry->text + strlen("~/"));
 	return xstrdup(entry->value);
 }
 

@@ -21,7 +21,12 @@ const struct tool_cache *tool_caches_named(const char *variable);
 /* The row for an environment.set entry of a built-in profile, or NULL. */
 const struct tool_cache *tool_caches_find(const struct entry *);
 
-/* Where the tool keeps its cache outside.  The caller frees these two. */
+/*
+ * Where a path under the home directory is, once variables such as
+ * XDG_CACHE_HOME have moved it.  The caller frees this and the next two.
+ */
+char *tool_caches_follow(const struct context *, const char *relative);
+/* Where the tool keeps its cache outside. */
 char *tool_caches_place(const struct context *, const struct tool_cache *);
 /* A filesystem.caches entry.  Those of the built-in profiles follow XDG_*. */
 char *tool_caches_directory(const struct context *, const struct entry *);

@@ -213,3 +213,24 @@ SAFE=$'ignore-scripts=true\n@corp:registry=https://registry.test/npm/'
 	run -0 sbx-run-standin -p untrusted -c 'cat ~/.npmrc'
 	assert_output "$SAFE"
 }
+
+@test "allowRead shows the real file where a copy would be, for that run alone" {
+	put_npmrc
+	put .gradle/gradle.properties org.gradle.caching=true key=hunter2
+	local npm='cat ~/.npmrc' gradle='cat "${GRADLE_USER_HOME:-$HOME/.gradle}/gradle.properties"'
+
+	for backend in $(backends); do
+		local run=(sbx-run --backend "$backend" -p java)
+
+		run -0 "${run[@]}" -p untrusted --allow-read ~/.npmrc -c "$npm; cat $HOME/.npmrc"
+		assert_output "$(cat ~/.npmrc ~/.npmrc)"
+		run -0 "${run[@]}" -p untrusted -c "$npm"
+		assert_output "$SAFE"
+		[ "$backend" = landlock ] || continue
+		run -0 "${run[@]}" --allow-read ~/.gradle/gradle.properties -c "$gradle"
+		assert_output_has hunter2
+		run -1 grep -r hunter2 ~/.cache ~/.local
+		run -0 "${run[@]}" -c "$gradle"
+		assert_output org.gradle.caching=true
+	done
+}

@@ -381,6 +381,28 @@ make_wheel() {
 	assert_equal "$(node drive.js "${ONLY_TEST_HOSTS[@]}")" "clicked 42"
 }
 
+@test "under untrusted, git has the name and e-mail that its includes give it outside" {
+	local condition ask='git config user.name; git config user.email'
+
+	make_repo
+	git remote add origin https://git.test/corp/app.git
+	git worktree add -q -b topic/one ~/linked
+	mkdir ~/conf
+	printf '[user]\nname = Overridden\n[include]\npath = mail\n' >~/conf/work
+	printf '[user]\nemail = work@mail.test\n[http]\nextraHeader = hunter2\n' >~/conf/mail
+	for condition in gitdir:{'~/project/',./project/,project/.git,'~/other/','~/PROJECT/'} \
+	    'gitdir/i:~/PROJECT/' onbranch:{main,topic/} unknown:main \
+	    'hasconfig:remote.*.url:https://git.test/'{corp,other}'/**'; do
+		printf '%s\n' '[user]' 'email = home@mail.test' "[includeIf \"$condition\"]" \
+		    'path = conf/work' '[user]' 'name = Last' >~/.gitconfig
+		for dir in "$PROJECT" ~/linked; do
+			cd "$dir"
+			run -0 sbx-run -p untrusted -c "$ask; ! grep hunter2 ~/.gitconfig"
+			assert_equal "$condition $output" "$condition $(sh -c "$ask")"
+		done
+	done
+}
+
 @test "a port of the host's localhost is named when curl is stopped while it retries" {
 	local try='curl -s localhost:7001'
 

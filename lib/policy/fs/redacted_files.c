@@ -5,10 +5,10 @@
 #include <string.h>
 
 #include "policy/fs/builder.h"
+#include "policy/fs/git_includes.h"
 #include "policy/fs/tool_settings.h"
 #include "settings/path_expand.h"
 #include "settings/tool_caches.h"
-#include "syntax/gitconfig.h"
 #include "util/file.h"
 #include "util/msg.h"
 #include "util/path.h"
@@ -39,38 +39,20 @@ must_stay_hidden(
 	return false;
 }
 
-static void
-note_include(void *paths, const char *key, const char *value)
-{
-	if (strcmp(key, "include.path") == 0)
-		strv_add(paths, value);
-}
-
 /* People often keep their name and e-mail in a file that git includes. */
 static void
-add_git_includes(const struct builder *b, const char *config, struct buf *text)
+read_git_include(struct builder *b, const char *path, struct buf *text)
 {
-	autofree char *dir = path_parent(config);
-	autostrv struct strv paths = { 0 };
+	const struct path_node *file =
+	    path_tree_resolve(b->tree, b->home, path, NULL);
 	struct error ignored;
 
-	gitconfig_parse(view_of(text->data, text->len), note_include, &paths);
-	VEC_FOREACH(each, &paths) {
-		autofree char *path = text_starts(*each, "~/") ?
-		    path_join(b->home->path, *each + strlen("~/")) :
-		    path_join(dir, *each);
-		const struct path_node *file =
-		    path_tree_resolve(b->tree, b->home, path, NULL);
-
-		buf_addc(text, '\n');
-		if (file != NULL && text->len < FILE_MAX &&
-		    !must_stay_hidden(b, file, path))
-			file_read(file->path, FILE_MAX, text, &ignored);
-	}
+	if (file != NULL && !must_stay_hidden(b, file, path))
+		file_read(file->path, FILE_MAX, text, &ignored);
 }
 
 static bool
-make_copy(const struct builder *b, const struct tool_settings *tool,
+make_copy(struct builder *b, const struct tool_settings *tool,
     const struct path_node *file, struct redaction *r)
 {
 	autofree char *path = path_join(b->home->path, tool->path);
@@ -91,8 +73,12 @@ make_copy(const struct builder *b, const struct tool_settings *tool,
 		r->removed = true;
 		return false;
 	}
-	if (tool->syntax == REDACT_GITCONFIG)
-		add_git_includes(b, path, &text);
+	if (tool->syntax == REDACT_GITCONFIG) {
+		autofree char *place =
+		    tool_caches_follow(b->context, tool->path);
+
+		git_includes_expand(b, place, &text, read_git_include);
+	}
 	redact(r, buf_str(&text));
 	return true;
 }
@@ -117,43 +103,47 @@ find_file(struct builder *b, const struct tool_settings *tool, const char *path)
 	return file;
 }
 
-/* Where the tool would find its file outside.  The caller frees it. */
-static char *
-place_outside(const struct builder *b, const struct tool_settings *tool)
+/* Whether a grant shows the real file. */
+static bool
+is_granted(const struct builder *b, const struct path_node *file)
 {
-	static const char *const moves[][2] = {
-		{ ".npmrc", "npm_config_userconfig" },
-		{ ".npmrc", "NPM_CONFIG_USERCONFIG" },
-		{ ".config/pip/pip.conf", "PIP_CONFIG_FILE" },
-		{ ".gitconfig", "GIT_CONFIG_GLOBAL" },
-		{ ".config", "XDG_CONFIG_HOME" },
-		{ ".cargo", "CARGO_HOME" },
-		{ ".gradle", "GRADLE_USER_HOME" },
-	};
+	struct precedence s = builder_precedence(b, file);
 
-	for (size_t i = 0; i < NITEMS(moves); i++) {
-		const char *moved = getenv(moves[i][1]);
+	return s.deny_read.priority == PRIORITY_NONE &&
+	    (file->allow_read.priority || file->allow_write.priority ||
+		s.allow_read.priority);
+}
 
-		if (moved != NULL && *moved == '/' &&
-		    path_within(tool->path, moves[i][0]))
-			return xasprintf(
-			    "%s%s", moved, tool->path + strlen(moves[i][0]));
-	}
-	return path_join(b->home->path, tool->path);
+/*
+ * Where no mount can put a granted file in the tool's way, a link at path
+ * leads there, so that its secrets are never stored.  Returns whether it does.
+ */
+static bool
+link_if_granted(
+    struct builder *b, const struct path_node *file, const char *path)
+{
+	if (file == NULL || b->options->features.overrides ||
+	    !is_granted(b, file))
+		return false;
+	VEC_PUSH(&b->layout->copies,
+	    (struct file_copy){
+		xstrdup(path), xstrdup(file->path), .link = true });
+	return true;
 }
 
 static void
 copy_to_private_home(struct builder *b, const struct tool_settings *tool)
 {
-	autofree char *path = place_outside(b, tool);
-	const struct path_node *file = find_file(b, tool, path);
+	autofree char *outside = tool_caches_follow(b->context, tool->path);
+	autofree char *path = path_join(b->context->private_home, tool->path);
+	const struct path_node *file = find_file(b, tool, outside);
 	struct redaction r;
 
+	if (link_if_granted(b, file, path))
+		return;
 	if (file == NULL || !make_copy(b, tool, file, &r)) {
 		VEC_PUSH(&b->layout->copies,
-		    (struct file_copy){
-			.path =
-			    path_join(b->context->private_home, tool->path) });
+		    (struct file_copy){ .path = TAKE(path) });
 		return;
 	}
 	/* Yarn also looks in each directory above the project. */
@@ -170,8 +160,7 @@ copy_to_private_home(struct builder *b, const struct tool_settings *tool)
 	else
 		VEC_PUSH(&b->layout->copies,
 		    (struct file_copy){
-			path_join(b->context->private_home, tool->path),
-			buf_take(&r.copy), NULL });
+			TAKE(path), .content = buf_take(&r.copy) });
 }
 
 static void
@@ -184,7 +173,7 @@ copy_to_tmpdir(struct builder *b, const struct tool_settings *tool,
 		VEC_PUSH(&b->layout->copies,
 		    (struct file_copy){
 			path_join(b->context->tmpdir, tool->path),
-			buf_take(&r.copy), tool->variable });
+			buf_take(&r.copy), .variable = tool->variable });
 }
 
 static bool
@@ -206,17 +195,19 @@ copy_to_moved_home(struct builder *b, const struct tool_settings *tool,
     const struct path_node *file)
 {
 	const struct tool_cache *home = tool_caches_named(tool->home);
-	autofree char *content = NULL;
+	autofree char *path = xasprintf(
+	    "%s/%s/%s", b->context->cache, home->moved, path_name(tool->path));
+	bool shown_there = file != NULL && !b->options->features.overrides &&
+	    !b->home->private_home && is_moved(b, home);
+	char *content = NULL;
 	struct redaction r;
 
-	if (file != NULL && !b->options->features.overrides &&
-	    !b->home->private_home && make_copy(b, tool, file, &r))
+	if (shown_there && link_if_granted(b, file, path))
+		return;
+	if (shown_there && make_copy(b, tool, file, &r))
 		content = buf_take(&r.copy);
-	if (content == NULL || is_moved(b, home))
-		VEC_PUSH(&b->layout->copies,
-		    (struct file_copy){ xasprintf("%s/%s/%s", b->context->cache,
-					    home->moved, path_name(tool->path)),
-			TAKE(content), NULL });
+	VEC_PUSH(&b->layout->copies,
+	    (struct file_copy){ TAKE(path), .content = content });
 }
 
 static void
@@ -250,15 +241,11 @@ add_file(struct builder *b, const struct tool_settings *tool)
 		copy_to_private_home(b, tool);
 	if (tool->home != NULL)
 		copy_to_moved_home(b, tool, file);
-	if (file == NULL)
+	if (file == NULL || is_granted(b, file))
 		return;
 	struct precedence s = builder_precedence(b, file);
 	bool open = s.deny_read.priority == PRIORITY_NONE;
-	bool granted = file->allow_read.priority ||
-	    file->allow_write.priority || s.allow_read.priority;
 
-	if (open && granted)
-		return;
 	if (s.deny_read.priority > PRIORITY_BUILTIN ||
 	    (tool->flags & TOOL_PRIVATE_HOME_ONLY) ||
 	    (open && !(tool->flags & TOOL_OPEN)))
