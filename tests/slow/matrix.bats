@@ -68,6 +68,27 @@ make_wheel() {
 	assert_equal "$(ls node_modules/@corp/dep)" package.json
 }
 
+@test "npm sees a version that the host fetched after the layer, and survives a cleaning" {
+	need npm
+	private_package
+	mkdir "$T/other"
+	inside -d registry.test npm install
+	# The first round starts with no ~/.npm, and so with no layer.
+	for n in 2 3; do
+		npm --prefix "$T/dep" version $n.0.0
+		publish_npm "$T/dep"
+		# nginx's ETag is a file's size and its time in seconds.
+		touch -d "$n days" "$WEB"/root/npm/@corp/*
+		npm --prefix "$T/other" install --prefer-online @corp/dep@$n.0.0
+		inside npm install --offline @corp/dep@$n.0.0
+		inside -d registry.test npm view --prefer-online @corp/dep
+	done
+	rm -r node_modules
+	npm cache clean --force
+	inside -d registry.test npm ci
+	assert_equal "$(jq -r .version node_modules/@corp/dep/package.json)" 3.0.0
+}
+
 @test "yarn keeps its settings" {
 	need yarn
 	# Root's control would otherwise write to /usr/local.
@@ -269,7 +290,7 @@ make_wheel() {
 	assert_output $'from module\n1'
 }
 
-@test "pre-commit runs a hook that was cloned outside" {
+@test "pre-commit runs a hook that was cloned outside, also after the host cleans up" {
 	need pre-commit
 	make_repo "$T/hooks"
 	echo '[{id: say, name: say, language: system, entry: echo said, verbose: true}]' \
@@ -279,6 +300,20 @@ make_wheel() {
 	make_repo
 	echo "repos: [{repo: $T/hooks, rev: $(git -C "$T/hooks" rev-parse HEAD),
 	    hooks: [{id: say}]}]" >.pre-commit-config.yaml
+	git add -A
+	pre-commit run -a
+	mv "$T/hooks" "$T/away"
+	inside pre-commit run -a
+	assert_output_has said
+
+	# The layer's index names the host's clone, which now goes.
+	mv "$T/away" "$T/hooks"
+	pre-commit clean
+	inside pre-commit run -a
+	assert_output_has said
+	# The host's new index names a hook that the layer's does not.
+	git -C "$T/hooks" commit -q --allow-empty -m newer
+	pre-commit autoupdate
 	git add -A
 	pre-commit run -a
 	rm -rf "$T/hooks"

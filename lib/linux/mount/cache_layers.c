@@ -11,6 +11,7 @@
 
 #include "linux/mount/cache_layers.h"
 #include "linux/mount/layer_merge.h"
+#include "linux/mount/layer_refresh.h"
 #include "linux/os/mount_fd.h"
 #include "review/overlay.h"
 #include "settings/tool_caches.h"
@@ -72,16 +73,22 @@ count_layers(struct layer_stack *stack)
 	}
 }
 
-/* From the top down, so that the numbers never have a gap. */
-static void
-merge_if_alone(struct layer_stack *stack)
+static bool
+is_alone(const struct layer_stack *stack)
 {
 	for (int n = 0; n < stack->count; n++) {
 		autoclose int lock = lock_layer(stack, n);
 
 		if (lock < 0)
-			return;
+			return false;
 	}
+	return true;
+}
+
+/* From the top down, so that the numbers never have a gap. */
+static int
+merge_layers(struct layer_stack *stack)
+{
 	for (; stack->count > 1; stack->count--) {
 		LAYER_NAME(top, "%d", stack->count - 1);
 		LAYER_NAME(work, "%d.work", stack->count - 1);
@@ -89,8 +96,9 @@ merge_if_alone(struct layer_stack *stack)
 
 		if (dir_remove(stack->dir, work) < 0 ||
 		    layer_merge(stack->dir, top, stack->dir, below) < 0)
-			return;
+			return -1;
 	}
+	return 0;
 }
 
 static int
@@ -221,6 +229,8 @@ adopt_all(const struct policy *policy, const struct layer_stack *stack,
 		autofree char *name =
 		    xasprintf("%d%s", stack->own, place + strlen(path));
 		adopt(stack->dir, name, old, place);
+		if (stack->own == 0)
+			layer_refresh(stack->dir, "0", path, true);
 	}
 }
 
@@ -255,8 +265,8 @@ cache_layers_mount(
 	if (dir < 0 || flock(dir, LOCK_EX) < 0)
 		return -1;
 	count_layers(&stack);
-	if (stack.count > 1)
-		merge_if_alone(&stack);
+	if (is_alone(&stack) && merge_layers(&stack) == 0)
+		layer_refresh(dir, "0", path, false);
 	int result =
 	    take_layer(&stack) < 0 ? -1 : mount_stack(&stack, path, at);
 	buf_free(&stack.lower);
