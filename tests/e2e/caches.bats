@@ -37,6 +37,22 @@ hold() {
 	assert_exists ~/.cache/real/c
 }
 
+@test "a directory of the host's can be renamed, unless it holds a hidden file" {
+	local rename=(perl -e 'rename $ARGV[0], $ARGV[1] or die "$!\n"')
+
+	mkdir -p ~/.cache/{tool/sub,huggingface}
+	echo host | tee ~/.cache/{tool/sub/c,huggingface/model}
+	echo hunter2 >~/.cache/huggingface/token
+	sbx-run "${rename[@]}" ~/.cache/{tool,moved}
+	run sbx-run "${rename[@]}" ~/.cache/{huggingface,shown}
+	assert_failure
+	run -0 sbx-run -c 'cd ~/.cache; test ! -e tool -a ! -e shown &&
+	    cat moved/{a,sub/c} huggingface/model && ! grep -rs hunter2'
+	assert_output $'host\nhost\nhost'
+	assert_exists ~/.cache/tool/sub/c
+	refute_exists ~/.cache/moved
+}
+
 @test "runs at the same time each keep their writes, and later ones win" {
 	sbx-run -c 'cd ~/.cache/tool; mkdir old; touch old/x; echo first >c'
 	hold one 'echo one >~/.cache/tool/one'

@@ -185,6 +185,14 @@ is_unguarded(const struct guard_call *call, const struct file_name *name)
 	return paths_region(call->guard->policy->paths, name->path)->unguarded;
 }
 
+/* The caller's own call might fail with EXDEV: see copy_up.h. */
+static bool
+moves_cache_directory(const struct guard_call *call)
+{
+	return call->op == FILE_RENAME && S_ISDIR(call->source.st.st_mode) &&
+	    paths_region(call->guard->policy->paths, call->source.path)->cache;
+}
+
 /*
  * The caller could change an inherited descriptor's attributes itself.  A name
  * that would be protected is still refused, in case it is ours after all.
@@ -241,7 +249,8 @@ guard_decide(struct guard_call *call)
 		return GUARD_CONTINUE;
 	if (is_the_kernels_open(call))
 		return guard_continue_or(call, EACCES);
-	if (may_continue(call) && is_unguarded(call, name) &&
+	if (may_continue(call) && !moves_cache_directory(call) &&
+	    is_unguarded(call, name) &&
 	    (!has_source(call) || is_unguarded(call, &call->source)))
 		return GUARD_CONTINUE;
 	if ((result = guard_perform_for_caller(call)) == 0)

@@ -74,8 +74,7 @@ rename_entry(const struct guard_call *call)
 	    call->name.dir, call->name.leaf, call->flags);
 }
 
-/* Under --review, EXDEV within one overlay means a directory of the real tree.
- */
+/* Under --review or in a cache, EXDEV may mean a directory of the host's. */
 static int
 rename_even_if_lower(const struct guard_call *call)
 {
@@ -85,10 +84,12 @@ rename_even_if_lower(const struct guard_call *call)
 
 	if (rename_entry(call) == 0)
 		return 0;
-	if (errno != EXDEV || !paths_layout(paths)->holds_writes ||
-	    !S_ISDIR(source->st.st_mode) || fstat(call->name.dir, &to) < 0 ||
-	    to.st_dev != source->st.st_dev ||
-	    paths_region(paths, source->path)->unguarded)
+	if (errno != EXDEV || !S_ISDIR(source->st.st_mode) ||
+	    fstat(call->name.dir, &to) < 0 || to.st_dev != source->st.st_dev)
+		return -1;
+	const struct region *region = paths_region(paths, source->path);
+	if (!region->cache &&
+	    (!paths_layout(paths)->holds_writes || region->unguarded))
 		return -1;
 	if (copy_up_directory(source->dir, source->leaf) == 0)
 		return rename_entry(call);
