@@ -69,6 +69,16 @@ meanwhile() {
 	run -125 sbx-run --exclude edit true
 }
 
+@test "a plain --apply finishes what --exclude left" {
+	mkdir dir
+	echo old | tee dir/{edit,gone}
+	sbx-run --review -c 'echo new | tee dir/{edit,added}; rm dir/gone'
+	sbx-run --apply --exclude dir/edit --exclude dir/gone
+	assert_equal "$(cat dir/{added,edit,gone} | xargs)" "new old old"
+	sbx-run --apply
+	assert_equal "$(echo dir/*) $(<dir/edit) $(held_sets)" "dir/added dir/edit new 0"
+}
+
 @test "git's index is a conflict only if both sides staged something" {
 	local format refresh='touch -d "$((++n + RANDOM)) sec ago" a; git status -s >/dev/null'
 
@@ -116,6 +126,35 @@ meanwhile() {
 	assert_equal "$(xargs <"$HOME/.bashrc") $(held_sets)" "old new 0"
 	run sbx-run -w "$HOME" -c 'echo bad >>~/.bashrc'
 	assert_failure
+}
+
+@test "an installer may replace a start-up file that is a link, by consent" {
+	local install='set -e; mv ~/.zshrc ~/.zshrc.old; echo new >~/.zshrc
+	    sed -i s/old/new/ ~/.bashrc; rm ~/.profile'
+
+	mkdir ~/dotfiles
+	for name in zshrc bashrc profile gitconfig; do
+		echo '# old' >~/dotfiles/$name
+		ln -s dotfiles/$name ~/.$name
+	done
+	run -1 sbx-run -w ~ rm ~/.zshrc
+	run -0 sbx-run --review -w ~ -c "$install; ! rm ~/.gitconfig"
+	assert_output_has "$HOME/.zshrc would run outside the sandbox"
+	sbx-run --apply
+	assert_equal "$(readlink ~/.{zshrc,bashrc,profile} | xargs)" \
+	    "$(echo dotfiles/{zshrc,bashrc,profile})"
+	sbx-run --apply --include ~/.zshrc --include ~/.bashrc --include ~/.profile
+	assert_equal "$(cat ~/.{zshrc,bashrc,zshrc.old} ~/dotfiles/bashrc | xargs)" \
+	    "new # new # old # old"
+	refute_exists ~/.profile
+}
+
+@test "a start-up link stays in place if another rule leads through it" {
+	mkdir -p ~/.config ~/dotfiles/fish
+	touch ~/dotfiles/fish/secrets
+	ln -s ../dotfiles/fish ~/.config/fish
+	sbx-run --discard -w ~ rm ~/.config/fish
+	run -1 sbx-run --discard -w ~ --deny-read ~/.config/fish/secrets rm ~/.config/fish
 }
 
 @test "a link on the way to a start-up file needs consent too" {

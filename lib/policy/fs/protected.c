@@ -95,13 +95,31 @@ static const struct protected_name in_library[] = { { "LaunchAgents", SESSION,
 static const char *const managed[] = { "/etc/sbx-run", "/etc/claude-code",
 	"/Library/Application Support/ClaudeCode" };
 
+/* Whether node is protected as a start-up file, and writes to it are held. */
+static bool
+is_held_start_up(
+    const struct builder *b, const struct path_node *node, const char *reason)
+{
+	return b->options->holds_writes &&
+	    (strcmp(reason, SHELL) == 0 || strcmp(reason, SESSION) == 0) &&
+	    builder_precedence(b, node).grant.priority != PRIORITY_INTERNAL;
+}
+
 static void
 protect(
     struct builder *b, struct path_node *dir, const struct protected_name *name)
 {
+	struct path_node *own = path_tree_child(dir, name->path);
+	bool pinned = own->pinned;
+
 	denials_protect(b, dir, name->path,
 	    (struct rule_ref){ PRIORITY_BUILTIN, NULL, name->reason },
 	    name->placeholder_text);
+	/* An installer may replace the link, unless another rule pins it. */
+	if (own->kind == KIND_LINK && is_held_start_up(b, own, name->reason)) {
+		own->pinned = pinned;
+		strv_add(&b->layout->start_up, own->path);
+	}
 }
 
 static void
@@ -139,24 +157,13 @@ protect_in(struct builder *b, const char *path,
 	}
 }
 
-/* Whether node is protected as a start-up file, and writes to it can be held.
- */
-static bool
-is_only_start_up(const struct builder *b, const struct path_node *node)
-{
-	const char *reason = node->protection.reason;
-
-	return node->protection.priority == PRIORITY_BUILTIN &&
-	    (strcmp(reason, SHELL) == 0 || strcmp(reason, SESSION) == 0) &&
-	    builder_precedence(b, node).grant.priority != PRIORITY_INTERNAL;
-}
-
 /* Writes to our temporary directory and cache are not held, so those stay. */
 void
 protected_lift_start_up(struct builder *b)
 {
 	VEC_FOREACH(each, &b->denied) {
-		if (!b->options->holds_writes || !is_only_start_up(b, *each))
+		if ((*each)->protection.priority != PRIORITY_BUILTIN ||
+		    !is_held_start_up(b, *each, (*each)->protection.reason))
 			continue;
 		(*each)->protection = (struct rule_ref){ 0 };
 		strv_add(&b->layout->start_up, (*each)->path);
