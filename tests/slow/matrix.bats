@@ -5,7 +5,7 @@ load ../helpers
 URL=https://registry.test
 # Where .ci/run puts what Debian does not package.
 EXTRA=/opt/sbx-run-tests
-PATH=$PATH:$EXTRA/bin
+PATH=$PATH:$EXTRA/bin:$EXTRA/alone/bin
 ONLY_TEST_HOSTS=(--no-proxy-server '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE *.test')
 
 setup_file() {
@@ -87,6 +87,24 @@ make_wheel() {
 	npm cache clean --force
 	inside -d registry.test npm ci
 	assert_equal "$(jq -r .version node_modules/@corp/dep/package.json)" 3.0.0
+}
+
+@test "untrusted keeps the variables that turn install scripts off" {
+	need npm "$EXTRA/berry/bin/yarn"
+	private_package
+	sed -i /ignore-scripts/d ~/.npmrc
+	local name install=(-p untrusted -p node -d registry.test npm install)
+
+	for name in npm_config_ignore_scripts NPM_CONFIG_IGNORE_SCRIPTS; do
+		run -0 env $name=true sbx-run "${install[@]}"
+		assert_equal "$(ls node_modules/@corp/dep)" package.json
+		rm -r node_modules
+	done
+	inside "${install[@]}"
+	assert_exists node_modules/@corp/dep/ran
+	printf '%s\n' 'enableScripts: true' 'enableTelemetry: 0' >~/.yarnrc.yml
+	YARN_ENABLE_SCRIPTS=0 inside -p untrusted "$EXTRA/berry/bin/yarn" config get enableScripts
+	assert_output false
 }
 
 @test "yarn keeps its settings" {
@@ -190,6 +208,9 @@ make_wheel() {
 	assert_contains "$outside" ~/.cache/pypoetry
 	inside -p python "${prefix[@]}"
 	assert_output "$outside"
+	need_landlock
+	inside --backend landlock -p python "${prefix[@]}"
+	assert_contains "$output" /poetry/virtualenvs/app-
 }
 
 @test "uvx runs a tool from the host's cache" {
@@ -227,6 +248,10 @@ make_wheel() {
 	inside -p rust cargo mine --offline
 	assert_output_has "Fresh dep"
 	refute_output_has Compiling
+	need_landlock
+	inside --backend landlock -p rust cargo mine
+	assert_output_has Finished
+	refute_output_has denied
 }
 
 @test "Maven uses the user's mirror and repository" {
@@ -246,6 +271,33 @@ make_wheel() {
 	inside -p java -c 'mvn -B validate && cat ~/.m2/settings.xml'
 	refute_output_has hunter2
 	mvn -B validate
+}
+
+@test "Gradle keeps its properties without the password, and uses the host's cache" {
+	need gradle java
+	local dir=$WEB/root/gradle/test/dep/1 memory='-Xmx256m -XX:TieredStopAtLevel=1'
+
+	HOME=$(getent passwd "$USER" | cut -d: -f6)
+	mkdir -p ~/.gradle "$dir"
+	echo "from dep" >"$dir/dep-1.txt"
+	printf '%s\n' org.gradle.daemon=false "org.gradle.jvmargs=$memory" \
+	    org.gradle.workers.max=7 corpPassword=hunter2 >~/.gradle/gradle.properties
+	touch settings.gradle
+	cat >build.gradle <<-'END'
+		repositories.maven {
+		    url = "http://registry.test/gradle"
+		    allowInsecureProtocol = true
+		    metadataSources { artifact() }
+		}
+		configurations.create("own")
+		dependencies.add("own", "test:dep:1@txt")
+		println "${configurations.own.singleFile.text.trim()}, " +
+		    "${gradle.startParameter.maxWorkerCount}, ${findProperty('corpPassword')}"
+	END
+	assert_contains "$(gradle -q help)" "from dep, 7, hunter2"
+	inside -p java gradle -q --offline help
+	assert_output_has "from dep, 7, null"
+	refute_output_has denied
 }
 
 @test "ccache hits the host's cache, and its own" {
@@ -323,6 +375,7 @@ make_wheel() {
 
 @test "gh keeps its settings" {
 	need gh
+	export GH_NO_UPDATE_NOTIFIER=1 GH_TELEMETRY=0
 	mkdir -p ~/.config/gh
 	printf '%s\n' git.test: '    user: me' '    oauth_token: hunter2' \
 	    '    git_protocol: ssh' >~/.config/gh/hosts.yml
@@ -333,11 +386,26 @@ make_wheel() {
 	    gh auth token -h git.test 2>/dev/null; true'
 
 	assert_equal "$(sh -c "$ask")" $'ed\nssh\nhunter2'
-	inside -c "$ask"
-	assert_output $'ed\nssh'
 	assert_contains "$(gh alias list)" hunter2
-	inside gh alias list
-	assert_output "co: pr checkout"
+	for backend in $(backends); do
+		inside --backend "$backend" -c "$ask"
+		assert_output $'ed\nssh'
+		inside --backend "$backend" gh alias list
+		assert_output "co: pr checkout"
+	done
+}
+
+@test "docker keeps its context, without the registries' passwords" {
+	need docker
+	docker context create corp --docker host=tcp://docker.test:2376
+	jq -n '{currentContext: "corp", auths: {"registry.test": {identitytoken: "hunter2"}}}' \
+	    >~/.docker/config.json
+	assert_equal "$(docker context show)" corp
+	for backend in $(backends); do
+		inside --backend "$backend" -c 'docker context show && cat ~/.docker/config.json'
+		assert_equal "${lines[0]}" corp
+		refute_output_has hunter2
+	done
 }
 
 @test "conda makes an environment, and finds it again" {
