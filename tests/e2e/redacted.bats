@@ -234,3 +234,29 @@ SAFE=$'ignore-scripts=true\n@corp:registry=https://registry.test/npm/'
 		assert_output org.gradle.caching=true
 	done
 }
+
+@test "a planted link in place of a tool's file exposes no other" {
+	put .m2/settings.xml '<settings><password>hunter2</password></settings>'
+	put docs/notes vault=true
+	mkdir ~/.cargo
+	sbx-run -w ~/.cargo ln -s ../.m2/settings.xml ~/.cargo/config
+	ln -s ~/docs/notes .npmrc
+	for backend in $(backends); do
+		run sbx-run --backend "$backend" -p rust -c \
+		    'cat ~/.m2/settings.xml "${CARGO_HOME:-$HOME/.cargo}/config"'
+		assert_output_has 'a command could have made a link'
+		refute_output_has hunter2
+		NPM_CONFIG_USERCONFIG=$PWD/.npmrc run -1 sbx-run \
+		    --backend "$backend" -p untrusted -c 'cat ~/.npmrc'
+		refute_output_has vault
+	done
+}
+
+@test "a tool's file in the project is read and written as it is" {
+	for backend in $(backends); do
+		printf '%s\n' ignore-scripts=true 'mine=a b' >.npmrc
+		NPM_CONFIG_USERCONFIG=$PWD/.npmrc sbx-run --backend "$backend" \
+		    -p untrusted sed -i s/true/false/ .npmrc
+		assert_file .npmrc $'ignore-scripts=false\nmine=a b'
+	done
+}

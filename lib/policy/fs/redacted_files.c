@@ -80,6 +80,17 @@ make_copy(struct builder *b, const struct tool_settings *tool,
 		git_includes_expand(b, place, &text, read_git_include);
 	}
 	redact(r, buf_str(&text));
+	/* This copy keeps all but tokens, so a link could expose any file. */
+	if (tool->syntax == REDACT_TOML_TOKENS &&
+	    grants_resolve(b, b->home, tool->path, NULL) == NULL) {
+		if (r->removed || !b->options->features.overrides)
+			msg_notice(
+			    "the command may not get the settings in %s: "
+			    "a command could have made a link on the way to it",
+			    path);
+		buf_free(&r->copy);
+		return false;
+	}
 	return true;
 }
 
@@ -136,7 +147,12 @@ copy_to_private_home(struct builder *b, const struct tool_settings *tool)
 {
 	autofree char *outside = tool_caches_follow(b->context, tool->path);
 	autofree char *path = path_join(b->context->private_home, tool->path);
-	const struct path_node *file = find_file(b, tool, outside);
+	autofree char *usual = path_join(b->context->home, tool->path);
+	/* A variable may lead into the project, where any link is hostile. */
+	const struct path_node *file = strcmp(outside, usual) == 0 ||
+		grants_resolve(b, b->home, outside, NULL) != NULL ?
+	    find_file(b, tool, outside) :
+	    NULL;
 	struct redaction r;
 
 	if (link_if_granted(b, file, path))
@@ -147,7 +163,8 @@ copy_to_private_home(struct builder *b, const struct tool_settings *tool)
 		return;
 	}
 	/* Yarn also looks in each directory above the project. */
-	if (b->options->features.serves_copies)
+	struct precedence s = builder_precedence(b, file);
+	if (b->options->features.serves_copies && !precedence_read(&s).allowed)
 		VEC_PUSH(&b->layout->overrides,
 		    (struct file_override){
 			xstrdup(file->path), xstrdup(buf_str(&r.copy)) });
