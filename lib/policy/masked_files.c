@@ -46,7 +46,12 @@ static const char *
 find_fault(
     const struct policy *policy, const struct entry *entry, const char *real)
 {
-	if (!policy->settings->features.overrides)
+	const struct features *features = &policy->settings->features;
+
+	/* A served copy misses some opens, which must then fail. */
+	if (!features->overrides &&
+	    (!features->serves_copies ||
+		paths_read(policy->paths, real).allowed))
 		return "this sandbox cannot show a copy in place of a file";
 	if (is_denied(policy->settings, entry->value, real))
 		return "another rule hides it";

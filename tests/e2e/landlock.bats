@@ -114,14 +114,14 @@ probe() {
 	assert_output $'ran\n1\npiped'
 }
 
-@test "a file that cannot be masked is hidden, however Landlock was chosen" {
+@test "a masked file is read as a copy, however Landlock was chosen" {
 	echo secret-of-some-length >"$OUTSIDE/token"
-	run as_container sbx-run --set sandbox.backend=auto -d allowed.test \
-	    --set "credentials.secretFiles=$OUTSIDE/token@allowed.test" \
-	    cat "$OUTSIDE/token"
-	assert_failure
-	assert_output_has "cannot show a copy"
+	run -0 as_container sbx-run --set sandbox.backend=auto -d allowed.test \
+	    --set "credentials.secretFiles=$OUTSIDE/token@allowed.test" -c '
+	    dd iflag=nofollow,nonblock if="$OUTSIDE/token"; grep . "$OUTSIDE/token" >copy'
 	refute_output_has secret-of
+	refute_contains "$(<copy)" secret-of
+	assert_equal "$(wc -c <copy)" 22
 	run -125 box --set "credentials.secretFiles=$OUTSIDE/token@allowed.test" \
 	    -d allowed.test --allow-read "$OUTSIDE/token" cat "$OUTSIDE/token"
 	refute_output_has secret-of

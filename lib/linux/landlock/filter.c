@@ -36,7 +36,8 @@
 #define TYPE_IS(type) { LOW(1), 0xf, type }
 #define IOCTL_IS(type, number) { LOW(1), 0xffff, (type) << 8 | (number) }
 #define BELOW_512(n) { LOW(n), ~511U, 0 }
-#define PLAIN_READ(n) { LOW(n), ~(uint32_t)(O_CLOEXEC | O_LARGEFILE), 0 }
+#define PLAIN_FLAGS (O_CLOEXEC | O_LARGEFILE | O_NOCTTY | O_NONBLOCK)
+#define PLAIN_READ(n) { LOW(n), ~(uint32_t)PLAIN_FLAGS, 0 }
 #define FROM_CWD IS(0, (uint32_t)AT_FDCWD)
 #define ALWAYS { { 0 } }
 /* clang-format on */

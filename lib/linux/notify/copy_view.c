@@ -15,6 +15,8 @@ copy_view_init(struct guard *guard)
 {
 	VEC_FOREACH(copy, &paths_layout(guard->policy->paths)->overrides)
 		VEC_PUSH(&guard->copies, *copy);
+	VEC_FOREACH(copy, &guard->policy->masked_files)
+		VEC_PUSH(&guard->copies, *copy);
 	resolv_files_drop_allowed(guard->policy, &guard->copies);
 }
 
