@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "policy/fs/git_tracked.h"
+#include "review/held_removed.h"
 #include "review/held_rules.h"
 #include "review/held_show.h"
 #include "review/mount_point.h"
@@ -111,7 +112,8 @@ begin_file(struct held *h, const char *path)
 	if (start_work(h) < 0)
 		return NULL;
 	autofree char *removed = held_show_place(h, "removed", path);
-	held_store_copy(removed, path);
+	if (held_store_copy(removed, path) == 0)
+		held_removed_forget(h->policy->context, path);
 
 	struct file_state before = mount_point_real_state(path);
 	struct held_file *file = held_store_find(&h->files, path);
@@ -167,6 +169,18 @@ remove_real(const char *path, int flags)
 	return dir < 0 ? -1 : unlinkat(dir, path_name(path), flags);
 }
 
+/* Keeps a copy, since git may be about to write the file again. */
+static int
+remove_real_file(const struct held *h, const char *path)
+{
+	autofree char *removed = held_show_place(h, "removed", path);
+
+	if (held_show_clear(removed) < 0 || held_store_copy(path, removed) < 0)
+		return -1;
+	held_removed_keep(h->policy->context, path);
+	return remove_real(path, 0);
+}
+
 int
 held_unlink(struct held *h, const char *path)
 {
@@ -178,14 +192,12 @@ held_unlink(struct held *h, const char *path)
 		(file == NULL || file->state != HELD_FILE)) ||
 	    start_work(h) < 0 || (file = reset(h, path)) == NULL)
 		return -1;
-	autofree char *removed = held_show_place(h, "removed", path);
 	file->before = real;
 	if (real.mode == 0)
 		mount_point_remove(path);
 	else if (S_ISDIR(real.mode) || !held_rules_may_delete(h->policy, path))
 		file->state = HELD_DELETION;
-	else if (held_show_clear(removed) < 0 ||
-	    held_store_copy(path, removed) < 0 || remove_real(path, 0) < 0)
+	else if (remove_real_file(h, path) < 0)
 		return -1;
 	return held_show(h, file);
 }
@@ -363,6 +375,7 @@ held_begin(const struct policy *policy, struct held_view view)
 	struct held_files stored = { 0 };
 
 	*h = (struct held){ policy, view, .in_use = -1 };
+	held_removed_prune(policy->context);
 	if (!held_store_exists(policy->context) || start_work(h) < 0)
 		return h;
 	autoclose int lock = held_store_lock(policy->context);
@@ -378,12 +391,26 @@ held_begin(const struct policy *policy, struct held_view view)
 	return h;
 }
 
+/* A file that is put back equals git's version, so nothing is left to hold. */
+static void
+restore_removed(struct held *h)
+{
+	VEC_FOREACH(file, &h->files)
+		if (file->by_this_run && file->state == HELD_FILE &&
+		    file->before.mode == 0 &&
+		    paths_write(h->policy->paths, file->path).rule == NULL &&
+		    held_removed_restore(
+			h->policy->context, file->path, file->source))
+			file->before = mount_point_real_state(file->path);
+}
+
 /* What other runs stored meanwhile stays, unless this one changed it too. */
 static void
-store(const struct held *h, struct held_files *all)
+store(struct held *h, struct held_files *all)
 {
 	struct error err;
 
+	restore_removed(h);
 	VEC_FOREACH(file, &h->files)
 		if (file->by_this_run)
 			VEC_PUSH(all,

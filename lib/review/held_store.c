@@ -243,19 +243,24 @@ read_as_git_does(const char *path, struct buf *out)
 	return fd_read_all(fd, MAX_COMPARED, out) == 0;
 }
 
+bool
+held_store_same(const char *a, const char *b)
+{
+	autobuf struct buf x = { 0 }, y = { 0 };
+
+	return read_as_git_does(a, &x) && read_as_git_does(b, &y) &&
+	    x.len == y.len && memcmp(x.data, y.data, x.len) == 0;
+}
+
 /* After a checkout and its return, the held file is the real one again. */
 static bool
 changes_something(const struct held_file *file)
 {
-	autobuf struct buf real = { 0 }, held = { 0 };
-
 	if (file->state == HELD_NOTHING ||
 	    !is_current(file->path, &file->before))
 		return false;
 	return file->state == HELD_DELETION || file->before.mode == 0 ||
-	    !read_as_git_does(file->path, &real) ||
-	    !read_as_git_does(file->source, &held) || real.len != held.len ||
-	    memcmp(real.data, held.data, real.len) != 0;
+	    !held_store_same(file->path, file->source);
 }
 
 static void

@@ -49,3 +49,5 @@ void held_store_set_tracked(const struct context *, const char *path, bool);
 
 /* Copies a file or a symlink to a new name, following no link.  Sets errno. */
 int held_store_copy(const char *from, const char *to);
+/* Whether git would record the same for two files or symlinks. */
+bool held_store_same(const char *a, const char *b);

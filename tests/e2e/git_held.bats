@@ -204,7 +204,7 @@ assert_host_unchanged() {
 	echo other >src/.vscode/launch.json
 	commit similar
 	echo mine >.vscode/launch.json
-	sbx-run git stash -qu
+	git stash -qu
 	sbx-run git stash pop -q
 	git rm -qr src
 	sbx-run --apply

@@ -34,11 +34,11 @@ setup() {
 @test "git works as under bubblewrap" {
 	local name n=0
 
-	for name in git git_held; do
+	for name in e2e/git e2e/git_held slow/git_commands; do
 		# Not by its name, since a test looks for "held" in the output.
 		mkdir "$T/$((++n))"
 		ONLY_GIT_SEES_HELD=1 SCRATCH=$T/$n run as_container bats \
-		    --filter-tags '!bubblewrap' "$SRC/tests/e2e/$name.bats"
+		    --filter-tags '!bubblewrap' "$SRC/tests/$name.bats"
 		assert_success
 	done
 }

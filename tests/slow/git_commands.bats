@@ -1,0 +1,75 @@
+# Less common git commands, beside the same ones outside.
+# slow/landlock.bats runs this file again on that back end.
+# shellcheck disable=SC2016
+
+load ../helpers
+load ../e2e/git
+load ../e2e/paths
+
+setup() {
+	common_setup
+	make_repo
+}
+
+assert_nothing_held() {
+	run sbx-run --changes
+	assert_output_has 'no changes are held'
+}
+
+@test "one run stashes untracked protected files, and another brings them back" {
+	local before stashed
+
+	files src/a
+	commit src
+	files .vscode/tasks.json .idea/deep/a .mcp.json src/.claude/b
+	ln -s deep/a .idea/link
+	before=$(state)
+	git stash -qu
+	stashed=$(state)
+	git stash pop -q
+	assert_equal "$(state)" "$before"
+
+	chmod 600 .mcp.json
+	sbx-run git stash -qu
+	assert_equal "$(state)" "$stashed"
+	run -0 sbx-run git stash pop -q
+	assert_output_has 'put back .mcp.json'
+	assert_equal "$(state)" "$before"
+	assert_equal "$(stat -c %a .mcp.json)" 600
+	assert_nothing_held
+}
+
+@test "only the very file that git removed comes back without consent" {
+	local add='git apply "$OUTSIDE/patch"'
+
+	echo mine >.mcp.json
+	git diff --no-index /dev/null .mcp.json >"$OUTSIDE/patch" || true
+	sbx-run git clean -qf
+	run -0 sbx-run -c 'sed s/mine/else/ "$OUTSIDE/patch" | git apply'
+	refute_exists .mcp.json
+	sbx-run --drop
+	run -0 sbx-run --deny-write .mcp.json -c "$add"
+	refute_exists .mcp.json
+	sbx-run --drop
+	sbx-run -c "$add"
+	assert_file .mcp.json mine
+
+	# Not once the user has had it again, and deleted it.
+	for between in true "sbx-run -c 'git clean -qf; $add'" \
+	    'sbx-run git clean -qf; echo mine >.mcp.json; sbx-run true'; do
+		echo mine >.mcp.json
+		eval "$between"
+		rm .mcp.json
+		run -0 sbx-run -c "$add"
+		refute_exists .mcp.json
+		sbx-run --drop
+	done
+
+	# Nor if it was a branch's, and not the user's own.
+	echo mine >.mcp.json
+	commit tracked
+	sbx-run git switch -q --detach HEAD~
+	run -0 sbx-run git switch -q main
+	assert_output_has 'are held'
+	refute_exists .mcp.json
+}
