@@ -209,6 +209,12 @@ take_news(struct git_client *client, enum git_request request, const char *path,
 			    "has a configuration too unusual to judge",
 		    text);
 		break;
+	case GIT_UNDONE:
+		msg_warn("git may not change files above the working "
+			 "directory, so its checkout was undone (allow: "
+			 "--allow-write %s)",
+		    client->sandbox->policy->context->project);
+		break;
 	case GIT_REPORTED:
 		client->reports++;
 		break;

@@ -12,8 +12,9 @@ struct guard;
 struct guard_call;
 
 struct git_calls *git_calls_new(bool something_is_held);
-/* Whether it has dealt with a resolved call.  result is as for guard_perform.
- */
+/* Sees each resolved call first.  Returns an errno, or GUARD_UNDECIDED. */
+int git_undo_decide(struct guard_call *);
+/* Whether it has dealt with the call.  result is as for guard_perform. */
 bool git_calls_decide(struct guard_call *, int *result);
 /* The same, for a call that has been judged, and may be one to hold. */
 bool git_calls_hold(struct guard_call *, bool refused, int *result);

@@ -22,12 +22,22 @@ struct drafts {
 	VEC_OF(struct draft);
 };
 
+struct undo_steps {
+	VEC_OF(struct undo_step);
+};
+
 struct git_calls {
-	pthread_mutex_t mutex; /* of the three lists */
+	pthread_mutex_t mutex; /* of the lists */
 	struct drafts locks, hooks;
 	struct strv repositories; /* that the command may have made */
 	atomic_bool hooks_pending, index_edited, end_awaited;
 	atomic_bool holds; /* something may be held */
+
+	/* For git_undo.c. */
+	_Atomic pid_t index_owner; /* the thread that has locked it, or 0 */
+	struct undo_steps undo;
+	atomic_size_t undo_bytes;
+	atomic_bool undone;
 };
 
 /* git_calls.c */

@@ -28,6 +28,7 @@ enum git_request {
 	GIT_URL_CHANGED, /* text: the key */
 	GIT_MADE_HOOK,	 /* text: its name */
 	GIT_MADE_KEY,	 /* text: as for GIT_KEY_REFUSED */
+	GIT_UNDONE,	 /* see git_undo.c; no path */
 	GIT_REPORTED, /* all that GIT_REPORT_SIGNAL asked for has been sent */
 	/* There may be more to say at that signal, or once the monitor shuts
 	 * down. */

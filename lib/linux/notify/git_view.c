@@ -69,6 +69,17 @@ find(const struct guard *guard, enum git_request request, const char *path,
 	return notify_message_ask_git(guard->monitor, request, path, NULL, fd);
 }
 
+int
+git_view_open(const struct guard_call *call)
+{
+	int fd = -1;
+
+	if (call->guard->bare && call->guard->git->holds &&
+	    find(call->guard, GIT_FIND, call->name.path, &fd) != GIT_NOT_HELD)
+		return fd;
+	return call->name.exists ? file_name_pin(&call->name) : -1;
+}
+
 /* On 64-bit systems, the C library's struct stat is the kernel's. */
 static int
 answer_stat(const struct target *target, int file, uint64_t at)

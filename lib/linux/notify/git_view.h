@@ -8,3 +8,5 @@ bool git_view_serve(
     struct guard *, const struct target *, const struct seccomp_data *);
 /* For a call that makes or removes a name.  As guard_bare_decide. */
 int git_view_decide(struct guard_call *);
+/* An O_PATH descriptor of what git sees at a call's name, or -1 for nothing. */
+int git_view_open(const struct guard_call *);
