@@ -218,8 +218,10 @@ guard_decide(struct guard_call *call)
 	const struct guard *guard = call->guard;
 	const struct file_name *name = &call->name;
 
-	int result;
+	int result = git_undo_decide(call);
 
+	if (result != GUARD_UNDECIDED)
+		return result;
 	if (guard->bare &&
 	    (result = guard_bare_decide(call)) != GUARD_UNDECIDED)
 		return result;

@@ -84,7 +84,7 @@ static const struct allowed_call guard_calls[] = {
 	ALLOW(symlinkat),
 	ALLOW(linkat),
 	ALLOW(renameat2),
-	ALLOW_IF(unlinkat, 2, AT_REMOVEDIR),
+	ALLOW(unlinkat),
 #ifdef SYS_truncate64
 	ALLOW(truncate64),
 #endif
@@ -124,7 +124,6 @@ static const struct allowed_call broker_calls[] = {
 };
 
 static const struct allowed_call bare_calls[] = {
-	ALLOW(unlinkat),
 	ALLOW(socket),
 	ALLOW(bind),
 	ALLOW(listen),
