@@ -73,3 +73,65 @@ assert_nothing_held() {
 	assert_output_has 'are held'
 	refute_exists .mcp.json
 }
+
+# "next" changes every kind of file in sub, and then one that sorts after it.
+make_branches() {
+	files sub/{changed,gone/deep/a,type,.claude/old} top
+	ln -s changed sub/link
+	chmod +x sub/changed
+	commit one
+	git switch -qc next
+	git rm -qr sub/{gone,link,type}
+	files sub/{new/deep/a,type/a,.claude/new}
+	echo 2 | tee sub/changed >sub/.claude/old
+	commit inside
+	eval "$1"
+	commit above
+	git switch -q main
+}
+
+# undone COMMAND...: run in sub, it must fail and leave the repository as it was.
+undone() {
+	local before
+
+	before=$(state; git rev-parse HEAD; find sub -printf '%p %m %l\n' | sort)
+	run env -C sub sbx-run "$@"
+	assert_failure
+	assert_output_has "undone (allow: --allow-write $PWD)"
+	assert_equal "$(state; git rev-parse HEAD
+	    find sub -printf '%p %m %l\n' | sort)" "$before"
+	assert_nothing_held
+}
+
+@test "from a subdirectory, git changes nothing if it has to write above" {
+	make_branches 'echo 2 >top'
+	undone git switch next
+	undone git merge next
+	echo mine >sub/changed
+	undone git reset --hard next
+	git restore sub
+	files sub/other
+	commit diverged
+	undone git merge --no-edit next
+	undone git rebase next
+
+	cd sub
+	sbx-run --allow-write "$PROJECT" git merge -q --no-edit next
+	assert_file ../top 2
+}
+
+@test "the same goes for a file that git would add or delete above" {
+	make_branches 'files z/new'
+	undone git switch next
+	git switch -q next
+	undone git switch main
+}
+
+@test "from a subdirectory, a checkout that stays in it works as outside" {
+	make_branches 'echo 2 >top'
+	git switch -q --detach next~
+	expected=$(state)
+	git switch -q main
+	(cd sub && sbx-run git switch -q --detach next~ && sbx-run --apply)
+	assert_equal "$(state)" "$expected"
+}
