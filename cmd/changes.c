@@ -8,7 +8,9 @@
 #include "review/apply.h"
 #include "review/change_filter.h"
 #include "review/diff.h"
+#include "review/held_store.h"
 #include "review/selection.h"
+#include "review/shown.h"
 #include "review/summary.h"
 #include "util/msg.h"
 #include "util/path.h"
@@ -35,6 +37,16 @@ print_lines(const struct strv *lines)
 	}
 }
 
+/* Loads the changes that the user is to decide on. */
+static int
+load_to_show(
+    struct changeset *set, const struct context *context, struct error *err)
+{
+	if (changeset_load_changes(set, err) < 0)
+		return -1;
+	return held_store_drop_overtaken(context, set, err);
+}
+
 /* Prints a set's heading, and its summary if it was made in this project. */
 static int
 print_set(
@@ -51,9 +63,10 @@ print_set(
 	    xasprintf(
 		"%s  %s  %s  %.200s", set->id, when, set->cwd, set->line));
 	if (changeset_is_here(set, context)) {
-		if (changeset_load_changes(set, err) < 0)
+		if (load_to_show(set, context, err) < 0)
 			return -1;
-		summary_make(set, &lines, &warnings);
+		if (changes_count(&set->changes) > 0)
+			summary_make(set, &lines, &warnings);
 	}
 	print_lines(&lines);
 	print_lines(&warnings);
@@ -81,9 +94,13 @@ mode_diff(const struct context *context, const struct options *options)
 {
 	struct error err;
 	struct changeset *set = changeset_find(context, options->operand, &err);
-	bool failed = set == NULL || changeset_load_changes(set, &err) < 0 ||
-	    diff_changeset(set, STDOUT_FILENO, &err) < 0;
+	bool failed = set == NULL || load_to_show(set, context, &err) < 0;
 
+	/* Recorded first, since a pager that quits may end us. */
+	if (!failed) {
+		shown_record(context, set);
+		failed = diff_changeset(set, STDOUT_FILENO, &err) < 0;
+	}
 	changeset_free(set);
 	return status_of(-failed, &err);
 }
@@ -151,44 +168,63 @@ choose_paths(struct changeset *set, const struct context *context,
 	return 0;
 }
 
-int
-mode_apply(const struct context *context, const struct options *options)
+static int
+apply(struct changeset *set, const struct context *context,
+    const struct options *options, struct error *err)
 {
-	struct error err;
-	struct changeset *set = changeset_find(context, options->operand, &err);
 	/*
 	 * Do not check again when resuming: the first attempt may have created
 	 * a repository, whose files are protected now.
 	 */
-	bool failed = set == NULL || changeset_lock(set, &err) < 0 ||
-	    changeset_load_changes(set, &err) < 0 ||
+	bool failed =
+	    (options->operand == NULL && shown_check(context, set, err) < 0) ||
+	    changeset_load_changes(set, err) < 0 ||
 	    choose_paths(set, context, "exclude", &options->exclude,
-		selection_exclude, &err) < 0 ||
+		selection_exclude, err) < 0 ||
 	    (set->stage == STAGE_PENDING &&
-		check_policy(set, options, &err) < 0) ||
+		check_policy(set, options, err) < 0) ||
 	    choose_paths(set, context, "include", &options->include,
-		selection_include, &err) < 0 ||
-	    apply_changeset(set, &err) < 0;
+		selection_include, err) < 0;
 
+	return failed ? -1 : apply_changeset(set, err);
+}
+
+static int
+drop(struct changeset *set, UNUSED const struct context *context,
+    UNUSED const struct options *options, struct error *err)
+{
+	/* Needed only to remove temporary files, so ignore a failure. */
+	if (set->stage == STAGE_APPLYING)
+		changeset_load_changes(set, err);
+	return apply_drop(set, err);
+}
+
+/* Finds and locks the set, and applies or drops it. */
+static int
+decide(const struct context *context, const struct options *options,
+    __typeof__(apply) *act)
+{
+	struct error err;
+	struct changeset *set = changeset_find(context, options->operand, &err);
+	bool was_shown = set != NULL && shown_is_decided_by(context, set);
+	bool failed = set == NULL || changeset_lock(set, &err) < 0 ||
+	    act(set, context, options, &err) < 0;
+
+	/* An apply may leave a part of the set held. */
+	if (!failed && was_shown && access(set->dir, F_OK) < 0)
+		shown_forget(context);
 	changeset_free(set);
 	return status_of(-failed, &err);
 }
 
 int
+mode_apply(const struct context *context, const struct options *options)
+{
+	return decide(context, options, apply);
+}
+
+int
 mode_drop(const struct context *context, const struct options *options)
 {
-	struct error err;
-	struct changeset *set = changeset_find(context, options->operand, &err);
-	int result = set ? changeset_lock(set, &err) : -1;
-
-	if (result == 0) {
-		/*
-		 * Needed only to remove temporary files, so ignore a failure.
-		 */
-		if (set->stage == STAGE_APPLYING)
-			changeset_load_changes(set, &err);
-		result = apply_drop(set, &err);
-	}
-	changeset_free(set);
-	return status_of(result, &err);
+	return decide(context, options, drop);
 }

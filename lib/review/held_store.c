@@ -171,6 +171,47 @@ held_store_settle(struct changeset *set)
 	change_filter_settle(&set->changes);
 }
 
+/* Returns whether there was any. */
+static bool
+remove_obsolete(struct changeset *set)
+{
+	struct changes *all = &set->changes;
+	size_t count = all->n;
+
+	all->n = 0;
+	for (struct change *c = all->v; c < all->v + count; c++) {
+		if (!(c->flags & CHANGE_OBSOLETE)) {
+			all->v[all->n++] = *c;
+			continue;
+		}
+		if (!S_ISDIR(c->after.mode))
+			msg_notice("no longer holding %.300s: %s",
+			    changeset_short_path(set, c->path),
+			    change_why_left_out(c));
+		free(c->path);
+	}
+	change_filter_settle(all);
+	return all->n < count;
+}
+
+int
+held_store_drop_overtaken(
+    const struct context *context, struct changeset *set, struct error *err)
+{
+	if (set->changes.n == 0 || !(set->changes.v[0].flags & CHANGE_BY_GIT))
+		return 0;
+
+	autoclose int lock = held_store_lock(context);
+	if (changeset_lock(set, err) < 0)
+		return -1;
+	held_store_settle(set);
+	int result = set->stage == STAGE_PENDING && remove_obsolete(set) ?
+	    changeset_save(set, err) :
+	    0;
+	flock(set->fd, LOCK_UN);
+	return result;
+}
+
 void
 held_store_load(const struct context *context, struct held_files *files)
 {

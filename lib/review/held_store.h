@@ -43,8 +43,13 @@ int held_store_save(
 
 /* Before an apply of any set, leaves out the files that were overtaken. */
 void held_store_settle(struct changeset *);
-/* Records that git in a sandbox added a stored file to its index, or removed
- * it. */
+/*
+ * Before any set is shown, takes those files out of it, and says so.  They go
+ * for good: a command can edit the index, and so make one count again unseen.
+ */
+int held_store_drop_overtaken(
+    const struct context *, struct changeset *, struct error *);
+/* Records that git in a sandbox has tracked or untracked a stored file. */
 void held_store_set_tracked(const struct context *, const char *path, bool);
 
 /* Copies a file or a symlink to a new name, following no link.  Sets errno. */

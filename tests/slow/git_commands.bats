@@ -135,3 +135,81 @@ undone() {
 	(cd sub && sbx-run git switch -q --detach next~ && sbx-run --apply)
 	assert_equal "$(state)" "$expected"
 }
+
+# branch NAME FILE...: a branch from here that adds the files.
+branch() {
+	git switch -qc "$1"
+	files "${@:2}"
+	commit "$1"
+	git switch -q -
+}
+
+@test "a bare --apply takes only what --diff showed" {
+	branch a .mcp.json
+	branch b .vscode/tasks.json
+	sbx-run git merge -q a
+	run -0 sbx-run --diff
+	sbx-run git merge -q --no-edit b
+	run -125 sbx-run --apply
+	assert_output_has '--diff showed'
+	refute_exists .mcp.json
+	refute_exists .vscode/tasks.json
+	run -0 sbx-run --diff
+	assert_output_has tasks.json
+	sbx-run --apply
+	assert_equal "$(git status -s)" ''
+
+	# Once the user has decided, what was shown stands in no set's way.
+	for decide in --drop '--apply $(sbx-run --changes | head -c 8)'; do
+		git reset -q --hard "$(git rev-list --max-parents=0 HEAD)"
+		sbx-run git merge -q a
+		run -0 sbx-run --diff
+		sbx-run git merge -q --no-edit b
+		eval "sbx-run $decide"
+		git reset -q --hard "$(git rev-list --max-parents=0 HEAD)"
+		sbx-run git merge -q a
+		sbx-run --apply
+		assert_exists .mcp.json
+	done
+}
+
+# bats test_tags=bubblewrap
+@test "nor does it take a later run's review" {
+	sbx-run --review touch a
+	run -0 sbx-run --diff
+	sbx-run --review touch b
+	run -125 sbx-run --apply
+	refute_exists b
+}
+
+@test "--diff leaves out what the host has overtaken, and so does --apply" {
+	branch a .mcp.json .cursor/rule .vscode/tasks.json
+	sbx-run git merge -q a
+	cp .git/index "$T/index"
+	echo host >.mcp.json
+	git rm -q --cached .cursor/rule
+	run -0 --separate-stderr sbx-run --diff
+	assert_output_has .vscode/tasks.json
+	refute_output_has .mcp.json
+	refute_output_has .cursor
+	assert_contains "$stderr" 'no longer holding .cursor/rule'
+
+	cp "$T/index" .git/index
+	sbx-run --apply
+	assert_exists .vscode/tasks.json
+	assert_file .mcp.json host
+	refute_exists .cursor/rule
+}
+
+@test "a file that the host puts in place of a held directory wins" {
+	branch a .cursor/deep/rule .mcp.json
+	sbx-run git merge -q a
+	rm -rf .cursor
+	echo host >.cursor
+	run -0 sbx-run git status -s
+	assert_output $' D .cursor/deep/rule\n?? .cursor'
+	run -0 sbx-run --apply
+	assert_output_has 'not applying .cursor'
+	assert_file .cursor host
+	assert_exists .mcp.json
+}
