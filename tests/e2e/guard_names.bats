@@ -52,6 +52,32 @@ agree() {
 	    +write:.vscode/extensions.json
 }
 
+@test "an open file can be replaced by a rename, and nothing else beside it" {
+	files {.,a}/.vscode/{extensions,tasks}.json a/.claude/.vscode/x
+	sbx-run sh -ec 'for f in .vscode/extensions.json a/.vscode/extensions.json
+	    do cp $f $f.tmp.1; mv $f.tmp.1 $f; sed -i s/.*/new/ $f; done
+	    touch .vscode/sed123456
+	    ! mv .vscode/sed123456 .vscode/launch.json' 2>/dev/null
+	assert_file .vscode/extensions.json new
+	assert_file a/.vscode/extensions.json new
+	agree -- +write:.vscode/.extensions.json.swp \
+	    -write:.vscode/{sed1.json,sed,sedABCDEF/x} \
+	    -write:a/.claude/{.vscode/,}sed123456
+}
+
+@test "a branch may have a protected name, but refs is no way round one" {
+	make_repo
+	files src/x
+	sbx-run sh -ec 'git branch opencode.json; git tag opencode.jsonc'
+	git rev-parse -q --verify opencode.json
+	git rev-parse -q --verify opencode.jsonc
+	run sbx-run -c 'move() { perl -e "rename shift, shift or print qq(no )" "$@"; }
+	    mkdir -p n/.git; move src n/.git/refs; touch n/.git/refs/opencode.json
+	    move n/.git/refs src; move n/.git n/plain'
+	assert_exists n/.git/refs/opencode.json
+	refute_exists src
+}
+
 @test "an existing top-level name cannot be deleted either" {
 	files .vscode/{tasks,extensions}.json .codex/config.toml
 	run sbx-run rm -rf .vscode .codex

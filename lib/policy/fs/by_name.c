@@ -161,6 +161,20 @@ find_pattern(const struct paths *p, const char *path, size_t top)
 	return NULL;
 }
 
+/*
+ * The guard's exceptions to a protected name: a branch or a tag, whose name
+ * never starts with a dot, and a temporary file.
+ */
+static bool
+is_excepted(const struct paths *p, const struct name_rule *rule,
+    const char *path, size_t top, const struct path_facts *facts)
+{
+	return p->layout.guarded &&
+	    ((rule->name[0] != '.' &&
+		 git_names_place(path) == GIT_PLACE_REFS) ||
+		name_rules_is_temporary(&p->names, path, top, facts));
+}
+
 static struct verdict
 judge_names(const struct paths *p, const char *path, size_t top, bool git,
     const struct path_facts *facts, struct verdict allowed)
@@ -169,7 +183,7 @@ judge_names(const struct paths *p, const char *path, size_t top, bool git,
 	const struct name_rule *rule =
 	    name_rules_find(&p->names, path, top, facts);
 
-	if (rule != NULL) {
+	if (rule != NULL && !is_excepted(p, rule, path, top, facts)) {
 		v.reason = rule->reason;
 		v.protection = PROTECTION_PROJECT;
 		return v;
@@ -336,6 +350,7 @@ paths_move_is_plain(const struct paths *p, const char *from, const char *to,
 	    leads_to_protected(p, &b, to, facts) ||
 	    names_apply(p, &a) != names_apply(p, &b) || a.holds_unprotected ||
 	    b.holds_unprotected ||
+	    git_names_place(from) != git_names_place(to) ||
 	    in_dependencies(p, from, a.top) != in_dependencies(p, to, b.top))
 		return false;
 	VEC_FOREACH(rule, &p->layout.glob_rules) {

@@ -144,6 +144,27 @@ git_names_is_old_dot_git(const char *path, const struct path_facts *facts)
 	return is_dot_git(path) && is_old(path, facts);
 }
 
+static const char *
+after_component(const char *path, const char *name)
+{
+	for (const char *slash = strchr(path, '/'); slash != NULL;
+	     slash = strchr(slash + 1, '/'))
+		if (path_within(slash + 1, name))
+			return slash + 1 + strlen(name);
+	return NULL;
+}
+
+enum git_place
+git_names_place(const char *path)
+{
+	const char *rest = after_component(path, ".git");
+
+	if (rest == NULL)
+		return GIT_PLACE_OUTSIDE;
+	return after_component(rest, "refs") ? GIT_PLACE_REFS :
+					       GIT_PLACE_DOT_GIT;
+}
+
 bool
 git_names_asks_maker(const char *name)
 {

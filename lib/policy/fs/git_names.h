@@ -22,6 +22,14 @@
 bool git_names_refuse(const char *path, size_t top, bool allow_config,
     const struct path_facts *, struct verdict *);
 
+enum git_place {
+	GIT_PLACE_OUTSIDE,
+	GIT_PLACE_DOT_GIT, /* at or under a .git */
+	GIT_PLACE_REFS,	   /* and there at or under a refs */
+};
+
+enum git_place git_names_place(const char *path);
+
 /* Whether the last component is .git, and the command did not make it. */
 bool git_names_is_old_dot_git(const char *path, const struct path_facts *);
 /* Whether the verdict on a file of this name asks who made the file. */

@@ -155,6 +155,33 @@ name_rules_find(const struct name_rules *rules, const char *path, size_t top,
 	return search(rules, path, top, facts, covers);
 }
 
+/* sed -i takes six random characters.  Most others add to the file's name. */
+static bool
+is_temporary_name(const char *leaf, const char *file)
+{
+	if (text_starts(leaf, "sed"))
+		return strlen(leaf) == strlen("sedXXXXXX") &&
+		    strchr(leaf, '.') == NULL;
+	return text_starts(leaf + (*leaf == '.'), file);
+}
+
+bool
+name_rules_is_temporary(const struct name_rules *rules, const char *path,
+    size_t top, const struct path_facts *facts)
+{
+	VEC_FOREACH(rule, rules) {
+		if (rule->kind != NAME_OPEN ||
+		    !is_temporary_name(path_name(path), path_name(rule->name)))
+			continue;
+		autofree char *dir = path_parent(path);
+		autofree char *file = path_join(dir, path_name(rule->name));
+
+		if (name_rules_find(rules, file, top, facts) == NULL)
+			return true;
+	}
+	return false;
+}
+
 bool
 name_rules_continue(const struct name_rules *rules, const char *path,
     size_t top, const struct path_facts *facts)

@@ -39,6 +39,12 @@ const struct name_rule *name_rules_dependencies(
 /* The rule that protects path, or NULL. */
 const struct name_rule *name_rules_find(const struct name_rules *,
     const char *path, size_t top, const struct path_facts *);
+/*
+ * For a path that a rule protects: whether it is a temporary name beside an
+ * open file, as a program writes before it renames it over that file.
+ */
+bool name_rules_is_temporary(const struct name_rules *, const char *path,
+    size_t top, const struct path_facts *);
 /* Whether a protected name goes on below path, as with .github. */
 bool name_rules_continue(const struct name_rules *, const char *path,
     size_t top, const struct path_facts *);
