@@ -22,6 +22,12 @@ static const char *const changes[][3] = {
 	{ "", "[submodule \"s\"]\nupdate = !x", "submodule.s.update" },
 	{ "", "[submodule \"s\"]\nupdate = merge rebase",
 	    "submodule.s.update" },
+	{ "", "[rebase]\nautoSquash = true\nautoStash = no", "ok" },
+	{ "", "[pull]\nrebase = merges\n[branch \"a\"]\nrebase", "ok" },
+	/* An interactive rebase starts an editor. */
+	{ "", "[pull]\nrebase = interactive", "pull.rebase" },
+	{ "", "[branch \"a\"]\nrebase = i", "branch.a.rebase" },
+	{ "", "[rebase]\ninstructionFormat = %n", "rebase.instructionformat" },
 	{ "", "[core]\nfilemode = BOOL", "core.filemode" },
 	{ "", "[core]\nbare", "core.bare" },
 	{ "", "[core]\nworktree = /", "core.worktree" },
@@ -58,8 +64,8 @@ START_TEST(only_listed_settings_may_change)
 {
 	autostrv struct strv urls = { 0 };
 	autobuf struct buf result = { 0 };
-	autofree char *key =
-	    git_config_judge(TEXT(changes[_i][0]), TEXT(changes[_i][1]), &urls);
+	autofree char *key = git_config_judge(
+	    TEXT(changes[_i][0]), TEXT(changes[_i][1]), TEXT(""), &urls);
 
 	buf_adds(&result, key ? key : "ok");
 	VEC_FOREACH(url, &urls)
@@ -99,7 +105,7 @@ START_TEST(a_url_starts_no_helper)
 {
 	autostrv struct strv changed = { 0 };
 	autofree char *key =
-	    git_config_judge(TEXT(""), TEXT(urls[_i].text), &changed);
+	    git_config_judge(TEXT(""), TEXT(urls[_i].text), TEXT(""), &changed);
 
 	ck_assert_pstr_eq(key, urls[_i].allowed ? NULL : "remote.o.url");
 }
@@ -109,9 +115,10 @@ START_TEST(a_long_line_or_a_nul_is_refused)
 {
 	autofree char *text = xasprintf("#%1024s[core]pager=x\n", "");
 	autostrv struct strv changed = { 0 };
-	autofree char *a = git_config_judge(TEXT(""), TEXT(text), &changed);
+	autofree char *a =
+	    git_config_judge(TEXT(""), TEXT(text), TEXT(""), &changed);
 	autofree char *b =
-	    git_config_judge(TEXT(""), view_of("#\0\n", 3), &changed);
+	    git_config_judge(TEXT(""), view_of("#\0\n", 3), TEXT(""), &changed);
 
 	ck_assert_pstr_eq(a, "");
 	ck_assert_pstr_eq(b, "");

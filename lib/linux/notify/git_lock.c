@@ -94,11 +94,26 @@ fill_lock(const struct guard_call *call, const struct buf *text)
 	return 0;
 }
 
+/* The other one of config and config.worktree, if it is protected too. */
+static void
+read_twin(const struct guard_call *call, struct buf *out)
+{
+	const struct file_name *config = &call->name;
+	const char *leaf =
+	    fold_skip(config->leaf, "config") ? "config.worktree" : "config";
+	autofree char *dir = path_parent(config->path);
+	autofree char *path = path_join(dir, leaf);
+
+	if (!guard_judge_file(call->guard, path).allowed &&
+	    git_calls_read(config->dir, leaf, GIT_CONFIG_MAX, out) < 0)
+		buf_free(out);
+}
+
 static int
 commit_lock(struct guard_call *call)
 {
 	const struct file_name *config = &call->name;
-	autobuf struct buf before = { 0 }, after = { 0 };
+	autobuf struct buf before = { 0 }, after = { 0 }, twin = { 0 };
 	autostrv struct strv urls = { 0 };
 
 	if (!made_files_has(
@@ -108,8 +123,10 @@ commit_lock(struct guard_call *call)
 		 config->dir, config->leaf, GIT_CONFIG_MAX, &before) < 0 &&
 		errno != ENOENT))
 		return GIT_PASS;
+	read_twin(call, &twin);
 	autofree char *key = git_config_judge(view_of(before.data, before.len),
-	    view_of(after.data, after.len), &urls);
+	    view_of(after.data, after.len), view_of(twin.data, twin.len),
+	    &urls);
 	if (key != NULL) {
 		git_calls_tell(call->guard, GIT_KEY_REFUSED, config->path, key);
 		return EROFS;
