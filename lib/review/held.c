@@ -315,6 +315,17 @@ held_follow_rename(struct held *h, const char *from, const char *to)
 	}
 }
 
+bool
+held_follow_removal(struct held *h, const char *path)
+{
+	bool any = false;
+
+	VEC_FOREACH(file, &h->files)
+		if (file->state == HELD_FILE && path_within(file->path, path))
+			any |= held_unlink(h, file->path) == 0;
+	return any;
+}
+
 void
 held_follow_index(const struct held *h)
 {

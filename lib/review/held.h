@@ -39,6 +39,11 @@ int held_mkdir(struct held *, const char *path);
 int held_rmdir(struct held *, const char *path);
 /* Call after any program has renamed a real directory. */
 void held_follow_rename(struct held *, const char *from, const char *to);
+/*
+ * For a program other than git that is allowed to remove path: removes each
+ * held file at or below it, and the real one too.  Returns whether any went.
+ */
+bool held_follow_removal(struct held *, const char *path);
 /* Call before git in the sandbox renames a lock over an index. */
 void held_follow_index(const struct held *);
 /* Appends the path of each held file below dir, with its NUL. */

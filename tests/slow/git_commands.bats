@@ -213,3 +213,45 @@ branch() {
 	assert_file .cursor host
 	assert_exists .mcp.json
 }
+
+@test "rm -r takes a directory's held files with it" {
+	files src/{a,.claude/changed} lib/.claude/changed
+	commit src
+	git switch -qc next
+	files src/.vscode/added src/.mcp.json .mcp.json
+	echo 2 | tee {src,lib}/.claude/changed
+	commit next
+	git switch -q main
+	sbx-run git merge -q next
+	run -0 sbx-run -c 'rm -r src && git status -s'
+	assert_equal "$(grep -c '^ D src/' <<<"$output")" 4
+	assert_file lib/.claude/changed lib/.claude/changed
+	sbx-run --apply
+	refute_exists src
+	assert_file lib/.claude/changed 2
+	assert_equal "$(git status -s | grep -vc '^ D src/')" 0
+}
+
+@test "a first sparse checkout in a submodule works as it does outside" {
+	local config=.git/modules/sub/config
+
+	make_repo "$OUTSIDE/sub"
+	(cd "$OUTSIDE/sub" && files a/f b/f && commit files)
+	git -c protocol.file.allow=always submodule add -q "$OUTSIDE/sub"
+	commit sub
+	like_outside 'git -C sub sparse-checkout set a'
+	assert_output ''
+	refute_exists sub/b
+	assert_equal "$(git config -f $config.worktree core.worktree)" ../../../sub
+
+	# The value can move between the two files, but neither change nor go.
+	cat $config $config.worktree >"$T/before"
+	for change in "$config core.worktree .." \
+	    "$config.worktree --add core.worktree .." \
+	    "$config.worktree --unset core.worktree" "$config core.bare true"; do
+		run sbx-run -c "git config -f $change"
+		assert_failure
+		assert_output_has --allow-git-config
+	done
+	cat $config $config.worktree | cmp - "$T/before"
+}

@@ -38,6 +38,13 @@ git_client_new(const struct sandbox *sandbox, struct held_view view)
 	return client;
 }
 
+/* --review must not touch the real tree. */
+static bool
+may_hold(const struct git_client *client)
+{
+	return client->held != NULL && client->sandbox->layers == NULL;
+}
+
 static const char *
 short_path(const struct git_client *client, const char *path)
 {
@@ -183,11 +190,11 @@ take_news(struct git_client *client, enum git_request request, const char *path,
 		install_lfs_hook(client, path, text);
 		break;
 	case GIT_INDEX_LOCK:
-		if (client->held != NULL && client->sandbox->layers == NULL)
+		if (may_hold(client))
 			held_follow_index(client->held);
 		break;
 	case GIT_RENAMED:
-		if (client->held != NULL && client->sandbox->layers == NULL)
+		if (may_hold(client))
 			held_follow_rename(client->held, text, path);
 		break;
 	case GIT_KEY_REFUSED:
@@ -236,11 +243,16 @@ git_client_handle(
 		return look(client->held, request, m->path, fd);
 	else if (request == GIT_PATHS)
 		return list(client->held, m->path, fd);
+	else if (request == GIT_REMOVE)
+		return may_hold(client) &&
+			held_follow_removal(client->held, m->path) ?
+		    0 :
+		    GIT_NOT_HELD;
 	else if (request > GIT_RMDIR)
 		take_news(client, request, m->path, text);
-	else if (client->sandbox->layers != NULL || client->held == NULL ||
+	else if (!may_hold(client) ||
 	    !held_rules_accept(client->sandbox->policy, m->path))
-		return GIT_NOT_HELD; /* --review must not touch the real tree */
+		return GIT_NOT_HELD;
 	else if (hold(client->held, m, request, text, fd) < 0)
 		return errno;
 	return 0;

@@ -102,6 +102,16 @@ git_calls_ask_to_hold(struct guard_call *call)
 	return result;
 }
 
+/* Has the monitor remove the held files at or below the call's name. */
+static bool
+remove_held(const struct guard_call *call)
+{
+	autoclose int fd = -1;
+
+	return notify_message_ask_git(call->guard->monitor, GIT_REMOVE,
+		   call->name.path, NULL, &fd) == 0;
+}
+
 bool
 git_calls_hold(struct guard_call *call, bool refused, int *result)
 {
@@ -112,8 +122,13 @@ git_calls_hold(struct guard_call *call, bool refused, int *result)
 	    (call->op != FILE_REMOVE ||
 		guard_judge_file(call->guard, call->name.path).allowed))
 		return false;
-	return git_calls_is_from(call, "git") &&
-	    (*result = git_calls_ask_to_hold(call)) != GIT_PASS;
+	if (git_calls_is_from(call, "git"))
+		return (*result = git_calls_ask_to_hold(call)) != GIT_PASS;
+	/* A held file is a mount point, which the caller could not unlink. */
+	*result = 0;
+	return !refused && call->guard->git->holds && call->name.exists &&
+	    !S_ISDIR(call->name.st.st_mode) && call->flags == 0 &&
+	    remove_held(call);
 }
 
 void
@@ -124,6 +139,10 @@ git_calls_after(const struct guard_call *call)
 	    !(call->flags & RENAME_EXCHANGE))
 		git_calls_tell(call->guard, GIT_RENAMED, call->name.path,
 		    call->source.path);
+	/* Without mounts, rm -r does not see the files that git added. */
+	if (call->guard->git->holds && call->op == FILE_REMOVE &&
+	    (call->flags & AT_REMOVEDIR) && !git_calls_is_from(call, "git"))
+		remove_held(call);
 }
 
 bool

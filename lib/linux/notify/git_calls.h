@@ -18,7 +18,7 @@ int git_undo_decide(struct guard_call *);
 bool git_calls_decide(struct guard_call *, int *result);
 /* The same, for a call that has been judged, and may be one to hold. */
 bool git_calls_hold(struct guard_call *, bool refused, int *result);
-/* After a call that succeeded: held files move with their directory. */
+/* After a call that succeeded: held files move or go with their directory. */
 void git_calls_after(const struct guard_call *);
 /* Readable when the monitor wants a report.  Call with every signal blocked. */
 int git_calls_report_fd(void);
