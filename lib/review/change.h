@@ -39,8 +39,8 @@ enum change_flag {
 	CHANGE_EXCLUDED = 1 << 7,      /* by the user */
 	/* To a protected path, and applied all the same: see review/held.h. */
 	CHANGE_BY_GIT = 1 << 8,
-	CHANGE_UNTRACKED = 1
-	    << 9, /* git added the file, but not to its index */
+	/* git added the file, but not to its index. */
+	CHANGE_UNTRACKED = 1 << 9,
 };
 
 #define CHANGE_LEFT_OUT                                            \

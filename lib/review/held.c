@@ -329,11 +329,12 @@ held_follow_removal(struct held *h, const char *path)
 void
 held_follow_index(const struct held *h)
 {
+	autoindex struct index_copy index = { 0 }, lock = { 0 };
 	bool tracked;
 
 	VEC_FOREACH(file, &h->files)
 		if (file->state == HELD_FILE && file->before.mode == 0 &&
-		    git_tracked_changes(file->path, &tracked))
+		    git_tracked_changes(&index, &lock, file->path, &tracked))
 			held_store_set_tracked(
 			    h->policy->context, file->path, tracked);
 }

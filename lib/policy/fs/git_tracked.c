@@ -67,24 +67,45 @@ starts_entry(const uint8_t *name, size_t len)
 	    ((name[-4] & 0x4f) << 8 | name[-3]) == (int)(0x4000 | len);
 }
 
-/* Version 4 abbreviates its paths, and "link" says that they are elsewhere. */
-static enum tracking
-search(const char *index, const char *name, bool whole)
+void
+git_tracked_free(struct index_copy *copy)
 {
-	autobuf struct buf data = { 0 };
-	size_t len = strlen(name);
+	free(copy->path);
+	buf_free(&copy->data);
+}
+
+/* A missing index reads as an empty one. */
+static void
+load(struct index_copy *copy, const char *path)
+{
 	struct error err;
 
-	if (file_read(index, MAX_INDEX, &data, &err) < 0)
-		return err.code == ENOENT ? GIT_UNTRACKED : GIT_UNSURE;
-	if (data.len <= VERSION_AT)
+	if (copy->path != NULL && strcmp(copy->path, path) == 0)
+		return;
+	git_tracked_free(copy);
+	*copy = (struct index_copy){ .path = xstrdup(path) };
+	copy->unreadable = file_read(path, MAX_INDEX, &copy->data, &err) < 0 &&
+	    err.code != ENOENT;
+}
+
+/* Version 4 abbreviates its paths, and "link" says that they are elsewhere. */
+static enum tracking
+search(struct index_copy *copy, const char *index, const char *name, bool whole)
+{
+	const struct buf *data = &copy->data;
+	size_t len = strlen(name);
+
+	load(copy, index);
+	if (copy->unreadable)
+		return GIT_UNSURE;
+	if (data->len <= VERSION_AT)
 		return GIT_UNTRACKED;
-	const char *at = data.data + VERSION_AT, *end = data.data + data.len;
+	const char *at = data->data + VERSION_AT, *end = data->data + data->len;
 	for (; (at = memmem(at, end - at, name, len + whole)) != NULL; at++)
 		if (!whole || starts_entry((const uint8_t *)at, len))
 			return GIT_TRACKED;
-	return data.data[VERSION_AT] > 3 ||
-		memmem(data.data, data.len, "link\0\0", 6) != NULL ?
+	return data->data[VERSION_AT] > 3 ||
+		memmem(data->data, data->len, "link\0\0", 6) != NULL ?
 	    GIT_UNSURE :
 	    GIT_UNTRACKED;
 }
@@ -94,8 +115,10 @@ git_tracked_maybe(const char *path)
 {
 	const char *name;
 	autofree char *index = find_index(path, &name);
+	autoindex struct index_copy copy = { 0 };
 
-	return index != NULL && search(index, name, false) != GIT_UNTRACKED;
+	return index != NULL &&
+	    search(&copy, index, name, false) != GIT_UNTRACKED;
 }
 
 enum tracking
@@ -103,19 +126,21 @@ git_tracked_file(const char *path)
 {
 	const char *name;
 	autofree char *index = find_index(path, &name);
+	autoindex struct index_copy copy = { 0 };
 
-	return index != NULL ? search(index, name, true) : GIT_UNTRACKED;
+	return index != NULL ? search(&copy, index, name, true) : GIT_UNTRACKED;
 }
 
 bool
-git_tracked_changes(const char *path, bool *tracked)
+git_tracked_changes(struct index_copy *index, struct index_copy *lock,
+    const char *path, bool *tracked)
 {
 	const char *name;
-	autofree char *index = find_index(path, &name);
-	autofree char *lock = index ? xasprintf("%s.lock", index) : NULL;
+	autofree char *old = find_index(path, &name);
+	autofree char *new = old ? xasprintf("%s.lock", old) : NULL;
 
-	if (lock == NULL || access(lock, F_OK) < 0)
+	if (new == NULL || access(new, F_OK) < 0)
 		return false;
-	*tracked = search(lock, name, true) == GIT_TRACKED;
-	return *tracked != (search(index, name, true) == GIT_TRACKED);
+	*tracked = search(lock, new, name, true) == GIT_TRACKED;
+	return *tracked != (search(index, old, name, true) == GIT_TRACKED);
 }

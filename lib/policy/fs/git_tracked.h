@@ -4,6 +4,8 @@
 
 #include <stdbool.h>
 
+#include "util/buf.h"
+
 /*
  * False only if the nearest repository certainly has no entry at or under this
  * resolved path.
@@ -16,10 +18,23 @@ enum tracking {
 	GIT_UNSURE,
 };
 
+/* The index file that was read last, for the next question.  Starts as { 0 }.
+ */
+struct index_copy {
+	char *path;
+	struct buf data;
+	bool unreadable;
+};
+
+#define autoindex __attribute__((cleanup(git_tracked_free)))
+
+void git_tracked_free(struct index_copy *);
+
 /* Whether that repository has an entry for this very file. */
 enum tracking git_tracked_file(const char *path);
 /* Whether the lock of its index says otherwise.  tracked is what that says. */
-bool git_tracked_changes(const char *path, bool *tracked);
+bool git_tracked_changes(struct index_copy *index, struct index_copy *lock,
+    const char *path, bool *tracked);
 /*
  * Where a working tree's info/exclude would be.  The project's files decide it,
  * so it may be any path with that ending.  The caller frees it.
