@@ -259,6 +259,12 @@ paths_names(const struct paths *p)
 	return &p->names;
 }
 
+bool
+paths_holds_unprotected(const struct paths *p, const char *path)
+{
+	return precedence(p, path).holds_unprotected;
+}
+
 static int
 compare_pin(const void *path, const void *pin)
 {
