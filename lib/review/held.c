@@ -218,11 +218,15 @@ held_mkdir(struct held *h, const char *path)
 		if (other->state == HELD_DELETION &&
 		    path_within(other->path, path))
 			held_show_whiteout(other->source);
-	if (held_show_overlay(h, path) == 0)
+	/* What git writes to an unprotected path needs real directories. */
+	bool denied = paths_write(h->policy->paths, path).rule != NULL;
+	bool must_be_real = !denied &&
+	    paths_holds_unprotected(h->policy->paths, path) &&
+	    mount_point_real_state(path).mode == 0;
+	if (!must_be_real && held_show_overlay(h, path) == 0)
 		return 0;
 	errno = EROFS;
-	if (paths_write(h->policy->paths, path).rule != NULL ||
-	    nofollow_parent(&cache, path) < 0)
+	if (denied || nofollow_parent(&cache, path) < 0)
 		return -1;
 	return mkdirat(cache.fd, path_name(path), 0777);
 }

@@ -28,11 +28,9 @@ held_rules_accept(const struct policy *policy, const char *path)
 	    strcmp(path, context->project) == 0 ||
 	    path_within(context->home, context->project))
 		return false;
-	/* A worktree needs a real .git, so the user should be told the flag. */
 	autofree char *inside =
 	    xasprintf("%s/", path + strlen(context->project));
 	return !verdict.allowed && strcasestr(inside, "/.git/") == NULL &&
-	    strstr(inside, "/.claude/worktrees/") == NULL &&
 	    !is_gits_own(path, &verdict) &&
 	    paths_in_writable_tree(policy->paths, path) &&
 	    paths_read(policy->paths, path).allowed;

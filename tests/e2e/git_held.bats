@@ -245,13 +245,15 @@ assert_host_unchanged() {
 	assert_file "$OUTSIDE/z" kept
 }
 
-@test "a worktree in .claude/worktrees is refused with a flag that works" {
-	run sbx-run git worktree add -q --detach .claude/worktrees/a
-	assert_failure
-	assert_output_has "--unprotect $PWD/.claude/worktrees"
-	sbx-run --unprotect .claude/worktrees git worktree add -q --detach \
-	    .claude/worktrees/a
-	assert_equal "$(git -C .claude/worktrees/a status -s)" ''
+@test "a worktree in a protected directory is refused with a flag that works" {
+	for tree in .claude/worktrees/a .cursor/worktrees/a; do
+		run sbx-run git worktree add -q --detach $tree
+		assert_failure
+		assert_output_has "(allow: --unprotect $PWD/$tree)"
+		sbx-run --unprotect $tree git worktree add -q --detach $tree
+		assert_equal "$(git -C $tree status -s)" ''
+		assert_file $tree/f 1
+	done
 }
 
 @test "a command that poses as git gains only a held change" {

@@ -255,3 +255,31 @@ branch() {
 	done
 	cat $config $config.worktree | cmp - "$T/before"
 }
+
+# bats test_tags=bubblewrap
+@test "a named sandbox gets the stashed files back too" {
+	defer sbx-run --stop x
+	files .vscode/tasks.json .mcp.json
+	sbx-run git stash -qu
+	sbx-run --name x git stash pop -q
+	assert_file .mcp.json .mcp.json
+	assert_equal "$(sbx-run --name x cat .vscode/tasks.json)" .vscode/tasks.json
+	sbx-run --name x git stash -qu
+	refute_exists .mcp.json
+	sbx-run --name x git stash pop -q
+	assert_file .mcp.json .mcp.json
+	assert_nothing_held
+}
+
+@test "a submodule that is deinitialised inside can be initialised again" {
+	git config --global protocol.file.allow always
+	make_repo "$OUTSIDE/sub"
+	(cd "$OUTSIDE/sub" && files f && commit f)
+	git submodule add -q "$OUTSIDE/sub"
+	commit sub
+	sbx-run git submodule deinit -q sub
+	assert_equal "$(ls -A sub)" ''
+	sbx-run git submodule update -q --init
+	assert_file sub/f f
+	assert_equal "$(git status -s)" ''
+}

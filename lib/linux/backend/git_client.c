@@ -88,6 +88,17 @@ refuse_key(struct git_client *client, const char *path, const char *key)
 		    verdict.flag);
 }
 
+static void
+refuse_tree(const struct git_client *client, const char *path)
+{
+	const struct sandbox *sandbox = client->sandbox;
+	struct verdict verdict = paths_write(sandbox->policy->paths, path);
+
+	if (!verdict.allowed)
+		denial_log_deny_as(
+		    sandbox->net.log, DENIAL_WRITE, path, &verdict, path);
+}
+
 static int
 write_hook(const char *path, const char *text)
 {
@@ -215,6 +226,9 @@ take_news(struct git_client *client, enum git_request request, const char *path,
 		    *text ? "sets " :
 			    "has a configuration too unusual to judge",
 		    text);
+		break;
+	case GIT_TREE_REFUSED:
+		refuse_tree(client, path);
 		break;
 	case GIT_UNDONE:
 		msg_warn("git may not change files above the working "

@@ -145,6 +145,28 @@ git_calls_after(const struct guard_call *call)
 		remove_held(call);
 }
 
+/*
+ * A new worktree or clone needs a real .git, which cannot be held.  Its
+ * directory may be a held one, so the guard would not see what to explain.
+ */
+static bool
+refuse_protected_tree(const struct guard_call *call)
+{
+	if (strcmp(path_name(call->name.path), ".git") != 0 ||
+	    call->name.exists ||
+	    !(call->op == FILE_MKDIR ||
+		(call->op == FILE_OPEN && (call->flags & O_CREAT))))
+		return false;
+
+	autofree char *tree = path_parent(call->name.path);
+	if (guard_judge_file(call->guard, tree).protection !=
+		PROTECTION_PROJECT ||
+	    !git_calls_is_from(call, "git"))
+		return false;
+	git_calls_tell(call->guard, GIT_TREE_REFUSED, tree, NULL);
+	return true;
+}
+
 bool
 git_calls_decide(struct guard_call *call, int *result)
 {
@@ -155,6 +177,10 @@ git_calls_decide(struct guard_call *call, int *result)
 		return false;
 	if (call->guard->git->hooks_pending)
 		git_lfs_settle(call->guard, false);
+	if (refuse_protected_tree(call)) {
+		*result = EROFS;
+		return true;
+	}
 	if (call->name.error != 0)
 		return false;
 	git_made_note(call);
