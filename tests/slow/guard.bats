@@ -61,3 +61,24 @@ enter_fuse() {
 	enter_fuse
 	expect "${rules[@]}" -- -write:{KEYS/ſecret,a.PEM} +write:KEYS/other
 }
+
+@test "a FIFO's reader meets no writer but the command's own, on a busy machine" {
+	cat >job <<-'END'
+	rm -f pipe; mkfifo pipe
+	for i in {1..300}; do
+		echo $i >pipe &
+		read -r got <pipe
+		[ "$got" = $i ] || { kill $!; exit 1; }
+		wait
+	done
+	END
+	touch hidden
+	for _ in 1 2 3; do
+		background sh -c 'while :; do :; done'
+	done
+	bash job
+	for backend in $(backends); do
+		sbx-run --backend "$backend" --timeout 100 bash job
+		sbx-run --backend "$backend" --timeout 100 --deny-read hidden bash job
+	done
+}

@@ -285,7 +285,8 @@ resolve_names(struct guard_call *call, bool alone)
 /*
  * While we hold a copy of a file that is open for writing, execve(2) of it
  * fails with ETXTBSY.  So the caller of an executable one is answered only once
- * ours is closed, and a chmod that adds the bit waits for names_lock.
+ * ours is closed, and a chmod that adds the bit waits for names_lock.  So is
+ * that of a FIFO, or the next to open its other end could meet only our copy.
  */
 static void
 hand_over(struct guard_call *call)
@@ -293,7 +294,8 @@ hand_over(struct guard_call *call)
 	bool close_on_exec = call->flags & O_CLOEXEC;
 	mode_t mode = call->name.exists ? call->name.st.st_mode : call->mode;
 	const struct target *target = &call->target;
-	bool in_two_steps = target->in_streak || (mode & 0111);
+	bool in_two_steps =
+	    target->in_streak || (mode & 0111) || S_ISFIFO(mode);
 	int number = target->in_streak ?
 	    affinity_give_fd(target, call->fd, close_on_exec) :
 	    in_two_steps ? target_give_fd(target, call->fd, close_on_exec) :
