@@ -139,11 +139,14 @@ load paths
 	run sbx-run sh -ec 'git init -q plain; git init -q a; git init -q b
 	    git init -q gone; touch gone/.git/hooks/pre-push; rm -rf gone
 	    echo true >a/.git/hooks/pre-commit; mv a moved
-	    echo "[core]fsmonitor=x" >>b/.git/config'
+	    echo "[core]fsmonitor=x" >>b/.git/config
+	    git -C plain config core.worktree ..
+	    git init -q c; git -C c config core.worktree ~'
 	assert_success
 	assert_output_has 'moved/.git, which has the hook pre-commit'
 	assert_output_has 'b/.git, which sets core.fsmonitor'
-	assert_equal "${#lines[@]}" 2
+	assert_output_has 'c/.git, which sets core.worktree'
+	assert_equal "${#lines[@]}" 3
 }
 
 @test "git works around a tracked file that is hidden, and leaves no mark" {

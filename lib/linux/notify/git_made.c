@@ -10,6 +10,7 @@
 #include "linux/notify/git_private.h"
 #include "policy/fs/git_config.h"
 #include "syntax/fold.h"
+#include "syntax/gitconfig_strict.h"
 #include "util/fd.h"
 #include "util/path.h"
 #include "util/text.h"
@@ -132,24 +133,6 @@ report_hook(const struct guard *guard, const char *repository, const char *dir)
 	return entry != NULL;
 }
 
-static bool
-report_key(const struct guard *guard, const char *repository, const char *dir,
-    const char *name)
-{
-	autofree char *path = path_join(dir, name);
-	autobuf struct buf text = { 0 };
-
-	if (!has(dir, name))
-		return false;
-	autofree char *key =
-	    git_calls_read(AT_FDCWD, path, GIT_CONFIG_MAX, &text) < 0 ?
-	    xstrdup("") :
-	    git_config_first_risk(view_of(text.data, text.len));
-	if (key != NULL)
-		git_calls_tell(guard, GIT_MADE_KEY, repository, key);
-	return key != NULL;
-}
-
 /* As realpath(3), with only calls that our seccomp filter allows. */
 static char *
 resolve(const char *path)
@@ -180,6 +163,49 @@ follow(const char *dir, const char *name, const char *prefix)
 	const char *to = buf_str(&text) + strlen(prefix);
 	autofree char *path = *to == '/' ? xstrdup(to) : path_join(dir, to);
 	return resolve(path);
+}
+
+/* The host's checkout writes to core.worktree, so that must lead back here. */
+static bool
+has_foreign_worktree(const char *dir, struct view text)
+{
+	autogitsettings struct git_settings all = { 0 };
+	bool foreign = false;
+
+	gitconfig_strict_parse(text, &all);
+	VEC_FOREACH(s, &all) {
+		if (strcmp(s->key, "core.worktree") != 0 || s->value == NULL)
+			continue;
+		autofree char *tree = path_join(dir, s->value);
+		autofree char *dot_git = path_join(tree, ".git");
+		autofree char *pointed = follow(tree, ".git", "gitdir: ");
+		autofree char *back =
+		    pointed ? TAKE(pointed) : resolve(dot_git);
+
+		foreign |= back == NULL || strcmp(back, dir) != 0;
+	}
+	return foreign;
+}
+
+static bool
+report_key(const struct guard *guard, const char *repository, const char *dir,
+    const char *name)
+{
+	autofree char *path = path_join(dir, name);
+	autobuf struct buf text = { 0 };
+
+	if (!has(dir, name))
+		return false;
+	autofree char *key =
+	    git_calls_read(AT_FDCWD, path, GIT_CONFIG_MAX, &text) < 0 ?
+	    xstrdup("") :
+	    git_config_first_risk(view_of(text.data, text.len));
+	if (key == NULL &&
+	    has_foreign_worktree(dir, view_of(text.data, text.len)))
+		key = xstrdup("core.worktree");
+	if (key != NULL)
+		git_calls_tell(guard, GIT_MADE_KEY, repository, key);
+	return key != NULL;
 }
 
 /*
