@@ -103,6 +103,14 @@ may_hide_tracked_file(const struct policy *policy)
 	return false;
 }
 
+static unsigned
+choose_for_git(const struct policy *policy)
+{
+	if (held_store_exists(policy->context))
+		return FILTER_GIT_INDEX | FILTER_HELD;
+	return may_hide_tracked_file(policy) ? FILTER_GIT_INDEX : 0;
+}
+
 unsigned
 variant_choose(const struct policy *policy, bool explain)
 {
@@ -115,11 +123,7 @@ variant_choose(const struct policy *policy, bool explain)
 	if (explain)
 		variant |= FILTER_EXPLAIN;
 	if (paths_layout(policy->paths)->guarded)
-		variant |= FILTER_GUARD |
-		    ((may_hide_tracked_file(policy) ||
-			 held_store_exists(policy->context)) ?
-			    FILTER_GIT_INDEX :
-			    0);
+		variant |= FILTER_GUARD | choose_for_git(policy);
 	if (forwards_of(policy->hosts).n > 0)
 		variant |= FILTER_BIND;
 	if (guard == SOCKETS_BROKER)

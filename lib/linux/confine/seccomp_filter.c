@@ -64,17 +64,16 @@ seccomp_filter_waits_killably(void)
 unsigned
 seccomp_filter_without_traps(unsigned variant)
 {
-	return (variant & ~(FILTER_TRAPS | FILTER_GIT_INDEX)) |
+	return (variant & ~(FILTER_TRAPS | FILTER_RARE)) |
 	    (variant & FILTER_BROKER ? FILTER_NO_UNIX : 0);
 }
 
 static int
 append(unsigned variant, struct buf *out, struct error *err)
 {
-	const unsigned *offset =
-	    &seccomp_rules_offsets[variant & ~FILTER_GIT_INDEX];
+	const unsigned *offset = &seccomp_rules_offsets[variant & ~FILTER_RARE];
 
-	if (offset[0] == offset[1] || (variant & FILTER_GIT_INDEX))
+	if (offset[0] == offset[1] || (variant & FILTER_RARE))
 		return seccomp_rules_compile(variant, out, err);
 	buf_add(out, seccomp_rules_code + offset[0], offset[1] - offset[0]);
 	return 0;

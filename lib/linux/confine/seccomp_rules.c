@@ -132,7 +132,7 @@ static const struct filter_rule {
 	{ FILTER_GIT_INDEX, FILTER_EXPLAIN, "openat", TRAP, { ONLY_READS(2) } },
 	{ FILTER_GIT_INDEX, FILTER_EXPLAIN, "open", TRAP, { ONLY_READS(1) } },
 	/* A held file is a mount point, so even rm -r needs our help. */
-	{ FILTER_GIT_INDEX, FILTER_EXPLAIN, "unlinkat", TRAP, { { 0 } } },
+	{ FILTER_HELD, FILTER_EXPLAIN, "unlinkat", TRAP, { { 0 } } },
 
 	/* Landlock does not see btrfs and bcachefs make a named subvolume. */
 	{ FILTER_GUARD, 0, "ioctl", REFUSE, { IOCTL_IS(0x94, 1) } },
