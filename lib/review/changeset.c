@@ -31,7 +31,10 @@ static const char *const stage_files[] = {
 static char *
 store_of(const struct context *context)
 {
-	return path_join(context->state_dir, "changes");
+	autofree char *store = path_join(context->state_dir, "changes");
+
+	/* Nothing below is opened through a link. */
+	return path_resolve(store);
 }
 
 static bool

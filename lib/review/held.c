@@ -89,7 +89,7 @@ reset(struct held *h, const char *path)
 			other->by_this_run = true;
 		}
 	}
-	return held_show_clear(file->source) < 0 ? NULL : file;
+	return held_show_clear(h->work->dir, file->source) < 0 ? NULL : file;
 }
 
 /* A directory whose deletion is held may have stayed in view. */
@@ -175,7 +175,8 @@ remove_real_file(const struct held *h, const char *path)
 {
 	autofree char *removed = held_show_place(h, "removed", path);
 
-	if (held_show_clear(removed) < 0 || held_store_copy(path, removed) < 0)
+	if (held_show_clear(h->work->dir, removed) < 0 ||
+	    held_store_copy(path, removed) < 0)
 		return -1;
 	held_removed_keep(h->policy->context, path);
 	return remove_real(path, 0);

@@ -141,7 +141,8 @@ held_layer_list(struct held *h, const char *path, char **place)
 		return 0;
 	*place = held_show_place(h, "listed", path);
 	if (!S_ISDIR(type_of(*place)) &&
-	    (held_show_clear(*place) < 0 || mkdir(*place, 0700) < 0))
+	    (held_show_clear(h->work->dir, *place) < 0 ||
+		mkdir(*place, 0700) < 0))
 		return -1;
 	return update_listing(h, path, *place);
 }

@@ -14,7 +14,7 @@
 static char *
 place_of(const struct context *context, const char *path)
 {
-	return xasprintf("%s/held/%s.removed%s", context->state_dir,
+	return xasprintf("%s/" HELD_REMOVED_DIR "/%s%s", context->state_dir,
 	    context->key, path + strlen(context->project));
 }
 
@@ -24,7 +24,7 @@ held_removed_keep(const struct context *context, const char *path)
 	autofree char *place = place_of(context, path);
 
 	if (git_tracked_file(path) != GIT_TRACKED &&
-	    held_show_clear(place) == 0)
+	    held_show_clear(context->state_dir, place) == 0)
 		held_store_copy(path, place);
 }
 

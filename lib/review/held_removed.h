@@ -10,6 +10,8 @@
 
 #include "util/context.h"
 
+#define HELD_REMOVED_DIR "removed-v1" /* in the state directory */
+
 /* Call before the real file at path is deleted. */
 void held_removed_keep(const struct context *, const char *path);
 /* Call when the host has that file again. */

@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 
@@ -53,16 +54,17 @@ held_show_overlay(const struct held *h, const char *path)
 }
 
 int
-held_show_clear(const char *place) /* NOLINT */
+held_show_clear(const char *top, const char *place) /* NOLINT */
 {
 	autodircache struct dir_cache cache = { 0 };
 	autofree char *parent = path_parent(place);
 
-	if (nofollow_parent(&cache, place) < 0 &&
-	    (held_show_clear(parent) < 0 || mkdir(parent, 0755) < 0 ||
-		nofollow_parent(&cache, place) < 0))
+	if (nofollow_parent(&cache, place) >= 0)
+		return dir_remove(cache.fd, path_name(place));
+	if ((errno != ENOENT && errno != ENOTDIR && errno != ELOOP) ||
+	    path_within(top, parent) || held_show_clear(top, parent) < 0)
 		return -1;
-	return dir_remove(cache.fd, path_name(place));
+	return mkdir(parent, 0755);
 }
 
 void

@@ -16,8 +16,11 @@ struct held {
 
 /* A path's place in one of our two trees: "shown" or "removed". */
 char *held_show_place(const struct held *, const char *tree, const char *path);
-/* Empties such a place, and makes its parents, through no symlink of git's. */
-int held_show_clear(const char *place);
+/*
+ * Empties such a place, and makes its parents below top, which must exist.  A
+ * file or a symlink of git's in their way is removed.
+ */
+int held_show_clear(const char *top, const char *place);
 /* Marks such a place as deleted, for an overlay. */
 void held_show_whiteout(const char *place);
 

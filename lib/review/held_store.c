@@ -212,6 +212,22 @@ held_store_drop_overtaken(
 	return result;
 }
 
+/* Nothing can lie under a file, so it also replaces what is above or below. */
+static bool
+is_replaced(const struct held_files *newer, const struct change *c)
+{
+	VEC_FOREACH(file, newer) {
+		if (!file->by_this_run)
+			continue;
+		if (strcmp(file->path, c->path) == 0 ||
+		    (file->state == HELD_FILE && c->after.mode != 0 &&
+			(path_within(file->path, c->path) ||
+			    path_within(c->path, file->path))))
+			return true;
+	}
+	return false;
+}
+
 void
 held_store_load(const struct context *context, struct held_files *files)
 {
@@ -224,7 +240,7 @@ held_store_load(const struct context *context, struct held_files *files)
 		msg_warn("%s", err.text);
 	VEC_FOREACH(c, &set->changes)
 		if (!S_ISDIR(c->after.mode) && !is_overtaken(set, c) &&
-		    held_store_find(files, c->path) == NULL)
+		    !is_replaced(files, c))
 			VEC_PUSH(files,
 			    (struct held_file){ xstrdup(c->path),
 				c->after.mode ? HELD_FILE : HELD_DELETION,
@@ -334,7 +350,7 @@ add_change(
 		.before = mount_point_real_state(file->path) });
 	struct change *c = &set->changes.v[set->changes.n - 1];
 	autofree char *upper = changeset_upper_path(set, c);
-	autofree char *parent = path_parent(upper);
+	autodircache struct dir_cache cache = { 0 };
 	struct stat st;
 
 	if (S_ISDIR(c->before.mode))
@@ -342,9 +358,8 @@ add_change(
 	if (c->before.mode == 0 && git_tracked_file(c->path) != GIT_TRACKED)
 		c->flags |= CHANGE_UNTRACKED;
 	if (file->state == HELD_FILE) {
-		if (file_make_dirs(parent, 0700, err) < 0)
-			return -1;
-		if (held_store_copy(file->source, upper) < 0 ||
+		if (nofollow_make_parent(&cache, upper, 0700) < 0 ||
+		    held_store_copy(file->source, upper) < 0 ||
 		    lstat(upper, &st) < 0)
 			return error_sys(err, "cannot keep %s", file->path);
 		c->after = change_file_state(&st);

@@ -13,20 +13,6 @@
 /* An empty file would be an error to a program that expects JSON. */
 #define EMPTY_JSON "{}\n"
 
-static int
-open_parent(struct dir_cache *cache, const char *path) /* NOLINT */
-{
-	autofree char *parent = path_parent(path);
-	int dir = nofollow_parent(cache, path);
-
-	if (dir >= 0 || errno != ENOENT)
-		return dir;
-	if ((dir = open_parent(cache, parent)) < 0 ||
-	    mkdirat(dir, path_name(parent), 0777) < 0)
-		return -1;
-	return nofollow_parent(cache, path);
-}
-
 int
 mount_point_make(const char *path)
 {
@@ -34,7 +20,7 @@ mount_point_make(const char *path)
 		{ MARK_SECONDS, 0 } };
 	const char *text = text_ends(path, ".json") ? EMPTY_JSON : "";
 	autodircache struct dir_cache cache = { 0 };
-	int dir = open_parent(&cache, path);
+	int dir = nofollow_make_parent(&cache, path, 0777);
 
 	if (dir < 0)
 		return -1;

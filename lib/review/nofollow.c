@@ -40,6 +40,21 @@ nofollow_parent(struct dir_cache *cache, const char *path)
 }
 
 int
+nofollow_make_parent(
+    struct dir_cache *cache, const char *path, mode_t mode) /* NOLINT */
+{
+	autofree char *parent = path_parent(path);
+	int dir = nofollow_parent(cache, path);
+
+	if (dir >= 0 || errno != ENOENT)
+		return dir;
+	if ((dir = nofollow_make_parent(cache, parent, mode)) < 0 ||
+	    (mkdirat(dir, path_name(parent), mode) < 0 && errno != EEXIST))
+		return -1;
+	return nofollow_parent(cache, path);
+}
+
+int
 nofollow_stat(struct dir_cache *cache, const char *path, struct stat *st)
 {
 	int dir = nofollow_parent(cache, path);

@@ -22,6 +22,8 @@ void nofollow_free(struct dir_cache *);
 
 /* Opens path's parent.  The cache owns the descriptor, until its next use. */
 int nofollow_parent(struct dir_cache *, const char *path);
+/* The same, but it makes the directories that are missing. */
+int nofollow_make_parent(struct dir_cache *, const char *path, mode_t);
 /* As lstat(2), but st_mode is 0 where nothing is. */
 int nofollow_stat(struct dir_cache *, const char *path, struct stat *);
 /* Opens a regular file to read.  With make_readable, chmods it if need be. */

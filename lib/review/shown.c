@@ -10,7 +10,8 @@
 static char *
 record_path(const struct context *context)
 {
-	return xasprintf("%s/shown/%s", context->state_dir, context->key);
+	return xasprintf(
+	    "%s/" SHOWN_DIR "/%s", context->state_dir, context->key);
 }
 
 /* The id, for the caller to free, or NULL. */

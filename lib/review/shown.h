@@ -7,6 +7,8 @@
 
 #include "review/changeset.h"
 
+#define SHOWN_DIR "shown-v1" /* in the state directory */
+
 void shown_record(const struct context *, const struct changeset *);
 /* Fails if another set was shown, and the user has not decided on it. */
 int shown_check(

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "review/nofollow.h"
 #include "run/file_copies.h"
 #include "settings/merge.h"
 #include "settings/tool_caches.h"
@@ -16,21 +17,6 @@
 
 /* Our copies have this modification time, which any write changes. */
 #define UNCHANGED 1000000000
-
-int
-file_copies_open_parent(const char *path)
-{
-	autofree char *parent = path_parent(path);
-	int dir = dir_open(AT_FDCWD, parent);
-
-	if (dir >= 0 || errno != ENOENT)
-		return dir;
-	autoclose int above = file_copies_open_parent(parent);
-	if (above < 0 ||
-	    (mkdirat(above, path_name(parent), 0700) < 0 && errno != EEXIST))
-		return -1;
-	return dir_open(above, path_name(parent));
-}
 
 static bool
 holds(int dir, const char *name, const char *content)
@@ -64,7 +50,8 @@ write_copy(const struct file_copy *copy, struct error *err)
 {
 	static const struct timespec times[] = { { UNCHANGED, 0 },
 		{ UNCHANGED, 0 } };
-	autoclose int dir = file_copies_open_parent(copy->path);
+	autodircache struct dir_cache cache = { 0 };
+	int dir = nofollow_make_parent(&cache, copy->path, 0700);
 	const char *name = path_name(copy->path);
 	struct stat st;
 

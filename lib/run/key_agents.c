@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "policy/command/programs.h"
-#include "run/file_copies.h"
+#include "review/nofollow.h"
 #include "run/key_agents.h"
 #include "settings/merge.h"
 #include "settings/path_expand.h"
@@ -214,7 +214,8 @@ copy_gpg_file(
 		buf_free(&bytes);
 		bytes = r.copy;
 	}
-	autoclose int dir = file_copies_open_parent(target);
+	autodircache struct dir_cache cache = { 0 };
+	int dir = nofollow_make_parent(&cache, target, 0700);
 	if (dir < 0)
 		return error_sys(err, "cannot write %s", target);
 	return file_replace_at(
@@ -227,7 +228,8 @@ link_socket(const char *socket, const char *home, struct error *err)
 {
 	autofree char *path = path_join(home, "S.gpg-agent");
 	autofree char *temp = xasprintf(".sbx-run-%08x", arc4random());
-	autoclose int dir = file_copies_open_parent(path);
+	autodircache struct dir_cache cache = { 0 };
+	int dir = nofollow_make_parent(&cache, path, 0700);
 
 	if (dir < 0 || symlinkat(socket, dir, temp) < 0 ||
 	    renameat(dir, temp, dir, path_name(path)) < 0)

@@ -8,6 +8,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "review/held_removed.h"
+#include "review/shown.h"
 #include "run/storage.h"
 #include "settings/tool_caches.h"
 #include "util/dir.h"
@@ -27,6 +29,8 @@ list_bases(const struct context *c, struct strv *bases)
 {
 	strv_add_all(bases, c->temp_base, c->cache_base, NULL);
 	strv_push(bases, path_join(c->state_dir, TOOL_CACHES_LAYERS));
+	strv_push(bases, path_join(c->state_dir, HELD_REMOVED_DIR));
+	strv_push(bases, path_join(c->state_dir, SHOWN_DIR));
 	strv_push(bases, path_join(c->state_dir, RECORDS));
 }
 

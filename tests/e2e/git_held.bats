@@ -245,6 +245,32 @@ assert_host_unchanged() {
 	assert_file "$OUTSIDE/z" kept
 }
 
+@test "one run's held symlink replaces another's files below it" {
+	cp "$(realpath /usr/bin/python3)" "$T/git"
+	background sbx-run "$T/git" -c 'import os, time
+os.symlink(os.environ["OUTSIDE"], ".claude/commands")
+os.mkdir("ready")
+while os.path.exists("ready"): time.sleep(0.01)'
+	wait_until test -e ready
+	run -0 sbx-run "$T/git" -c 'import os
+os.makedirs(".claude/commands/made")
+os.open(".claude/commands/made/f", os.O_WRONLY | os.O_CREAT | os.O_EXCL)'
+	assert_output_has 'are held'
+	rmdir ready
+	wait "$PID"
+	refute_exists "$OUTSIDE/made"
+	sbx-run --apply
+	assert_equal "$(readlink .claude/commands)" "$OUTSIDE"
+}
+
+@test "the directory of held changes may be a link" {
+	mkdir -p ~/.local/state/sbx-run "$T/disk"
+	ln -s "$T/disk" ~/.local/state/sbx-run/changes
+	run sbx-run git switch -q next
+	assert_equal "$(readlink ~/.local/state/sbx-run/changes)" "$T/disk"
+	assert_output_has 'are held'
+}
+
 @test "a worktree in a protected directory is refused with a flag that works" {
 	for tree in .claude/worktrees/a .cursor/worktrees/a; do
 		run sbx-run git worktree add -q --detach $tree
