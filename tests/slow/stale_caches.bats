@@ -1,4 +1,4 @@
-# What the host changes in a cache wins over the layer's older copy.
+# A cache that the host clears is cleared in the layer too, and nothing else is.
 load ../helpers
 
 setup() {
@@ -13,23 +13,16 @@ shows() {
 	assert_output "$1"
 }
 
-@test "a file that the host changes, adds or deletes later is the host's again" {
-	sbx-run -c 'cd ~/.cache/tool; echo layer | tee index other both own; rm -r sub'
-	echo host | tee ~/.cache/tool/{index,both,sub/new}
-	rm ~/.cache/tool/other
-	shows "$(echo tool/{both:host,index:host,own:layer,sub/file:old,sub/new:host})"
-	assert_equal "$(echo ~/.cache/tool/*)" "$(echo ~/.cache/tool/{both,index,sub})"
-}
-
-@test "what the layer wrote after the host stays" {
-	sbx-run true
-	mkdir ~/.cache/tool/sub/late
-	sbx-run touch ~/.cache/tool/{other,sub/late/own}
-	echo host >~/.cache/tool/index
-	sbx-run test -e ~/.cache/tool/sub/late/own
-	sbx-run -c 'cd ~/.cache/tool; echo layer | tee index own; rm -r sub other'
-	echo host >~/.cache/tool/new
-	shows "tool/index:layer tool/new:host tool/own:layer"
+@test "a command's files stay, whatever the host does beside them or to them" {
+	sbx-run -c 'cd ~/.cache/tool; echo layer >index; mv other mine
+	    mkdir temp; echo layer >temp/own; mv temp made; mv sub renamed'
+	echo host | tee ~/.cache/tool/{index,new}
+	mkdir ~/.cache/tool/made
+	ln ~/.cache/tool/other "$OUTSIDE"
+	chmod -R go-r ~/.cache/tool
+	for _ in 1 2; do
+		shows "$(echo tool/{index:layer,made/own:layer,mine:old,new:host,renamed/file:old})"
+	done
 }
 
 @test "a directory that the host deletes or replaces takes the layer's part along" {
@@ -57,39 +50,24 @@ shows() {
 	shows "tool/both/new:newer tool/both/own:layer"
 }
 
-@test "a start looks deep only after a change near the top, or an hour" {
-	local file=~/.npm/a/b/c/d/index
-
-	mkdir -p "${file%/*}"
-	echo old >$file
-	sbx-run -c "echo layer >$file"
-	sbx-run true
-	echo host >$file
-	assert_equal "$(sbx-run cat $file)" layer
-	touch -d '2 hours ago' ~/.local/state/sbx-run/caches-v1/*/*/compared
-	assert_equal "$(sbx-run cat $file)" host
-	sbx-run -c "echo layer >$file"
-	echo newer >$file
-	touch ~/.npm/a/b
-	assert_equal "$(sbx-run cat $file)" newer
-}
-
 @test "a layer that a sandbox uses is left alone until that ends" {
 	mkfifo go
-	background sbx-run -c 'echo layer >~/.npm/index; touch ready; cat go ~/.npm/index' >"$T/out"
+	background sbx-run -c 'cd ~/.cache/tool; echo layer >index
+	    touch "$PROJECT/ready"; cat "$PROJECT/go" index' >"$T/out"
 	wait_until test -e ready
-	echo host >~/.npm/index
+	rm -r ~/.cache/tool
 	sbx-run true
 	: >go
 	wait "$PID"
-	assert_equal "$(<"$T/out") $(sbx-run cat ~/.npm/index)" "layer host"
+	assert_file "$T/out" layer
+	sbx-run test ! -e ~/.cache/tool
 }
 
 @test "a link in a layer leads the comparison to nothing outside" {
 	mkdir "$OUTSIDE/sub"
 	echo kept | tee "$OUTSIDE"/{index,sub/file}
 	sbx-run -c "rm -r ~/.cache/tool; ln -s $OUTSIDE ~/.cache/tool"
-	echo host | tee ~/.cache/tool/{index,other,new,sub/file}
-	shows "$(echo tool/{index,new,other,sub/file}:host)"
+	rm -r ~/.cache/tool/sub
+	sbx-run test -L ~/.cache/tool
 	assert_equal "$(cat "$OUTSIDE"/{index,sub/file} | xargs)" "kept kept"
 }

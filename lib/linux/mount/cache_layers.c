@@ -229,8 +229,6 @@ adopt_all(const struct policy *policy, const struct layer_stack *stack,
 		autofree char *name =
 		    xasprintf("%d%s", stack->own, place + strlen(path));
 		adopt(stack->dir, name, old, place);
-		if (stack->own == 0)
-			layer_refresh(stack->dir, "0", path, true);
 	}
 }
 
@@ -266,7 +264,8 @@ cache_layers_mount(
 		return -1;
 	count_layers(&stack);
 	if (is_alone(&stack) && merge_layers(&stack) == 0)
-		layer_refresh(dir, "0", path, false);
+		layer_refresh(dir, path);
+	layer_refresh_note_start(dir);
 	int result =
 	    take_layer(&stack) < 0 ? -1 : mount_stack(&stack, path, at);
 	buf_free(&stack.lower);

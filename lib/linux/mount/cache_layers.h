@@ -7,7 +7,7 @@
  * and below those the host's directory.  Its layer is one above which nothing
  * has been written, so that later writes always cover earlier ones.  A run that
  * finds itself alone first merges the stack into layer 0, and removes from that
- * what the host has changed since.
+ * what the host has cleared since.
  */
 #pragma once
 

@@ -1,17 +1,16 @@
 /*
- * Keeps a cache's layer from covering what the host has changed since.  An old
- * copy of a tool's index would name files that are gone, and lack the new ones.
+ * When the host clears a tool's cache, the layer's part must go too, or its
+ * copy of the tool's index would name files that are gone.
+ *
+ * Only whole directories go.  Choosing file by file would leave a mixture that
+ * neither side ever had, such as a database beside another's journal.
  */
 #pragma once
 
-#include <stdbool.h>
-
 /*
- * Removes the outdated entries of the directory layer in stack, which no
- * sandbox may be using.  host, the cache's path, is only read.  What cannot be
- * compared or removed is left as it is.
- *
- * Unless forced, most calls only look near the top.  The time of the last full
- * comparison is that of the empty file "compared" in stack.
+ * Removes from layer 0 of a stack each directory near the top that the host has
+ * deleted.  No sandbox may be using the stack.  host is the cache's path.
  */
-void layer_refresh(int stack, const char *layer, const char *host, bool force);
+void layer_refresh(int stack, const char *host);
+/* Call at every start, after that.  It dates the empty file "started". */
+void layer_refresh_note_start(int stack);
