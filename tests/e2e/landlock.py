@@ -159,6 +159,14 @@ def network():
     refused(udp.connect, ("127.0.0.1", 7101))
     for port in 53, 7101:
         refused(udp.sendto, b"x", ("127.0.0.1", port))
+    refused(udp.bind, ("127.0.0.1", 7104))
+    for family, host in (v4, "127.0.0.1"), (v6, "::ffff:127.0.0.1"):
+        udp = socket.socket(family, socket.SOCK_DGRAM)
+        udp.bind(("", 0))
+        assert udp.getsockname()[1] != 0
+        for flags in 0, socket.MSG_MORE:
+            refused(udp.sendto, b"x", flags, (host, 7101))
+        refused(udp.connect, (host, 7101))
 
     # A server's name must not come to stand for the host's socket.
     namesake = socket.socket(unix, socket.SOCK_SEQPACKET)

@@ -288,6 +288,9 @@ make_wheel() {
 	inside -p java gradle -q --offline help
 	assert_output_has "from dep, 7, null"
 	refute_output_has denied
+	need_landlock
+	inside --backend landlock -p java -d registry.test gradle -q help
+	assert_output_has "from dep, 7, null"
 }
 
 @test "ccache hits the host's cache, and its own" {

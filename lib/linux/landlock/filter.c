@@ -79,10 +79,11 @@ static const struct call_row {
 	    { IS(1, IPPROTO_TCP), IS(2, TCP_MD5SIG) } },
 	{ "setsockopt", FAIL(EPERM),
 	    { IS(1, IPPROTO_TCP), IS(2, TCP_MD5SIG_EXT) } },
-	/* glibc's resolver insists on these, and its UDP socket is a Unix one.
-	 */
+	/* glibc and Java insist on these, and a UDP socket is a Unix one. */
 	{ "setsockopt", IGNORE, { IS(1, IPPROTO_IP), IS(2, IP_RECVERR) } },
 	{ "setsockopt", IGNORE, { IS(1, IPPROTO_IPV6), IS(2, IPV6_RECVERR) } },
+	{ "setsockopt", IGNORE,
+	    { IS(1, IPPROTO_IPV6), IS(2, IPV6_MULTICAST_HOPS) } },
 	/* Others set a source route, or announce a multicast group. */
 	{ "setsockopt", ALLOW, { IS(1, IPPROTO_IP), IS(2, IP_TOS) } },
 	{ "setsockopt", ALLOW, { IS(1, IPPROTO_IP), IS(2, IP_TTL) } },
@@ -91,7 +92,7 @@ static const struct call_row {
 	{ "setsockopt", ALLOW,
 	    { IS(1, IPPROTO_IP), IS(2, IP_BIND_ADDRESS_NO_PORT) } },
 	{ "setsockopt", FAIL(ENOPROTOOPT), { IS(1, IPPROTO_IP) } },
-	{ "setsockopt", ALLOW, { IS(1, IPPROTO_IPV6), IS(2, IPV6_V6ONLY) } },
+	{ "setsockopt", TRAP, { IS(1, IPPROTO_IPV6), IS(2, IPV6_V6ONLY) } },
 	{ "setsockopt", ALLOW, { IS(1, IPPROTO_IPV6), IS(2, IPV6_TCLASS) } },
 	{ "setsockopt", ALLOW,
 	    { IS(1, IPPROTO_IPV6), IS(2, IPV6_UNICAST_HOPS) } },

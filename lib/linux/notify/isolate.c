@@ -130,6 +130,7 @@ static const struct allowed_call bare_calls[] = {
 	ALLOW(accept4),
 	ALLOW(setsockopt),
 	ALLOW(getsockname),
+	ALLOW(shutdown),
 	ALLOW(getxattr),
 	ALLOW(pipe2),
 	ALLOW(tee),

@@ -35,6 +35,7 @@ struct socket_copy {
 	int fd, family; /* AF_UNSPEC if it stands for a UDP socket */
 	dev_t device;
 	ino_t inode;
+	bool close_on_exec;
 };
 
 struct socket_broker {
@@ -123,7 +124,7 @@ on_socket(struct socket_broker *broker, const struct target *target,
 	struct socket_copy *copy = &broker->copies[broker->next++ % MAX_COPIES];
 	fd_close(&copy->fd);
 	*copy = (struct socket_copy){ fd_take(&fd), udp ? AF_UNSPEC : family,
-		st.st_dev, st.st_ino };
+		st.st_dev, st.st_ino, type & SOCK_CLOEXEC };
 	return ANSWERED;
 }
 
@@ -152,6 +153,46 @@ find_copy(struct socket_broker *broker, const struct target *target, int number)
 }
 
 /*
+ * Gradle will not start without a UDP port of its own.  The caller gets a real
+ * socket for that, which can never send: shutdown(2) fails on one that is not
+ * connected, but takes effect.
+ */
+static int
+bind_udp(const struct target *target, struct socket_copy *copy,
+    const __u64 *args, const struct sockaddr_storage *to)
+{
+	struct sockaddr_storage any = { .ss_family = to->ss_family };
+	struct address address;
+	uint16_t port;
+
+	if (!address_from_socket(
+		(const struct sockaddr *)to, &address, &port) ||
+	    port != 0)
+		return EACCES;
+
+	autoclose int fd = socket(to->ss_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	if (fd < 0 || tcp_inside_confine(fd) < 0 ||
+	    (shutdown(fd, SHUT_WR) < 0 && errno != ENOTCONN) ||
+	    bind(fd, (struct sockaddr *)&any, sizeof(any)) < 0 ||
+	    fcntl(fd, F_SETFL, fcntl(copy->fd, F_GETFL)) < 0 ||
+	    target_replace_fd(target, (int)args[0], fd, copy->close_on_exec) <
+		0)
+		return errno;
+	fd_close(&copy->fd);
+	return 0;
+}
+
+/* Only IPV6_V6ONLY is trapped, which Java sets on a UDP socket too. */
+static int
+on_setsockopt(struct socket_broker *broker, const struct target *target,
+    const __u64 *args)
+{
+	struct socket_copy *copy = find_copy(broker, target, (int)args[0]);
+
+	return copy != NULL && copy->family == AF_UNSPEC ? 0 : CONTINUE;
+}
+
+/*
  * Landlock judges a Unix socket's path.  From Linux 6.7 it also refuses any TCP
  * port; before that, tcp_inside.c notices a socket that was swapped in.
  */
@@ -165,10 +206,10 @@ on_bind(struct socket_broker *broker, const struct target *target,
 
 	if (copy == NULL || copy->family == AF_UNIX)
 		return CONTINUE;
-	if (copy->family == AF_UNSPEC)
-		return EACCES;
 	if (target_read_address(target, args[1], args[2], &address) < 0)
 		return errno;
+	if (copy->family == AF_UNSPEC)
+		return bind_udp(target, copy, args, &address);
 	/* A scope would move the socket off loopback, even if bind(2) fails. */
 	if (copy->family == AF_INET6)
 		((struct sockaddr_in6 *)&address)->sin6_scope_id = 0;
@@ -363,7 +404,8 @@ socket_broker_serve(struct socket_broker *broker, const struct target *target,
 		int (*handle)(struct socket_broker *, const struct target *,
 		    const __u64 *);
 	} handlers[] = { { "socket", on_socket }, { "connect", on_connect },
-		{ "bind", on_bind }, { "listen", on_listen } };
+		{ "bind", on_bind }, { "listen", on_listen },
+		{ "setsockopt", on_setsockopt } };
 
 	for (size_t i = 0; i < NITEMS(handlers); i++) {
 		if (strcmp(call, handlers[i].name) != 0)

@@ -146,11 +146,13 @@ target_copy_fd(const struct target *target, int number)
 }
 
 static int
-add_fd(const struct target *target, int fd, bool close_on_exec, uint32_t flags)
+add_fd(const struct target *target, int fd, bool close_on_exec, uint32_t flags,
+    int number)
 {
 	struct seccomp_notif_addfd request = { .id = target->id,
 		.flags = flags,
 		.srcfd = fd,
+		.newfd = number,
 		.newfd_flags = close_on_exec ? O_CLOEXEC : 0 };
 
 	return ioctl(target->listener, SECCOMP_IOCTL_NOTIF_ADDFD, &request);
@@ -159,13 +161,21 @@ add_fd(const struct target *target, int fd, bool close_on_exec, uint32_t flags)
 int
 target_give_fd(const struct target *target, int fd, bool close_on_exec)
 {
-	return add_fd(target, fd, close_on_exec, 0);
+	return add_fd(target, fd, close_on_exec, 0, 0);
+}
+
+int
+target_replace_fd(
+    const struct target *target, int number, int fd, bool close_on_exec)
+{
+	return add_fd(
+	    target, fd, close_on_exec, SECCOMP_ADDFD_FLAG_SETFD, number);
 }
 
 int
 target_answer_fd(const struct target *target, int fd, bool close_on_exec)
 {
-	return add_fd(target, fd, close_on_exec, SECCOMP_ADDFD_FLAG_SEND);
+	return add_fd(target, fd, close_on_exec, SECCOMP_ADDFD_FLAG_SEND, 0);
 }
 
 static void

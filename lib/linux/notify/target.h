@@ -46,7 +46,10 @@ int target_copy_fd(const struct target *, int number);
 int target_open(const struct target *, const char *name, int flags);
 /* Gives it a copy of our descriptor, and returns its number for that. */
 int target_give_fd(const struct target *, int fd, bool close_on_exec);
-/* The same, and ends the call with that number. */
+/* The same, in place of the one that has this number. */
+int target_replace_fd(
+    const struct target *, int number, int fd, bool close_on_exec);
+/* As target_give_fd, and ends the call with that number. */
 int target_answer_fd(const struct target *, int fd, bool close_on_exec);
 
 /* ERESTARTSYS: EINTR or a restart, as the signal's handler asks. */
