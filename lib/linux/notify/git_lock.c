@@ -94,19 +94,14 @@ fill_lock(const struct guard_call *call, const struct buf *text)
 	return 0;
 }
 
-/* The other one of config and config.worktree, if it is protected too. */
-static void
-read_twin(const struct guard_call *call, struct buf *out)
+/* Reads the other one of config and config.worktree. */
+static int
+read_twin(const struct file_name *config, struct buf *out)
 {
-	const struct file_name *config = &call->name;
 	const char *leaf =
 	    fold_skip(config->leaf, "config") ? "config.worktree" : "config";
-	autofree char *dir = path_parent(config->path);
-	autofree char *path = path_join(dir, leaf);
 
-	if (!guard_judge_file(call->guard, path).allowed &&
-	    git_calls_read(config->dir, leaf, GIT_CONFIG_MAX, out) < 0)
-		buf_free(out);
+	return git_calls_read(config->dir, leaf, GIT_CONFIG_MAX, out);
 }
 
 static int
@@ -121,9 +116,9 @@ commit_lock(struct guard_call *call)
 	    read_draft(call, &after) < 0 ||
 	    (git_calls_read(
 		 config->dir, config->leaf, GIT_CONFIG_MAX, &before) < 0 &&
-		errno != ENOENT))
+		errno != ENOENT) ||
+	    (read_twin(config, &twin) < 0 && errno != ENOENT))
 		return GIT_PASS;
-	read_twin(call, &twin);
 	autofree char *key = git_config_judge(view_of(before.data, before.len),
 	    view_of(after.data, after.len), view_of(twin.data, twin.len),
 	    &urls);

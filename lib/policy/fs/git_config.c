@@ -150,6 +150,15 @@ same_odd_lines(struct view before, struct view after)
 	return strcmp(buf_str(&a), buf_str(&b)) == 0;
 }
 
+static const struct git_setting *
+next_unlisted(const struct git_settings *all, size_t *at)
+{
+	while (*at < all->n)
+		if (!is_listed(&all->v[(*at)++]))
+			return &all->v[*at - 1];
+	return NULL;
+}
+
 static bool
 same_setting(const struct git_setting *a, const struct git_setting *b)
 {
@@ -165,44 +174,14 @@ has_setting(const struct git_settings *all, const struct git_setting *wanted)
 	return false;
 }
 
-/*
- * To turn on config.worktree, as a first sparse checkout does, git copies these
- * keys there and then takes them out of config.  No new value comes of it.
- */
-static bool
-is_moving(const struct git_setting *s, const struct git_settings *twin)
-{
-	const struct git_setting *last = NULL;
-
-	if (twin == NULL || !has_word("core.bare core.worktree", s->key))
-		return false;
-	VEC_FOREACH(other, twin)
-		if (strcmp(other->key, s->key) == 0)
-			last = other;
-	return last != NULL && same_setting(last, s);
-}
-
-static const struct git_setting *
-next_unlisted(
-    const struct git_settings *all, size_t *at, const struct git_settings *twin)
-{
-	while (*at < all->n) {
-		const struct git_setting *s = &all->v[(*at)++];
-
-		if (!is_listed(s) && !is_moving(s, twin))
-			return s;
-	}
-	return NULL;
-}
-
 /* The last value of a key wins, so the order must stay too. */
 static const char *
-first_unlisted_change(const struct git_settings *before,
-    const struct git_settings *after, const struct git_settings *twin)
+first_unlisted_change(
+    const struct git_settings *before, const struct git_settings *after)
 {
 	for (size_t i = 0, j = 0;;) {
-		const struct git_setting *a = next_unlisted(before, &i, twin);
-		const struct git_setting *b = next_unlisted(after, &j, twin);
+		const struct git_setting *a = next_unlisted(before, &i);
+		const struct git_setting *b = next_unlisted(after, &j);
 
 		if (a == NULL || b == NULL)
 			return a ? a->key : b ? b->key : NULL;
@@ -265,6 +244,49 @@ add_changed_addresses(const struct git_settings *before,
 	}
 }
 
+/* Whether they say that the working tree is not where git would assume. */
+static bool
+places_worktree(const struct git_settings *all)
+{
+	VEC_FOREACH(s, all)
+		if (has_word("core.bare core.worktree", s->key) &&
+		    !is_listed(s))
+			return true;
+	return false;
+}
+
+static char *
+join_values(const struct git_settings *all, const char *key)
+{
+	struct buf values = { 0 };
+
+	VEC_FOREACH(s, all)
+		if (strcmp(s->key, key) == 0)
+			buf_printf(&values, "%s\n", s->value ? s->value : "");
+	return buf_take(&values);
+}
+
+/*
+ * These listed keys decide whether git heeds core.bare and core.worktree.  A
+ * change could lay the host's working tree over the hooks.
+ */
+static const char *
+first_layout_change(
+    const struct git_settings *before, const struct git_settings *after)
+{
+	static const char *const keys[] = { "core.bare",
+		"core.repositoryformatversion", "extensions.worktreeconfig" };
+
+	for (size_t i = 0; i < NITEMS(keys); i++) {
+		autofree char *old = join_values(before, keys[i]);
+		autofree char *new = join_values(after, keys[i]);
+
+		if (strcmp(old, new) != 0)
+			return keys[i];
+	}
+	return NULL;
+}
+
 char *
 git_config_judge(
     struct view before, struct view after, struct view twin, struct strv *urls)
@@ -275,9 +297,11 @@ git_config_judge(
 	if (!gitconfig_strict_parse(before, &old) ||
 	    !gitconfig_strict_parse(after, &new))
 		return xstrdup("");
-	bool has_twin = gitconfig_strict_parse(twin, &other);
-	const char *key =
-	    first_unlisted_change(&old, &new, has_twin ? &other : NULL);
+	const char *key = first_unlisted_change(&old, &new);
+	if (key == NULL &&
+	    (places_worktree(&old) || !gitconfig_strict_parse(twin, &other) ||
+		places_worktree(&other)))
+		key = first_layout_change(&old, &new);
 	if (key != NULL || !same_odd_lines(before, after))
 		return xstrdup(key ? key : "");
 	add_changed_addresses(&old, &new, urls);
@@ -304,7 +328,7 @@ git_config_first_risk(struct view text)
 
 	if (!gitconfig_strict_parse(text, &all))
 		return xstrdup("");
-	for (size_t i = 0; (s = next_unlisted(&all, &i, NULL)) != NULL;)
+	for (size_t i = 0; (s = next_unlisted(&all, &i)) != NULL;)
 		if (!describes_layout(s->key))
 			return xstrdup(s->key);
 	return NULL;
