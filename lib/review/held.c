@@ -105,6 +105,24 @@ keep_ancestors(struct held *h, const char *path)
 	}
 }
 
+/* git sees the held version, so it cannot warn of the user's edit.  We do. */
+static bool
+warn_if_edited(const struct held_file *file)
+{
+	if (file == NULL || file->state == HELD_NOTHING ||
+	    held_store_is_current(file->path, &file->before))
+		return false;
+
+	mode_t now = mount_point_real_state(file->path).mode;
+	if (now == 0 || S_ISDIR(now) ||
+	    held_store_same(file->path, file->source))
+		return false;
+	msg_warn("%s was changed outside during this run, and --apply would "
+		 "replace that (see: sbx-run --diff)",
+	    file->path);
+	return true;
+}
+
 /* git changes a file by deleting it first, so put the real one back. */
 static struct held_file *
 begin_file(struct held *h, const char *path)
@@ -121,6 +139,7 @@ begin_file(struct held *h, const char *path)
 	if (S_ISDIR(before.mode) &&
 	    (file == NULL || file->state == HELD_NOTHING))
 		return NULL;
+	warn_if_edited(file);
 	file = reset(h, path);
 	keep_ancestors(h, path);
 	if (file != NULL)
@@ -187,6 +206,7 @@ held_unlink(struct held *h, const char *path)
 {
 	struct file_state real = mount_point_real_state(path);
 	struct held_file *file = held_store_find(&h->files, path);
+	bool edited = warn_if_edited(file);
 
 	errno = EISDIR;
 	if ((S_ISDIR(real.mode) &&
@@ -196,7 +216,8 @@ held_unlink(struct held *h, const char *path)
 	file->before = real;
 	if (real.mode == 0)
 		mount_point_remove(path);
-	else if (S_ISDIR(real.mode) || !held_rules_may_delete(h->policy, path))
+	else if (edited || S_ISDIR(real.mode) ||
+	    !held_rules_may_delete(h->policy, path))
 		file->state = HELD_DELETION;
 	else if (remove_real_file(h, path) < 0)
 		return -1;

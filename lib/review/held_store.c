@@ -80,8 +80,8 @@ open_stored(const struct context *context)
 }
 
 /* A hard link or a change of owner leaves the contents, so ctime is ignored. */
-static bool
-is_current(const char *path, const struct file_state *was)
+bool
+held_store_is_current(const char *path, const struct file_state *was)
 {
 	struct file_state now = mount_point_real_state(path);
 
@@ -99,7 +99,7 @@ is_blocked(const struct changeset *set, const struct change *c)
 			continue;
 		mode_t now = mount_point_real_state(above->path).mode;
 		if (now != 0 && !S_ISDIR(now) &&
-		    !is_current(above->path, &above->before))
+		    !held_store_is_current(above->path, &above->before))
 			return true;
 	}
 	return false;
@@ -109,7 +109,8 @@ is_blocked(const struct changeset *set, const struct change *c)
 static bool
 is_overtaken(const struct changeset *set, const struct change *c)
 {
-	return !is_current(c->path, &c->before) || is_blocked(set, c) ||
+	return !held_store_is_current(c->path, &c->before) ||
+	    is_blocked(set, c) ||
 	    (c->before.mode == 0 && !(c->flags & CHANGE_UNTRACKED) &&
 		git_tracked_file(c->path) == GIT_UNTRACKED);
 }
@@ -314,7 +315,7 @@ static bool
 changes_something(const struct held_file *file)
 {
 	if (file->state == HELD_NOTHING ||
-	    !is_current(file->path, &file->before))
+	    !held_store_is_current(file->path, &file->before))
 		return false;
 	return file->state == HELD_DELETION || file->before.mode == 0 ||
 	    !held_store_same(file->path, file->source);

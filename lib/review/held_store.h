@@ -41,6 +41,8 @@ void held_store_load(const struct context *, struct held_files *);
 int held_store_save(
     const struct context *, const struct held_files *, struct error *);
 
+/* Whether the host's file is still as it was. */
+bool held_store_is_current(const char *path, const struct file_state *was);
 /* Before an apply of any set, leaves out the files that were overtaken. */
 void held_store_settle(struct changeset *);
 /*
