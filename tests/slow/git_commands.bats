@@ -232,28 +232,83 @@ branch() {
 	assert_equal "$(git status -s | grep -vc '^ D src/')" 0
 }
 
-@test "a first sparse checkout in a submodule works as it does outside" {
-	local config=.git/modules/sub/config
-
+add_submodule() {
 	make_repo "$OUTSIDE/sub"
 	(cd "$OUTSIDE/sub" && files a/f b/f && commit files)
 	git -c protocol.file.allow=always submodule add -q "$OUTSIDE/sub"
 	commit sub
-	like_outside 'git -C sub sparse-checkout set a'
-	assert_output ''
-	refute_exists sub/b
-	assert_equal "$(git config -f $config.worktree core.worktree)" ../../../sub
+}
 
-	# The value can move between the two files, but neither change nor go.
-	cat $config $config.worktree >"$T/before"
-	for change in "$config core.worktree .." \
-	    "$config.worktree --add core.worktree .." \
-	    "$config.worktree --unset core.worktree" "$config core.bare true"; do
-		run sbx-run -c "git config -f $change"
+@test "no permitted key moves the host's working tree" {
+	add_submodule
+	git clone -q --bare . bare
+	git clone -q --bare . moved
+	git -C moved config extensions.worktreeConfig true
+	git -C moved config --worktree core.bare true
+	git -C moved config --unset core.bare
+	cat {.git/modules/sub,bare,moved}/config >"$T/before"
+	for change in "sub sparse-checkout set a" "bare config --add core.bare false" \
+	    "bare config extensions.worktreeConfig true" \
+	    "bare config --unset core.repositoryFormatVersion" \
+	    "moved config --unset extensions.worktreeConfig"; do
+		run sbx-run -c "git -C $change"
 		assert_failure
 		assert_output_has --allow-git-config
 	done
-	cat $config $config.worktree | cmp - "$T/before"
+	cat {.git/modules/sub,bare,moved}/config | cmp - "$T/before"
+	like_outside 'git -C sub sparse-checkout set a' --allow-git-config
+	like_outside 'git -C sub sparse-checkout set b'
+}
+
+@test "a checkout that recurses into submodules works as it does outside" {
+	add_submodule
+	git switch -qc next
+	(cd sub && echo 2 >a/f && commit newer)
+	files top
+	commit next
+	git switch -q --recurse-submodules main
+	git config submodule.recurse true
+	like_outside 'git switch -q next; echo 3 >top; git reset -q --hard'
+	assert_output ''
+	assert_file sub/a/f 2
+
+	# Other text than the file's own is refused, though git cannot tell.
+	echo "gitdir: $PWD/.git/modules/sub" >sub/.git
+	run sbx-run git switch -q main
+	assert_output_has "denied write to $PWD/sub/.git"
+	assert_file sub/.git "gitdir: $PWD/.git/modules/sub"
+}
+
+@test "a checkout is undone although the file above is granted" {
+	files sub/a top
+	commit one
+	git switch -qc next
+	echo 2 | tee sub/{a,index.lock} >top
+	commit two
+	git switch -q main
+	run env -C sub sbx-run -w ../top git switch -q next
+	assert_failure
+	assert_equal "$(git status -sb)" '## main'
+}
+
+@test "the host's edit to a file that a live run holds is not deleted" {
+	git commit -q --allow-empty -m none
+	git branch none
+	files .mcp.json
+	commit one
+	git switch -qc next
+	echo 2 >.mcp.json
+	commit two
+	git switch -q main
+	background sbx-run -c 'git switch -q next; touch .git/ready
+	    while [ -e .git/ready ]; do sleep 0.01; done; git switch -q none' 2>"$T/log"
+	wait_until test -e .git/ready
+	echo mine >>.mcp.json
+	rm .git/ready
+	wait "$PID"
+	assert_file .mcp.json $'.mcp.json
+mine'
+	assert_contains "$(<"$T/log")" '.mcp.json was changed outside'
 }
 
 # bats test_tags=bubblewrap

@@ -89,7 +89,7 @@ refuse_key(struct git_client *client, const char *path, const char *key)
 }
 
 static void
-refuse_tree(const struct git_client *client, const char *path)
+refuse_write(const struct git_client *client, const char *path)
 {
 	const struct sandbox *sandbox = client->sandbox;
 	struct verdict verdict = paths_write(sandbox->policy->paths, path);
@@ -227,8 +227,8 @@ take_news(struct git_client *client, enum git_request request, const char *path,
 			    "has a configuration too unusual to judge",
 		    text);
 		break;
-	case GIT_TREE_REFUSED:
-		refuse_tree(client, path);
+	case GIT_REFUSED:
+		refuse_write(client, path);
 		break;
 	case GIT_UNDONE:
 		msg_warn("git may not change files above the working "

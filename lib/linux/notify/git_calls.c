@@ -163,7 +163,7 @@ refuse_protected_tree(const struct guard_call *call)
 		PROTECTION_PROJECT ||
 	    !git_calls_is_from(call, "git"))
 		return false;
-	git_calls_tell(call->guard, GIT_TREE_REFUSED, tree, NULL);
+	git_calls_tell(call->guard, GIT_REFUSED, tree, NULL);
 	return true;
 }
 
@@ -171,7 +171,7 @@ bool
 git_calls_decide(struct guard_call *call, int *result)
 {
 	static int (*const parts[])(struct guard_call *) = { git_lock_decide,
-		git_hidden_decide, git_lfs_decide };
+		git_hidden_decide, git_lfs_decide, git_pointer_decide };
 
 	if (!call->guard->enforces)
 		return false;
@@ -213,6 +213,7 @@ git_calls_report(struct guard *guard, int fd)
 	if (read(fd, &info, sizeof(info)) < 0)
 		return;
 	git_lfs_settle(guard, false);
+	git_pointer_settle(guard, false);
 	git_made_report(guard);
 	git_calls_tell(guard, GIT_REPORTED, "/", NULL);
 }
@@ -221,5 +222,6 @@ void
 git_calls_finish(struct guard *guard)
 {
 	git_lfs_settle(guard, true);
+	git_pointer_settle(guard, true);
 	git_made_report(guard);
 }

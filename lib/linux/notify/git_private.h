@@ -28,7 +28,7 @@ struct undo_steps {
 
 struct git_calls {
 	pthread_mutex_t mutex; /* of the lists */
-	struct drafts locks, hooks;
+	struct drafts locks, hooks, pointers;
 	struct strv repositories; /* that the command may have made */
 	atomic_bool hooks_pending, index_edited, end_awaited;
 	atomic_bool holds; /* something may be held */
@@ -74,8 +74,11 @@ bool git_stat_refresh(
 int git_lock_decide(struct guard_call *);
 int git_hidden_decide(struct guard_call *);
 int git_lfs_decide(struct guard_call *);
+int git_pointer_decide(struct guard_call *);
 
 /* Has the monitor install each finished hook.  At the end, reports the rest. */
 void git_lfs_settle(const struct guard *, bool at_end);
+/* Reports each finished draft of a .git file that differs from the file. */
+void git_pointer_settle(const struct guard *, bool at_end);
 void git_made_note(const struct guard_call *);
 void git_made_report(const struct guard *);

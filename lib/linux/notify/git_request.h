@@ -25,12 +25,12 @@ enum git_request {
 	GIT_RENAMED,  /* a directory; text: its old path */
 
 	/* News for the user.  The path is a config file or a git directory. */
-	GIT_KEY_REFUSED,  /* text: the key, or nothing for bad syntax */
-	GIT_URL_CHANGED,  /* text: the key */
-	GIT_MADE_HOOK,	  /* text: its name */
-	GIT_MADE_KEY,	  /* text: as for GIT_KEY_REFUSED */
-	GIT_TREE_REFUSED, /* the path is the protected directory */
-	GIT_UNDONE,	  /* see git_undo.c; no path */
+	GIT_KEY_REFUSED, /* text: the key, or nothing for bad syntax */
+	GIT_URL_CHANGED, /* text: the key */
+	GIT_MADE_HOOK,	 /* text: its name */
+	GIT_MADE_KEY,	 /* text: as for GIT_KEY_REFUSED */
+	GIT_REFUSED,	 /* a write to the path */
+	GIT_UNDONE,	 /* see git_undo.c; no path */
 	GIT_REPORTED, /* all that GIT_REPORT_SIGNAL asked for has been sent */
 	/* There may be more to say at that signal, or once the monitor shuts
 	 * down. */

@@ -208,6 +208,16 @@ follow_lock(const struct guard_call *call)
 	return GUARD_UNDECIDED;
 }
 
+/* A project may track a file of that name. */
+static bool
+is_index_lock(const struct file_name *name)
+{
+	struct stat st;
+
+	return name->error == 0 && strcmp(name->leaf, "index.lock") == 0 &&
+	    fstatat(name->dir, "HEAD", &st, 0) == 0;
+}
+
 int
 git_undo_decide(struct guard_call *call)
 {
@@ -220,14 +230,16 @@ git_undo_decide(struct guard_call *call)
 
 	if (!guard->enforces || call->name.foreign)
 		return GUARD_UNDECIDED;
-	if (from->error == 0 && strcmp(from->leaf, "index.lock") == 0)
+	if (is_index_lock(from))
 		return follow_lock(call);
 	if (guard->git->index_owner != call->target.thread ||
 	    !(creates(call) || call->op == FILE_REMOVE) ||
 	    !path_within(path, project) ||
 	    strstr(path + strlen(project), "/.git/") != NULL)
 		return GUARD_UNDECIDED;
-	if (!paths_in_writable_tree(paths, path)) {
+	/* git replaces a file, so a grant of that file alone does not help. */
+	autofree char *dir = path_parent(path);
+	if (!paths_in_writable_tree(paths, dir)) {
 		/* The guard goes on to refuse the call itself. */
 		if (!guard->git->undone && changes_tree(call))
 			undo(call);

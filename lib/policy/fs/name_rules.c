@@ -170,7 +170,7 @@ name_rules_is_temporary(const struct name_rules *rules, const char *path,
     size_t top, const struct path_facts *facts)
 {
 	VEC_FOREACH(rule, rules) {
-		if (rule->kind != NAME_OPEN ||
+		if (rule->kind != NAME_OPEN || facts->directory ||
 		    !is_temporary_name(path_name(path), path_name(rule->name)))
 			continue;
 		autofree char *dir = path_parent(path);
