@@ -21,6 +21,13 @@ overlay_marks(UNUSED int dir, UNUSED const char *name)
 	return 0;
 }
 
+int
+overlay_whiteout(UNUSED int dir, UNUSED const char *name)
+{
+	errno = ENOTSUP;
+	return -1;
+}
+
 struct timespec
 overlay_time_barrier(void)
 {

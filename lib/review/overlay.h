@@ -15,6 +15,8 @@ int overlay_available(struct error *);
 int overlay_probe(const char *dir, struct error *);
 /* The overlay_mark bits of a readable file or directory in an upper layer. */
 unsigned overlay_marks(int dir, const char *name);
+/* Marks a missing name in an upper layer as deleted.  Sets errno. */
+int overlay_whiteout(int dir, const char *name);
 
 /*
  * Returns a time that divides file timestamps: every earlier change has an

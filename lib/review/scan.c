@@ -6,6 +6,7 @@
 
 #include "review/nofollow.h"
 #include "review/overlay.h"
+#include "review/rename_record.h"
 #include "review/scan.h"
 #include "util/dir.h"
 #include "util/fd.h"
@@ -281,6 +282,17 @@ resolve_orphans(struct changes *all)
 			c->flags |= CHANGE_CONFLICT;
 }
 
+static int
+settle_rename(const struct changeset *set, size_t layer, struct error *err)
+{
+	const char *upper = set->layers.v[layer].upper;
+	autoclose int dir = dir_open(AT_FDCWD, upper);
+
+	if (dir >= 0 && rename_record_settle(dir) < 0)
+		return error_sys(err, "cannot finish a rename in %s", upper);
+	return 0;
+}
+
 int
 scan_layer(struct changeset *set, size_t layer, struct error *err)
 {
@@ -289,6 +301,8 @@ scan_layer(struct changeset *set, size_t layer, struct error *err)
 	struct layer_scan scan = { set, layer, root.mode, { 0 }, { 0 }, err };
 	struct stat st;
 
+	if (settle_rename(set, layer, err) < 0)
+		return -1;
 	nofollow_stat(&scan.real, lower, &st);
 	const struct parent_dir top = { true, true, false, true,
 		st.st_ino != root.inode };

@@ -181,14 +181,15 @@ meanwhile() {
 	git add old
 	git commit -qm second
 	chmod 555 shut/read-only
-	defer chmod 755 shut/read-only
+	defer chmod -R u+w .
 	sbx-run --review -c 'git mv old new && git commit -qm third &&
-	    ! perl -e "rename q(shut), q(open) or exit 1" && test -f shut/a/file'
+	    perl -e "rename q(shut), q(open) or exit 1"'
 	assert_exists old/sub/file
 	sbx-run --apply
-	assert_equal "$(git status -s) $(stat -c %a new/sub)" "?? shut/ 750"
-	assert_equal "$(echo * shut/*/* new/*)" \
-	    "new shut shut/a/file shut/read-only/file new/empty new/file new/link new/sub"
+	assert_equal "$(git status -s) $(stat -c %a new/sub open/read-only | xargs)" \
+	    "?? open/ 750 555"
+	assert_equal "$(echo * open/*/* new/*)" \
+	    "new open open/a/file open/read-only/file new/empty new/file new/link new/sub"
 }
 
 @test "an installer under review finds a tool's home in its usual place" {

@@ -4,8 +4,12 @@
  */
 #pragma once
 
+#include "linux/notify/file_name.h"
+
 /*
- * Replaces a directory with a new one, wholly in the upper layer, that has the
- * same entries and mode.  After a failure every entry is back in its place.
+ * Renames such a directory, in the steps that review/rename_record.h lists.
+ * flags are those of renameat2(2).  Returns 0, or -1 and errno.  Only after EIO
+ * has anything changed: the new name is then whole, and the old one remains.
  */
-int copy_up_directory(int parent, const char *name);
+int copy_up_rename(
+    const struct file_name *from, const struct file_name *to, unsigned flags);

@@ -91,10 +91,7 @@ rename_even_if_lower(const struct guard_call *call)
 	if (!region->cache &&
 	    (!paths_layout(paths)->holds_writes || region->unguarded))
 		return -1;
-	if (copy_up_directory(source->dir, source->leaf) == 0)
-		return rename_entry(call);
-	errno = EXDEV;
-	return -1;
+	return copy_up_rename(source, &call->name, call->flags);
 }
 
 static int

@@ -57,6 +57,12 @@ overlay_marks(int dir, const char *name)
 	return marks;
 }
 
+int
+overlay_whiteout(int dir, const char *name)
+{
+	return mknodat(dir, name, S_IFCHR, 0);
+}
+
 /* File times come from CLOCK_REALTIME_COARSE: wait until it has caught up. */
 struct timespec
 overlay_time_barrier(void)
