@@ -14,6 +14,7 @@
 #include "linux/mount/layer_refresh.h"
 #include "linux/os/mount_fd.h"
 #include "review/overlay.h"
+#include "review/rename_record.h"
 #include "settings/tool_caches.h"
 #include "util/dir.h"
 #include "util/fd.h"
@@ -73,16 +74,19 @@ count_layers(struct layer_stack *stack)
 	}
 }
 
+/* Repairs each layer whose run has ended.  Returns whether all have. */
 static bool
-is_alone(const struct layer_stack *stack)
+settle_layers(const struct layer_stack *stack)
 {
+	bool alone = true;
+
 	for (int n = 0; n < stack->count; n++) {
 		autoclose int lock = lock_layer(stack, n);
 
-		if (lock < 0)
-			return false;
+		if (lock < 0 || rename_record_settle(lock) < 0)
+			alone = false;
 	}
-	return true;
+	return alone;
 }
 
 /* From the top down, so that the numbers never have a gap. */
@@ -263,7 +267,7 @@ cache_layers_mount(
 	if (dir < 0 || flock(dir, LOCK_EX) < 0)
 		return -1;
 	count_layers(&stack);
-	if (is_alone(&stack) && merge_layers(&stack) == 0)
+	if (settle_layers(&stack) && merge_layers(&stack) == 0)
 		layer_refresh(dir, path);
 	layer_refresh_note_start(dir);
 	int result =
