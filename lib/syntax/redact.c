@@ -8,6 +8,8 @@
 #include "util/text.h"
 
 #define BLANKS " \t\r\n"
+#define LOWER "abcdefghijklmnopqrstuvwxyz"
+#define UPPER "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define DIGITS "0123456789"
 #define NAME_LEN_MAX 1024
 
@@ -17,8 +19,8 @@ static const char jvm_options[] = "-Xm* -Xss* -XX:* -Dfile.encoding=* -Duser.* "
 
 static const char *const secret_words[] = { "token", "password", "_auth" };
 
-static bool
-is_listed(const char *patterns, const char *name)
+bool
+redact_matches(const char *patterns, const char *name)
 {
 	autofree char *list = xstrdup(patterns), *plain = xstrdup(name);
 
@@ -44,14 +46,14 @@ is_reference(const char *value)
 	return strcmp(value, "}") == 0 || strcmp(value, "}\"") == 0;
 }
 
-/* Whether a URL's authority is a name in lower case, and perhaps a port. */
+/* Whether a URL's authority is a name, and perhaps a port. */
 static bool
 is_plain_host(const char *host)
 {
 	/* A variable, or an IPv6 address.  The "@" further on ends the span. */
 	if (text_starts(host, "${") || *host == '[')
 		host += strcspn(host, "}]/@") + 1;
-	host += strspn(host, "abcdefghijklmnopqrstuvwxyz.-_" DIGITS);
+	host += strspn(host, LOWER UPPER DIGITS ".-_");
 	if (*host == ':' && isdigit((uint8_t)host[1]))
 		host += 1 + strspn(host + 1, DIGITS);
 	return *host == '/';
@@ -60,21 +62,21 @@ is_plain_host(const char *host)
 /*
  * Whether an "@" after the host may be the end of a secret with a slash in it.
  * A path has one too, as in host/@scope or example.com/feed@view.  It is taken
- * for that if two of three signs agree: the host has a dot, the "@" follows a
- * slash, and what comes next does not look like a host.
+ * for that if three of four signs agree: the host has a dot, it has no capital,
+ * the "@" follows a slash, and what comes next does not look like a host.
  */
 static bool
 may_end_secret(const char *host, const char *at)
 {
-	int signs = (host[strcspn(host, "./")] == '.') + (at[-1] == '/') +
+	int signs = (host[strcspn(host, "./")] == '.') +
+	    (host[strcspn(host, UPPER "/")] == '/') + (at[-1] == '/') +
 	    (strcspn(at, ".:") >= strcspn(at, "/"));
 
-	return !is_plain_host(host) || signs < 2;
+	return !is_plain_host(host) || signs < 3;
 }
 
-/* What follows a URL's user and password, or NULL if that cannot be told. */
-static const char *
-skip_user(const char *host)
+const char *
+redact_skip_user(const char *host)
 {
 	while (host[strcspn(host, "@/?")] == '@')
 		host = strchr(host, '@') + 1;
@@ -84,19 +86,22 @@ skip_user(const char *host)
 	return host;
 }
 
-/* Appends a word, without the user, password and query if it is a URL. */
-static void
+/*
+ * Appends a word, without the user, password and query if it is a URL.  Returns
+ * false if the host had to go too.
+ */
+static bool
 add_word(struct buf *out, const char *word)
 {
 	const char *start = strstr(word, "://");
 
 	if (start == NULL) {
 		buf_adds(out, word);
-		return;
+		return true;
 	}
 	start += strlen("://");
 	buf_add(out, word, start - word);
-	const char *host = skip_user(start);
+	const char *host = redact_skip_user(start);
 	if (host == NULL) {
 		host = strrchr(start, '@');
 		host += strcspn(host, "\"'");
@@ -109,6 +114,7 @@ add_word(struct buf *out, const char *word)
 	size_t len = strcspn(host, "?;");
 	buf_add(out, host, len);
 	buf_adds(out, host + len + strcspn(host + len, "\"'"));
+	return *start == '\0' || strcspn(host, "\"'") > 0;
 }
 
 /* An alias of gh is a command line, where anything but plain words is unsafe.
@@ -117,7 +123,15 @@ static bool
 is_unsafe_alias(const char *name, const char *value)
 {
 	return text_starts(name, "aliases.") &&
-	    value[strspn(value, "abcdefghijklmnopqrstuvwxyz -@'\"")] != '\0';
+	    value[strspn(value, LOWER " -@'\"")] != '\0';
+}
+
+void
+redact_note_loss(struct redaction *r, const char *name)
+{
+	r->removed = true;
+	if (r->lost != NULL && redact_matches(r->allowed, name))
+		r->lost(r, name);
 }
 
 char *
@@ -129,10 +143,13 @@ redact_value(struct redaction *r, const char *name, const char *value)
 	if (strcasecmp(value, "true") == 0 || strcasecmp(value, "false") == 0 ||
 	    (r->keeps_references && is_reference(value)))
 		return xstrdup(value);
-	/* Each JDBC driver has its own place for a password. */
-	if (!is_listed(r->allowed, name) || strstr(value, "jdbc:") != NULL ||
-	    is_unsafe_alias(name, value)) {
+	if (!redact_matches(r->allowed, name) || is_unsafe_alias(name, value)) {
 		r->removed = true;
+		return NULL;
+	}
+	/* Each JDBC driver has its own place for a password. */
+	if (strstr(value, "jdbc:") != NULL) {
+		redact_note_loss(r, name);
 		return NULL;
 	}
 	for (const char *at = value; *at != '\0';) {
@@ -140,9 +157,10 @@ redact_value(struct redaction *r, const char *name, const char *value)
 		size_t len = strcspn(at + space, BLANKS);
 		autofree char *word = xstrndup(at + space, len);
 
-		if (!jvm || is_listed(jvm_options, word)) {
+		if (!jvm || redact_matches(jvm_options, word)) {
 			buf_add(&out, at, space);
-			add_word(&out, word);
+			if (!add_word(&out, word))
+				redact_note_loss(r, name);
 		}
 		at += space + len;
 	}
@@ -158,7 +176,7 @@ redact_json(struct redaction *r, const char *text)
 	const char *name;
 
 	json_object_foreach(all, name, value) {
-		if (json_is_boolean(value) || is_listed(r->allowed, name))
+		if (json_is_boolean(value) || redact_matches(r->allowed, name))
 			json_object_set(kept, name, value);
 	}
 	r->removed |= !json_equal(all, kept);
@@ -177,7 +195,7 @@ add_git_setting(void *arg, const char *key, const char *value)
 	struct redaction *r = arg;
 	int section = (int)strcspn(key, ".");
 
-	if (!is_listed(r->allowed, key)) {
+	if (!redact_matches(r->allowed, key)) {
 		r->removed = true;
 		return;
 	}
@@ -199,7 +217,7 @@ has_user(const char *text)
 		text += strlen("://");
 		autofree char *url = xstrndup(text, strcspn(text, BLANKS));
 
-		if (skip_user(url) != url)
+		if (redact_skip_user(url) != url)
 			return true;
 	}
 	return false;

@@ -34,6 +34,9 @@ struct redaction {
 	bool keeps_references; /* to a variable: a value that is only ${NAME} */
 	redact_hook *hook;     /* or NULL; only for the first five syntaxes */
 	void *arg;
+	/* Told of a listed entry that does not keep its meaning; or NULL. */
+	void (*lost)(const struct redaction *, const char *name);
+	const char *file; /* for lost to name */
 
 	struct buf copy; /* the result, which the caller frees */
 	bool removed;	 /* an entry, or a part of a value */
@@ -44,6 +47,15 @@ void redact(struct redaction *, const char *text);
 
 /* For the readers of each syntax. */
 
+/* Whether name matches one of patterns, which are written as in allowed. */
+bool redact_matches(const char *patterns, const char *name);
+/*
+ * Given what follows a URL's "://", returns what follows its user and password,
+ * or NULL if that cannot be told.
+ */
+const char *redact_skip_user(const char *host);
+/* Records that an entry was emptied, cut short or dropped for its form. */
+void redact_note_loss(struct redaction *, const char *name);
 /* What the copy may hold of an entry's value, or NULL.  The caller frees it. */
 char *redact_value(struct redaction *, const char *name, const char *value);
 void redact_lines(struct redaction *, const char *text);

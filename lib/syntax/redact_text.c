@@ -97,6 +97,6 @@ redact_text_judge(struct redaction *r, const char *name, const char *value)
 	    (redact_text_brackets(value) == 0 ||
 		(r->syntax != REDACT_YAML && r->syntax != REDACT_TOML)))
 		return redact_value(r, name, value);
-	r->removed = true;
+	redact_note_loss(r, name);
 	return NULL;
 }

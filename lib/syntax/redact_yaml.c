@@ -1,5 +1,6 @@
 /* Redacts YAML, as far as tools' settings use it: mappings, lists and scalars.
  */
+#include <ctype.h>
 #include <string.h>
 
 #include "syntax/redact_text.h"
@@ -20,6 +21,7 @@ struct yaml_reader {
 	size_t depth;
 	/* The least indent that continues a value, or 0. */
 	size_t continued_from;
+	char *kept; /* the name of that value, if it is in the copy */
 	struct buf name;
 };
 
@@ -43,8 +45,10 @@ add_scalar(struct yaml_reader *y, const char *line, size_t len, const char *key)
 	autofree char *kept = redact_text_judge(r, name, value);
 
 	y->continued_from = strspn(line, " ") + 1;
+	free(TAKE(y->kept));
 	if (kept == NULL)
 		return;
+	y->kept = TAKE(name);
 	for (size_t i = 0; i < y->depth; i++) {
 		autofree char *parent = TAKE(y->parents[i].line);
 
@@ -104,6 +108,8 @@ add_yaml_line(struct yaml_reader *y, const char *line)
 	/* A line of a long string may look like an entry. */
 	if (y->continued_from > 0 && indent >= y->continued_from) {
 		y->redaction->removed = true;
+		if (y->kept != NULL)
+			redact_note_loss(y->redaction, y->kept);
 		return;
 	}
 	y->continued_from = 0;
@@ -154,6 +160,22 @@ starts_flow(const char *line)
 	return *word == '[' || *word == '{' || *value == '[' || *value == '{';
 }
 
+/* Drops the ">-" or "|" of a block that reads the same as a plain value. */
+static void
+drop_block_mark(char *line, const char *next)
+{
+	char *colon = line + yaml_key_len(line);
+	const char *mark = colon + strspn(colon, ": \t");
+
+	if ((*mark != '>' && *mark != '|') ||
+	    mark[1 + strspn(mark + 1, "-+ \t")] != '\0' ||
+	    !isalnum((uint8_t)next[strspn(next, " ")]))
+		return;
+	autofree char *key = xstrndup(line, colon + 1 - line);
+	if (yaml_continues(key, 0, next))
+		colon[1] = '\0';
+}
+
 static char *
 take_yaml_entry(const char **text)
 {
@@ -163,10 +185,11 @@ take_yaml_entry(const char **text)
 	for (bool more = true; more;) {
 		autofree char *line = redact_text_take_line(text, "#");
 
+		*text = redact_text_next_content(*text, "#");
+		drop_block_mark(line, *text);
 		buf_printf(&entry, "%s%s", entry.len > 0 ? " " : "", line);
 		if (open > 0 || starts_flow(line))
 			open += redact_text_brackets(line);
-		*text = redact_text_next_content(*text, "#");
 		more = **text != '\0' && yaml_continues(line, open, *text);
 	}
 	return buf_take(&entry);
@@ -185,5 +208,6 @@ redact_yaml(struct redaction *r, const char *text)
 			add_yaml_line(&y, line);
 	}
 	leave_parents(&y, 0);
+	free(y.kept);
 	buf_free(&y.name);
 }

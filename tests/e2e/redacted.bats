@@ -183,6 +183,30 @@ SAFE=$'ignore-scripts=true\n@corp:registry=https://registry.test/npm/'
 	    "$(sed s/hunter2// ~/.cargo/config.toml | python3 -c "$parse")"
 }
 
+@test "Maven's properties keep a repository's URL, and no other" {
+	put .m2/settings.xml '<settings><profiles><profile><properties>' \
+	    '<corp.repo.url>https://kept.test</corp.repo.url>' \
+	    '<db.url>Server=x;Password=hunter2</db.url>' \
+	    '<report.webhook.url>https://hooks.test/hunter2</report.webhook.url>' \
+	    '</properties></profile></profiles></settings>'
+	run -0 sbx-run cat ~/.m2/settings.xml
+	assert_output_has kept.test
+	refute_output_has hunter2
+}
+
+@test "a listed setting that is emptied is named once, without its value" {
+	put .npmrc registry=https://hunter2/x@h.test/ _auth=hunter2 \
+	    @a:registry=https://me:hunter2@H.test/@a/
+	put .yarnrc.yml 'yarnPath: >-' '  two' '  hunter2' 'npmAuthToken: |' '  a' '  b'
+	put .cargo/config.toml '[registries.a]' 'index = "https://u:hunter2/x@h.test"'
+	run -0 sbx-run -p rust true
+	assert_equal "${#lines[@]}" 3
+	assert_output_has "does not get registry from $HOME/.npmrc"
+	assert_output_has "does not get yarnPath from $HOME/.yarnrc.yml"
+	assert_output_has "does not get index from $HOME/.cargo/config.toml"
+	refute_output_has hunter2
+}
+
 @test "untrusted keeps the safe settings, and git's name and e-mail" {
 	put_npmrc
 	put .gitconfig '[user]' 'name = A "\"B\""' '[include]' 'path = ~/.mail' \

@@ -69,6 +69,25 @@ static const struct {
 	    "1\n]\n",
 	    "s:\n  x: \n    a: 'http://h'\n    n: \n      a: [1, 2]\n"
 	    "  y:\n    a: http://i\nl: [   1 ]\n" },
+	{ REDACT_NPMRC, "a", "a=https://H.test/npm/@s/",
+	    "a=https://H.test/npm/@s/\n" },
+	{ REDACT_NPMRC, "a", "a=https://v1.A/SECRET@h/", "a=https://\n" },
+	{ REDACT_YAML, "a *.a",
+	    "t: >-\n  SECRET\na: >-\n  http://h\nu: |\n  a: SECRET\n",
+	    "a: http://h\n" },
+	{ REDACT_TOML_TOKENS, "",
+	    "a = ['x http://u:SECRET@h/?q y', 'ssh://git@h', "
+	    "'ssh://u:SECRET@h']\n[s.'git+https://SECRET@h']",
+	    "a = ['x http://h/?q y', 'ssh://git@h', 'ssh://h']\n"
+	    "[s.'git+https://h']" },
+	{ REDACT_TOML_TOKENS, "",
+	    "A_TOKEN = { force = true, value = 'SECRET' }\nB = { value = 'b' "
+	    "}\n"
+	    "db_password.value = 'SECRET'\nAWS_SECRET_ACCESS_KEY = 'SECRET'\n"
+	    "TOKENIZERS = 'c'\n[env.'API_KEY']\nvalue = 'SECRET'",
+	    "A_TOKEN = { force = true, value = \"\" }\nB = { value = 'b' }\n"
+	    "db_password.value = \"\"\nAWS_SECRET_ACCESS_KEY = \"\"\n"
+	    "TOKENIZERS = 'c'\n[env.'API_KEY']\nvalue = \"\"" },
 	{ REDACT_YAML, "a", "a: [\nt: SECRET\n", "" },
 	{ REDACT_YAML, "a", "t: SECRET[\na: 1\n", "a: 1\n" },
 	{ REDACT_XML, "", "<r><m>SECRET", "<r></r>\n" },

@@ -51,6 +51,28 @@ read_git_include(struct builder *b, const char *path, struct buf *text)
 		file_read(file->path, FILE_MAX, text, &ignored);
 }
 
+/* Takes text.  A file may be copied to several places, but is named once. */
+static void
+tell_once(char *text)
+{
+	static struct strv told;
+
+	if (!strv_has(&told, text)) {
+		msg_notice("%s", text);
+		strv_add(&told, text);
+	}
+	free(text);
+}
+
+static void
+tell_of_loss(const struct redaction *r, const char *name)
+{
+	tell_once(xasprintf("the command does not get %s from %s: its value "
+			    "cannot be told from a secret (allow: --allow-read "
+			    "%s)",
+	    name, r->file, r->file));
+}
+
 static bool
 make_copy(struct builder *b, const struct tool_settings *tool,
     const struct path_node *file, struct redaction *r)
@@ -60,7 +82,8 @@ make_copy(struct builder *b, const struct tool_settings *tool,
 	struct error err;
 
 	*r = (struct redaction){ tool->syntax, tool->allowed,
-		.keeps_references = !b->home->private_home };
+		.keeps_references = !b->home->private_home,
+		.lost = tell_of_loss, .file = file->path };
 	if (strcmp(tool->path, ".npmrc") == 0) {
 		r->hook = b->options->npm_secret;
 		r->arg = b->options->npm_secret_arg;
@@ -68,8 +91,9 @@ make_copy(struct builder *b, const struct tool_settings *tool,
 	if (must_stay_hidden(b, file, path))
 		return false;
 	if (file_read(file->path, FILE_MAX, &text, &err) < 0) {
-		msg_notice("the command does not get the settings in %s: %s",
-		    path, err.text);
+		tell_once(
+		    xasprintf("the command does not get the settings in %s: %s",
+			path, err.text));
 		r->removed = true;
 		return false;
 	}
@@ -84,10 +108,10 @@ make_copy(struct builder *b, const struct tool_settings *tool,
 	if (tool->syntax == REDACT_TOML_TOKENS &&
 	    grants_resolve(b, b->home, tool->path, NULL) == NULL) {
 		if (r->removed || !b->options->features.overrides)
-			msg_notice(
+			tell_once(xasprintf(
 			    "the command may not get the settings in %s: "
 			    "a command could have made a link on the way to it",
-			    path);
+			    path));
 		buf_free(&r->copy);
 		return false;
 	}

@@ -53,7 +53,13 @@ static const char maven[] =
     "profiles.profile.pluginRepositories.* "
     "profiles.profile.properties.maven.compiler.* "
     "profiles.profile.properties.project.build.* "
-    "profiles.profile.properties.*url";
+    /* Any other URL may be a webhook's, or a database's with its password. */
+    "profiles.profile.properties.*repo[.-]url "
+    "profiles.profile.properties.*repourl "
+    "profiles.profile.properties.*repository[.-]url "
+    "profiles.profile.properties.*repositoryurl "
+    "profiles.profile.properties.*nexus[.-]url "
+    "profiles.profile.properties.*artifactory[.-]url";
 
 static const char docker[] = "currentContext *Format detachKeys experimental "
 			     "features aliases cliPluginsExtraDirs";
