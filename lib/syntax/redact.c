@@ -69,8 +69,8 @@ static bool
 may_end_secret(const char *host, const char *at)
 {
 	int signs = (host[strcspn(host, "./")] == '.') +
-	    (host[strcspn(host, UPPER "/")] == '/') + (at[-1] == '/') +
-	    (strcspn(at, ".:") >= strcspn(at, "/"));
+	    !isupper((uint8_t)host[strcspn(host, UPPER "$/")]) +
+	    (at[-1] == '/') + (strcspn(at, ".:") >= strcspn(at, "/"));
 
 	return !is_plain_host(host) || signs < 3;
 }
