@@ -58,6 +58,19 @@ has_remote(struct builder *b, struct path_node *gitdir, const char *pattern)
 	return false;
 }
 
+/* At the top of a working tree, git also tries $PWD/.git.  Otherwise NULL. */
+static char *
+path_through_links(struct builder *b, const struct path_node *gitdir)
+{
+	const char *pwd = getenv("PWD");
+
+	if (pwd == NULL || pwd[0] != '/' || gitdir->parent != b->project)
+		return NULL;
+	autofree char *real = path_resolve(pwd);
+	return strcmp(real, b->project->path) == 0 ? path_join(pwd, ".git") :
+						     NULL;
+}
+
 /* Whether the condition of an includeIf, in a file in dir, is true. */
 static bool
 holds(struct builder *b, const char *dir, const char *condition)
@@ -80,12 +93,12 @@ holds(struct builder *b, const char *dir, const char *condition)
 	if ((pattern = after(condition, fold ? "gitdir/i:" : "gitdir:")) ==
 	    NULL)
 		return false;
-	if (text_starts(pattern, "~/"))
-		return matches(b->home->path, pattern + 1, gitdir->path, fold);
-	if (text_starts(pattern, "./"))
-		return matches(dir, pattern + 1, gitdir->path, fold);
-	return matches(
-	    *pattern == '/' ? "" : "/**/", pattern, gitdir->path, fold);
+	const char *start = *pattern == '/' ? "" : "/**/";
+	if (text_starts(pattern, "~/") || text_starts(pattern, "./"))
+		start = *pattern++ == '~' ? b->home->path : dir;
+	autofree char *linked = path_through_links(b, gitdir);
+	return matches(start, pattern, gitdir->path, fold) ||
+	    (linked != NULL && matches(start, pattern, linked, fold));
 }
 
 static bool
