@@ -10,13 +10,9 @@
 #include "run/file_copies.h"
 #include "settings/merge.h"
 #include "settings/tool_caches.h"
-#include "util/dir.h"
 #include "util/fd.h"
 #include "util/file.h"
 #include "util/path.h"
-
-/* Our copies have this modification time, which any write changes. */
-#define UNCHANGED 1000000000
 
 static bool
 holds(int dir, const char *name, const char *content)
@@ -48,8 +44,8 @@ write_link(int dir, const struct file_copy *copy, struct error *err)
 static int
 write_copy(const struct file_copy *copy, struct error *err)
 {
-	static const struct timespec times[] = { { UNCHANGED, 0 },
-		{ UNCHANGED, 0 } };
+	static const struct timespec times[] = { { TOOL_CACHES_COPY_TIME, 0 },
+		{ TOOL_CACHES_COPY_TIME, 0 } };
 	autodircache struct dir_cache cache = { 0 };
 	int dir = nofollow_make_parent(&cache, copy->path, 0700);
 	const char *name = path_name(copy->path);
@@ -61,7 +57,7 @@ write_copy(const struct file_copy *copy, struct error *err)
 	/* An empty file is what a mount on this name leaves behind. */
 	if (copy->variable == NULL &&
 	    fstatat(dir, name, &st, AT_SYMLINK_NOFOLLOW) == 0 &&
-	    st.st_mtime != UNCHANGED && st.st_size > 0)
+	    st.st_mtime != TOOL_CACHES_COPY_TIME && st.st_size > 0)
 		return 0;
 	if (!copy->link && holds(dir, name, copy->content))
 		return 0;
@@ -73,35 +69,35 @@ write_copy(const struct file_copy *copy, struct error *err)
 	return 0;
 }
 
-static void
-remove_copy(const char *path)
-{
-	autofree char *parent = path_parent(path);
-	struct stat st;
-
-	if (lstat(path, &st) < 0 || st.st_mtime != UNCHANGED)
-		return;
-	autoclose int dir = dir_open(AT_FDCWD, parent);
-	if (dir >= 0)
-		unlinkat(dir, path_name(path), 0);
-}
-
 int
 file_copies_write(
     const struct policy *policy, struct strv *env, struct error *err)
 {
-	/* A run with layers may have left a link where a tool's home is to be.
-	 */
-	if (!policy->settings->features.overrides)
-		tool_caches_unlink(
-		    policy->context, policy->settings, &(struct strv){ 0 });
 	VEC_FOREACH(copy, &paths_layout(policy->paths)->copies) {
 		if (copy->content == NULL)
-			remove_copy(copy->path);
-		else if (write_copy(copy, err) < 0)
+			tool_caches_remove_copy(copy->path);
+		else if (copy->move == NULL && write_copy(copy, err) < 0)
 			return -1;
 		if (copy->variable != NULL && getenv(copy->variable) == NULL)
 			strv_setenv(env, copy->variable, copy->path);
+	}
+	return 0;
+}
+
+int
+file_copies_write_moved(
+    const struct policy *policy, const struct strv *layered, struct error *err)
+{
+	/* An earlier run may have left a link where a tool's home is to be. */
+	tool_caches_unlink(policy->context, policy->settings, layered);
+	VEC_FOREACH(copy, &paths_layout(policy->paths)->copies) {
+		if (copy->move == NULL || copy->content == NULL)
+			continue;
+		if (tool_caches_is_needless(
+			policy->context, policy->settings, copy->move, layered))
+			tool_caches_remove_copy(copy->path);
+		else if (write_copy(copy, err) < 0)
+			return -1;
 	}
 	return 0;
 }

@@ -8,3 +8,9 @@
  * command has changed is left alone.
  */
 int file_copies_write(const struct policy *, struct strv *env, struct error *);
+/*
+ * Fills each tool's home that a profile has moved.  Call it once the mounts are
+ * made, with the directories that got a layer.
+ */
+int file_copies_write_moved(
+    const struct policy *, const struct strv *layered, struct error *);

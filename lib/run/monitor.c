@@ -5,10 +5,10 @@
 #include "job/inherit.h"
 #include "net/monitor/ca_files.h"
 #include "policy/command/environment.h"
+#include "run/file_copies.h"
 #include "run/monitor.h"
 #include "sandbox/init_message.h"
 #include "sandbox/start.h"
-#include "settings/tool_caches.h"
 #include "tty/terminal.h"
 #include "util/fd.h"
 #include "util/msg.h"
@@ -182,7 +182,8 @@ send_start(struct monitor *s)
 	if ((start.fixed.terminal = job->terminal != NULL))
 		terminal_initial_state(
 		    job->terminal, &start.fixed.modes, &start.fixed.size);
-	tool_caches_unlink(policy->context, policy->settings, &handle->caches);
+	if (file_copies_write_moved(policy, &handle->caches, s->err) < 0)
+		return -1;
 	environment_build_layered(policy->context, policy->settings,
 	    &handle->env, &handle->caches, &start.env);
 	ca_files_environment(&handle->env, &start.env);

@@ -1,10 +1,14 @@
 #include <sys/stat.h>
 
+#include <fcntl.h>
 #include <pwd.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "settings/path_expand.h"
 #include "settings/tool_caches.h"
+#include "util/dir.h"
+#include "util/fd.h"
 #include "util/path.h"
 #include "util/text.h"
 
@@ -179,4 +183,17 @@ tool_caches_unlink(const struct context *context, const struct settings *s,
 		    !tool_caches_is_needless(context, s, set, layered))
 			unlink(moved);
 	}
+}
+
+void
+tool_caches_remove_copy(const char *path)
+{
+	autofree char *parent = path_parent(path);
+	struct stat st;
+
+	if (lstat(path, &st) < 0 || st.st_mtime != TOOL_CACHES_COPY_TIME)
+		return;
+	autoclose int dir = dir_open(AT_FDCWD, parent);
+	if (dir >= 0)
+		unlinkat(dir, path_name(path), 0);
 }

@@ -8,6 +8,8 @@
 
 /* Under the state directory.  It holds a directory for each project. */
 #define TOOL_CACHES_LAYERS "caches-v1"
+/* A copy of a settings file has this mtime, until a command writes it. */
+#define TOOL_CACHES_COPY_TIME 1000000000
 
 struct tool_cache {
 	const char *variable;
@@ -47,3 +49,5 @@ bool tool_caches_is_needless(const struct context *, const struct settings *,
  */
 void tool_caches_unlink(const struct context *, const struct settings *,
     const struct strv *layered);
+/* Removes a copy of a settings file, unless a command has changed it. */
+void tool_caches_remove_copy(const char *path);

@@ -88,6 +88,8 @@ struct file_copy {
 	char *content;	      /* NULL to remove an earlier run's copy */
 	const char *variable; /* that is to name it, or NULL */
 	bool link;	      /* content is a path for it to link to */
+	/* The environment.set entry that leads a tool there, or NULL. */
+	const struct entry *move;
 };
 
 struct file_copies {

@@ -157,8 +157,7 @@ static bool
 link_if_granted(
     struct builder *b, const struct path_node *file, const char *path)
 {
-	if (file == NULL || b->options->features.overrides ||
-	    !is_granted(b, file))
+	if (file == NULL || !is_granted(b, file))
 		return false;
 	VEC_PUSH(&b->layout->copies,
 	    (struct file_copy){
@@ -166,20 +165,28 @@ link_if_granted(
 	return true;
 }
 
+/* The file that the tool reads outside, where a variable may have moved it. */
+static const struct path_node *
+find_file_in_use(struct builder *b, const struct tool_settings *tool)
+{
+	autofree char *outside = tool_caches_follow(b->context, tool->path);
+	autofree char *usual = path_join(b->context->home, tool->path);
+
+	/* A variable may lead into the project, where any link is hostile. */
+	if (strcmp(outside, usual) != 0 &&
+	    grants_resolve(b, b->home, outside, NULL) == NULL)
+		return NULL;
+	return find_file(b, tool, outside);
+}
+
 static void
 copy_to_private_home(struct builder *b, const struct tool_settings *tool)
 {
-	autofree char *outside = tool_caches_follow(b->context, tool->path);
 	autofree char *path = path_join(b->context->private_home, tool->path);
-	autofree char *usual = path_join(b->context->home, tool->path);
-	/* A variable may lead into the project, where any link is hostile. */
-	const struct path_node *file = strcmp(outside, usual) == 0 ||
-		grants_resolve(b, b->home, outside, NULL) != NULL ?
-	    find_file(b, tool, outside) :
-	    NULL;
+	const struct path_node *file = find_file_in_use(b, tool);
 	struct redaction r;
 
-	if (link_if_granted(b, file, path))
+	if (!b->options->features.overrides && link_if_granted(b, file, path))
 		return;
 	if (file == NULL || !make_copy(b, tool, file, &r)) {
 		VEC_PUSH(&b->layout->copies,
@@ -217,38 +224,47 @@ copy_to_tmpdir(struct builder *b, const struct tool_settings *tool,
 			buf_take(&r.copy), .variable = tool->variable });
 }
 
-static bool
-is_moved(const struct builder *b, const struct tool_cache *home)
+/* The entry of a profile that may move a tool's home, or NULL. */
+static const struct entry *
+find_move(const struct builder *b, const struct tool_cache *home)
 {
 	VEC_FOREACH(set, settings_list(b->settings, KEY_ENV_SET))
 		if (tool_caches_find(set) == home)
-			return true;
-	return false;
+			return set;
+	return NULL;
 }
 
 /*
- * A profile moves a tool's home where its cache can have no layer.  A copy
- * there must go once this policy would not show it, or a layer could take it
- * in.
+ * A profile moves a tool's home where its cache can have no layer, which is
+ * known only once the mounts are made.  A copy there must go once this policy
+ * would not show it.
  */
 static void
-copy_to_moved_home(struct builder *b, const struct tool_settings *tool,
-    const struct path_node *file)
+copy_to_moved_home(struct builder *b, const struct tool_settings *tool)
 {
 	const struct tool_cache *home = tool_caches_named(tool->home);
+	const struct entry *move = find_move(b, home);
+	struct file_copies *copies = &b->layout->copies;
 	autofree char *path = xasprintf(
 	    "%s/%s/%s", b->context->cache, home->moved, path_name(tool->path));
-	bool shown_there = file != NULL && !b->options->features.overrides &&
-	    !b->home->private_home && is_moved(b, home);
-	char *content = NULL;
+	bool wanted = move != NULL &&
+	    (!b->home->private_home || (tool->flags & TOOL_PRIVATE_HOME));
+	const struct path_node *file =
+	    wanted ? find_file_in_use(b, tool) : NULL;
 	struct redaction r;
 
-	if (shown_there && link_if_granted(b, file, path))
-		return;
-	if (shown_there && make_copy(b, tool, file, &r))
-		content = buf_take(&r.copy);
-	VEC_PUSH(&b->layout->copies,
-	    (struct file_copy){ TAKE(path), .content = content });
+	/* Under a private home, an earlier row may be for the same file. */
+	VEC_FOREACH(copy, copies)
+		if (strcmp(copy->path, path) == 0)
+			return;
+	if (!link_if_granted(b, file, path)) {
+		bool made = file != NULL && make_copy(b, tool, file, &r);
+
+		VEC_PUSH(copies,
+		    (struct file_copy){ TAKE(path),
+			.content = made ? buf_take(&r.copy) : NULL });
+	}
+	copies->v[copies->n - 1].move = move;
 }
 
 static void
@@ -281,7 +297,7 @@ add_file(struct builder *b, const struct tool_settings *tool)
 	if (b->home->private_home && (tool->flags & TOOL_PRIVATE_HOME))
 		copy_to_private_home(b, tool);
 	if (tool->home != NULL)
-		copy_to_moved_home(b, tool, file);
+		copy_to_moved_home(b, tool);
 	if (file == NULL || is_granted(b, file))
 		return;
 	struct precedence s = builder_precedence(b, file);

@@ -88,7 +88,7 @@ const struct tool_settings tool_settings_table[] = {
 	{ ".cargo/credentials", REDACT_TOML, "", .flags = 0 },
 	{ ".cargo/credentials.toml", REDACT_TOML, "", .flags = 0 },
 	{ ".cargo/config.toml", REDACT_TOML, cargo,
-	    .flags = TOOL_PRIVATE_HOME | TOOL_PRIVATE_HOME_ONLY },
+	    TOOL_PRIVATE_HOME | TOOL_PRIVATE_HOME_ONLY, .home = "CARGO_HOME" },
 	/* Any other key may change what is built. */
 	{ ".cargo/config.toml", REDACT_TOML_TOKENS, "", TOOL_OPEN,
 	    .home = "CARGO_HOME" },
