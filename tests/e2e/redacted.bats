@@ -72,8 +72,9 @@ SAFE=$'ignore-scripts=true\n@corp:registry=https://registry.test/npm/'
 		sbx-run --backend landlock -p rust true
 		# shellcheck disable=SC2086
 		run sbx-run --backend landlock -p rust $options -c \
-		    'cat "$SBX_RUN_CACHE/cargo/config.toml"'
-		assert_output_has 'No such file'
+		    'cat "$SBX_RUN_CACHE/cargo/config.toml"; echo ran'
+		assert_output_has ran
+		refute_output_has kept
 	done
 
 	# The back ends can take turns, and neither keeps an old copy.
@@ -82,6 +83,37 @@ SAFE=$'ignore-scripts=true\n@corp:registry=https://registry.test/npm/'
 		run -0 sbx-run --backend $backend -p rust -c \
 		    'cat "${CARGO_HOME:-$HOME/.cargo}/config.toml"'
 		assert_output "from = '$n'"
+	done
+}
+
+@test "a tool's settings follow its home on bubblewrap too" {
+	put .cargo/config.toml 'build.jobs = 7' 'registry.token = "hunter2"'
+	put .gradle/gradle.properties org.gradle.java.home=/kept key=hunter2
+	# HOME is not the one in passwd, which moves Gradle's home.
+	for profile in offline untrusted; do
+		run -0 sbx-run -p java -p $profile -c 'cat "$GRADLE_USER_HOME"/*'
+		assert_output org.gradle.java.home=/kept
+	done
+	run -0 sbx-run -p rust --deny-write ~/.cargo -c 'cat "$CARGO_HOME"/*'
+	assert_output $'build.jobs = 7\nregistry.token = ""'
+
+	# The moved home goes into a layer without its copy.
+	put .cargo/config.toml 'build.jobs = 8'
+	run -0 sbx-run -p rust cat ~/.cargo/config.toml
+	assert_output 'build.jobs = 8'
+}
+
+@test "untrusted follows an includeIf through a linked directory, as git does" {
+	put .gitconfig '[user]' 'email = home@mail.test' \
+	    '[includeIf "gitdir:~/work/"]' 'path = ~/.work'
+	put .work '[user]' 'email = work@mail.test'
+	ln -s "$OUTSIDE" ~/work
+	make_repo ~/work/a
+	for place in "$HOME/work/a work" "$OUTSIDE/a home"; do
+		cd "${place% *}"
+		assert_equal "$(git config user.email)" "${place##* }@mail.test"
+		run -0 sbx-run -p untrusted git config user.email
+		assert_output "${place##* }@mail.test"
 	done
 }
 

@@ -232,6 +232,10 @@ adopt_all(const struct policy *policy, const struct layer_stack *stack,
 			continue;
 		autofree char *name =
 		    xasprintf("%d%s", stack->own, place + strlen(path));
+		/* In the layer, a copy would cover the host's settings. */
+		VEC_FOREACH(copy, &paths_layout(policy->paths)->copies)
+			if (path_within(copy->path, old))
+				tool_caches_remove_copy(copy->path);
 		adopt(stack->dir, name, old, place);
 	}
 }
