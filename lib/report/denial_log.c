@@ -81,6 +81,7 @@ struct denial_log {
 	struct strv held;      /* lines to print if it fails */
 	unsigned lines[DENIAL_KINDS];
 	uint64_t refusals, repeats, unnamed;
+	uint64_t beside_keys; /* refused writes, as to ~/.ssh/known_hosts */
 };
 
 struct denial_record {
@@ -270,6 +271,12 @@ format_line(const struct denial_log *log, const struct denial_record *r)
 		    NULL;
 		if (profile != NULL)
 			buf_printf(&line, " (or: -p %s)", profile);
+	} else if (r->kind == DENIAL_WRITE && rule == NULL &&
+	    !r->verdict->sensitive &&
+	    fnmatch("*/.local/bin", r->target, FNM_LEADING_DIR) == 0) {
+		buf_adds(&line,
+		    " (to install a program, allow the installer's directory "
+		    "too, as in: -w ~/.local/bin/ -w ~/.local/share/uv/)");
 	}
 	return buf_take(&line);
 }
@@ -321,8 +328,10 @@ denial_log_deny_as(struct denial_log *log, enum denial kind, const char *target,
 	json_t *row = tally_row(&log->denials[kind], target);
 	const char *agent = NULL;
 	if (target[0] == '/' && kind != DENIAL_COMMAND &&
-	    key_advice_for(log->policy, target, &agent))
+	    key_advice_for(log->policy, target, &agent)) {
 		record.grant = grant = NULL;
+		log->beside_keys += kind == DENIAL_WRITE && agent == NULL;
+	}
 	autofree char *flag = record.flag =
 	    agent ? xstrdup(agent) : format_flag(&record);
 	if (log->events != NULL)
@@ -457,8 +466,10 @@ denial_log_finish(struct denial_log *log, struct error *err)
 	int result = 0;
 
 	summarise(log);
-	if (log->refusals == 0 && log->held.n == 0)
+	if (log->refusals == log->beside_keys && log->held.n == 0)
 		hints_print(log->policy, job);
+	if (job->outcome.started && job->unsandboxed == NULL)
+		hints_check_links(log->policy);
 	if (log->learn != NULL && job->outcome.started) {
 		if (job->unsandboxed != NULL || job->nested)
 			msg_warn("nothing is learned from a run with no "

@@ -1,10 +1,14 @@
 #include <sys/wait.h>
 
 #include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "report/hints.h"
+#include "report/key_advice.h"
+#include "util/dir.h"
 #include "util/msg.h"
 #include "util/path.h"
 #include "util/text.h"
@@ -91,35 +95,56 @@ likely_hidden_file(const struct policy *policy, const struct job *job)
 	return first ? hidden_namesake(policy, first) : NULL;
 }
 
+/* next is how to learn more, or NULL if --explain has told all that it can. */
+static void
+name_hidden_file(
+    const struct policy *policy, const char *path, const char *next)
+{
+	autobuf struct buf advice = { 0 };
+	const char *agent;
+	bool is_key = key_advice_for(policy, path, &agent);
+
+	if (agent != NULL) {
+		buf_printf(&advice, " (to use its keys: %s)", agent);
+	} else if (next != NULL) {
+		buf_printf(&advice, "; to find out, %s", next);
+	} else if (!is_key) {
+		buf_adds(&advice, " (allow: --allow-read ");
+		text_quote_visibly(&advice, path);
+		buf_addc(&advice, ')');
+	}
+	msg_notice("the command may have needed %s, which is hidden%s", path,
+	    buf_str(&advice));
+}
+
 /*
- * Only --explain and the options that imply it trap reads, so otherwise this
- * can only guess.  Where there is no likely file, a script's output is left
- * alone and only a person is told.
+ * This can only guess.  Only --explain and the options that imply it trap
+ * reads, and even they miss a program that gives up after stat(2).  Where there
+ * is no likely file, a script's output is left alone and only a person is told.
  */
 static void
-suggest_explain(const struct policy *policy, const struct job *job)
+suggest_hidden_file(const struct policy *policy, const struct job *job)
 {
 	const struct options *options = job->options;
+	bool explained = settings_bool(policy->settings, KEY_EXPLAIN);
 	bool any = false;
 
-	if (options->report != NULL || options->learn != NULL ||
-	    options->name != NULL ||
-	    settings_bool(policy->settings, KEY_EXPLAIN))
+	if (!explained &&
+	    (options->report != NULL || options->learn != NULL ||
+		options->name != NULL))
 		return;
-	const char *how = options->request.features.explains ?
+	const char *how = options->request.features.explains && !explained ?
 	    "run it again with --explain" :
 	    "ask --why read:PATH";
 	autofree char *path = likely_hidden_file(policy, job);
 	VEC_FOREACH(region, &paths_layout(policy->paths)->regions)
 		any |= hides_something(region);
 	if (path != NULL)
-		msg_notice("the command may have needed %s, which is hidden; "
-			   "to find out, %s",
-		    path, how);
+		name_hidden_file(policy, path, explained ? NULL : how);
 	else if (any && isatty(STDERR_FILENO))
 		msg_notice(
-		    "to find out whether the command needed a hidden file, %s",
-		    how);
+		    "to find out whether the command %s a hidden file, %s",
+		    explained ? "only looked for" : "needed", how);
 }
 
 void
@@ -128,5 +153,39 @@ hints_print(const struct policy *policy, const struct job *job)
 	if (job->outcome.exec_errno == ENOENT)
 		suggest_shell(job);
 	else if (exited_with_failure(job))
-		suggest_explain(policy, job);
+		suggest_hidden_file(policy, job);
+}
+
+static void
+check_link(const struct policy *policy, const char *dir, const char *name)
+{
+	autofree char *link = path_join(dir, name);
+	char text[PATH_MAX] = "";
+
+	if (readlink(link, text, sizeof(text) - 1) < 0 ||
+	    access(link, F_OK) == 0)
+		return;
+	autofree char *joined = path_join(dir, text);
+	autofree char *target = paths_resolve(policy->paths, joined);
+	const struct region *region = paths_region(policy->paths, target);
+
+	if (region->cache)
+		msg_warn("%s does not work outside: it leads into %s, where "
+			 "the command's writes are private (to install it for "
+			 "real, add: --allow-write %s)",
+		    link, region->path, region->path);
+}
+
+void
+hints_check_links(const struct policy *policy)
+{
+	VEC_FOREACH(region, &paths_layout(policy->paths)->regions) {
+		autostrv struct strv names = { 0 };
+
+		if (region->access == ACCESS_WRITE &&
+		    strcmp(path_name(region->path), "bin") == 0)
+			dir_list(AT_FDCWD, region->path, &names);
+		VEC_FOREACH(name, &names)
+			check_link(policy, region->path, *name);
+	}
 }

@@ -1,4 +1,4 @@
-/* Advice after a failure that no recorded denial explains. */
+/* Advice after a run, on what no recorded denial explains. */
 #pragma once
 
 #include "job/job.h"
@@ -6,3 +6,8 @@
 
 /* Prints at most one line, and does nothing after a success. */
 void hints_print(const struct policy *, const struct job *);
+/*
+ * Warns of each link in a writable bin directory that leads to a file that is
+ * only in a cache's layer, as "uv tool install" leaves.
+ */
+void hints_check_links(const struct policy *);

@@ -12,7 +12,7 @@ enum intent {
 	INTENT_MODIFY, /* change what is there */
 	INTENT_CREATE, /* make a file */
 	INTENT_MKDIR,
-	INTENT_REMOVE, /* or rename, or replace */
+	INTENT_REMOVE, /* or rename, replace, or make a link */
 };
 
 /* Each returns a grant, or NULL if there is none that is narrow enough. */

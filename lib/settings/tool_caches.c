@@ -162,6 +162,10 @@ tool_caches_is_needless(const struct context *context, const struct settings *s,
 	autofree char *place = tool_caches_place(context, tool);
 	autofree char *resolved = layered->n ? path_resolve(place) : NULL;
 
+	VEC_FOREACH(grant, settings_list(s, KEY_ALLOW_WRITE))
+		if (path_expand_covers(grant, place) &&
+		    !path_expand_covers(grant, context->home))
+			return true;
 	VEC_FOREACH(dir, layered)
 		if (path_within(resolved, *dir))
 			return true;

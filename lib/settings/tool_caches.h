@@ -38,7 +38,8 @@ bool tool_caches_is_builtin(const struct entry *);
 
 /*
  * Whether an environment.set entry would move a cache that can be written where
- * it is: in a private home, or in one of layered, which are resolved paths.
+ * it is: in a private home, under a grant that is narrower than the home
+ * directory, or in one of layered, which are resolved paths.
  */
 bool tool_caches_is_needless(const struct context *, const struct settings *,
     const struct entry *, const struct strv *layered);

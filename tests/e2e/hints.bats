@@ -41,6 +41,47 @@ setup_file() {
 	assert_output_has "whether the command needed a hidden file"
 }
 
+@test "--explain names a hidden file that was only looked for" {
+	mkdir ~/.aws
+	touch ~/.aws/config
+	run -1 sbx-run --explain test -f ~/.aws/config
+	assert_output_has "is hidden (allow: --allow-read $HOME/.aws/config)"
+	sbx-run --allow-read ~/.aws/config test -f ~/.aws/config
+	run on_terminal -- sbx-run --explain false
+	assert_output_has "ask --why read:PATH"
+}
+
+@test "a command that may have lacked an ssh key is pointed to the agent" {
+	mkdir ~/.ssh bin
+	touch ~/.ssh/{id_ed25519,known_hosts}
+	printf '#!/bin/sh\necho host >>~/.ssh/known_hosts; exit 255\n' >bin/ssh
+	chmod +x bin/ssh
+	run -255 sbx-run bin/ssh
+	assert_output_has "(to use its keys: --ssh-agent)"
+	run -1 sbx-run --explain test -f ~/.ssh/id_ed25519
+	assert_output_has "id_ed25519, which is hidden (to use its keys: --ssh-agent)"
+	refute_output_has allow-read
+}
+
+@test "an installer that links into a cache is given grants that work" {
+	local install='dir=${UV_TOOL_DIR:-~/.local/share/uv/tools}/tool
+	    mkdir -p $dir && touch $dir/run && ln -s $dir/run ~/.local/bin/$0'
+
+	mkdir -p ~/.local/{bin,share/uv}
+	run -1 sbx-run bash -c "$install" refused
+	assert_output_has "-w ~/.local/bin/ -w ~/.local/share/uv/)"
+	run -0 sbx-run -w ~/.local/bin bash -c "$install" dangling
+	assert_output_has "bin/dangling does not work outside"
+	assert_output_has "--allow-write $HOME/.local/share/uv)"
+	for backend in $(backends); do
+		run -0 sbx-run --backend "$backend" -w ~/.local/bin/ \
+		    -w ~/.local/share/uv/ bash -c "$install" "$backend"
+		assert_output ""
+		assert_equal "$(realpath -e ~/.local/bin/"$backend")" \
+		    ~/.local/share/uv/tools/tool/run
+	done
+}
+
 @test "a line of shell in place of a command is pointed to -c" {
 	run -127 sbx-run 'echo one'
 	assert_output_has "sbx-run -c 'echo one'"
