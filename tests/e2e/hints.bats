@@ -122,6 +122,23 @@ setup_file() {
 	sbx-run --set sandbox.allowNestedUserNamespaces=true unshare --user true
 }
 
+@test "on Landlock, every way to a user namespace is refused, and named" {
+	need_landlock
+	local calls='
+import ctypes, errno, struct
+libc = ctypes.CDLL(None, use_errno=True)
+number = ctypes.CDLL("libseccomp.so.2").seccomp_syscall_resolve_name
+NEWUSER = 0x10000000
+for name, *args in ((b"unshare", NEWUSER), (b"clone", NEWUSER, NEWUSER, 0, 0, 0),
+        (b"clone3", struct.pack("8Q", NEWUSER, *[0] * 7), 64)):
+    print(libc.syscall(number(name), *args), errno.errorcode[ctypes.get_errno()])'
+
+	run -0 sbx-run --backend landlock python3 -c "$calls"
+	assert_lines "-1 EPERM" "-1 EPERM" "-1 ENOSYS"
+	run -1 sbx-run --backend landlock unshare --user true
+	assert_output_has "refused a user namespace (the Landlock back end allows none"
+}
+
 @test "background processes that end with the command are counted" {
 	run -0 sbx-run -c 'sleep 100 & sleep 100 &'
 	assert_output_has "ended 2 background processes"

@@ -11,6 +11,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "linux/confine/seccomp_rules.h"
+
 /* A system call that is allowed when (argument number arg & mask) == value. */
 struct allowed_call {
 	int number;
@@ -59,12 +61,6 @@ struct allowed_call {
 #define ALLOW_STAT                                                     \
 	ALLOW(statx), ALLOW(fstat), ALLOW(newfstatat), ALLOW(fstatfs), \
 	    ALLOW_LEGACY(stat), ALLOW_LEGACY(lstat)
-#endif
-
-#ifdef __s390__
-#define CLONE_FLAGS_ARG 1
-#else
-#define CLONE_FLAGS_ARG 0
 #endif
 
 /* pthread_create(3), which falls back on clone when clone3 gives ENOSYS. */

@@ -6,6 +6,12 @@
 #include "util/buf.h"
 #include "util/error.h"
 
+#ifdef __s390__
+#define CLONE_FLAGS_ARG 1
+#else
+#define CLONE_FLAGS_ARG 0
+#endif
+
 /* A variant is a set of these.  The last two exclude each other. */
 enum {
 	FILTER_USER_NAMESPACES = 1 << 0, /* allow new ones */

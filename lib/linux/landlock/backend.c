@@ -168,7 +168,10 @@ launch(struct sandbox *sandbox, struct inherited_fds *fds, struct error *err)
 	autoclose int outer = rulesets.outer;
 	handle->lockdown_fd = rulesets.inner;
 	buf_add(&handle->lockdown, &variant, sizeof(variant));
-	if (result < 0 || seccomp_filter_build(0, &handle->lockdown, err) < 0 ||
+	/* filter.c refuses user namespaces, in a way that tells the user. */
+	if (result < 0 ||
+	    seccomp_filter_build(
+		FILTER_USER_NAMESPACES, &handle->lockdown, err) < 0 ||
 	    start_init(sandbox, &outer, err) < 0)
 		return -1;
 	return pipe_relay_open_all(&b->relays, sandbox->net.events, fds, err);

@@ -11,6 +11,7 @@
 #include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/netlink.h>
+#include <sched.h>
 #include <seccomp.h>
 #include <signal.h>
 #include <unistd.h>
@@ -142,6 +143,10 @@ static const struct call_row {
 	{ "mq_open", FAIL(ENOSYS), ALWAYS },
 	{ "mq_unlink", FAIL(ENOSYS), ALWAYS },
 
+	/* sbx-notify refuses these.  clone3 has its flags in memory. */
+	{ "clone3", FAIL(ENOSYS), ALWAYS },
+	{ "clone", TRAP, { HAS(CLONE_FLAGS_ARG, CLONE_NEWUSER) } },
+	{ "unshare", TRAP, { HAS(0, CLONE_NEWUSER) } },
 	/* In a user namespace that the user owns, it would have capabilities.
 	 */
 	{ "setns", FAIL(EPERM), ALWAYS },

@@ -1,6 +1,6 @@
 /*
  * The seccomp filter that stands in for the namespaces.  It is loaded on top of
- * the plainest variant of linux/confine/seccomp_rules.h.
+ * the FILTER_USER_NAMESPACES variant of linux/confine/seccomp_rules.h.
  */
 #pragma once
 
