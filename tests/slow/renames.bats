@@ -32,7 +32,7 @@ kill_during() {
 }
 
 has_ended() {
-	! pgrep -r R,S,D 'sbx-(mount|notify)' >/dev/null
+	! pgrep -r R,S,D '^sbx-[mn]' >/dev/null
 }
 
 # The output of LIST shows one whole directory, under a name that matches $1.
