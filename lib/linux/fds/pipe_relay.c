@@ -116,7 +116,13 @@ take_same(struct pipe_relay *relay, int pipe, size_t len)
 	char chunk[CHUNK];
 
 	for (size_t done = 0, n; done < len; done += n) {
-		n = take(pipe, chunk, len - done < CHUNK ? len - done : CHUNK);
+		size_t want = len - done < CHUNK ? len - done : CHUNK;
+
+		/* A copy straight from outer would keep its writer waiting. */
+		if (pipe == relay->outer)
+			splice(pipe, NULL, relay->scratch[1], NULL, want,
+			    SPLICE_F_NONBLOCK);
+		n = take(relay->scratch[0], chunk, want);
 		if (n > 0 &&
 		    memcmp(chunk, relay->bytes.data + relay->start + done, n) ==
 			0)
