@@ -2,7 +2,7 @@
 # shellcheck disable=SC2016
 
 load ../helpers
-load paths
+load ../e2e/paths
 
 FILES=(.bashrc notes .ssh/{id_rsa,config,authorized_keys} .aws/credentials
 	.cache/pip/file .cargo/bin/tool .config/git/config .local/bin/tool .npm/file
