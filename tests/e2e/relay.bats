@@ -125,14 +125,13 @@ with_each_relay() {
 }
 
 @test "the descriptor limit also refuses tunnels to a server inside" {
-	local limit replies
+	local limit reply='too many connections are open'
 
-	# A tunnel takes two descriptors.  Under one of these limits, the client's
-	# fits and the server's does not.
-	for limit in 400 401; do
-		run prlimit --nofile=$limit sbx-run --relay builtin "${CLIENT[@]}" exhaust_inside
-		assert_success
-		replies+=$output
+	# A tunnel takes two descriptors.  Under about half of these limits, the
+	# client's fits and the server's does not.
+	for limit in {400..419}; do
+		run -0 prlimit --nofile="$limit" sbx-run --relay builtin "${CLIENT[@]}" exhaust_inside
+		[[ $output != *"$reply"* ]] || break
 	done
-	assert_contains "$replies" "too many connections are open"
+	assert_output_has "$reply"
 }

@@ -66,7 +66,7 @@ load ../e2e/secrets
 	assert_contains "$stderr" awsPairs
 }
 
-@test "under Landlock a variable is masked, a file is denied, and rules hold" {
+@test "under Landlock a variable and a file are masked, and rules hold" {
 	need_landlock
 	echo "file-$REAL" >key
 	run --separate-stderr as_container sbx-run --backend landlock \
@@ -78,7 +78,7 @@ load ../e2e/secrets
 	assert_contains "${lines[1]}" 'denied request POST'
 	assert_output_has TOKEN=ghp_
 	refute_contains "$output$stderr" "$REAL"
-	assert_contains "$stderr" 'which cannot be masked'
+	refute_contains "$stderr" 'cat: key'
 }
 
 @test "a redirect to another decrypted host carries only the stand-in" {
