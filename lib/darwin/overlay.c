@@ -21,6 +21,11 @@ overlay_marks(UNUSED int dir, UNUSED const char *name)
 	return 0;
 }
 
+void
+overlay_mark_own(UNUSED int dir, UNUSED const char *name)
+{
+}
+
 int
 overlay_whiteout(UNUSED int dir, UNUSED const char *name)
 {

@@ -8,6 +8,8 @@
 enum overlay_mark {
 	OVERLAY_OPAQUE = 1 << 0, /* a directory that hides the one below */
 	OVERLAY_COPIED = 1 << 1, /* began as a copy of something below */
+	OVERLAY_OWN =
+	    1 << 2, /* ours: it was in the layer before it was below */
 };
 
 int overlay_available(struct error *);
@@ -15,6 +17,8 @@ int overlay_available(struct error *);
 int overlay_probe(const char *dir, struct error *);
 /* The overlay_mark bits of a readable file or directory in an upper layer. */
 unsigned overlay_marks(int dir, const char *name);
+/* Sets OVERLAY_OWN, which no command can see. */
+void overlay_mark_own(int dir, const char *name);
 /* Marks a missing name in an upper layer as deleted.  Sets errno. */
 int overlay_whiteout(int dir, const char *name);
 

@@ -71,3 +71,25 @@ shows() {
 	sbx-run test -L ~/.cache/tool
 	assert_equal "$(cat "$OUTSIDE"/{index,sub/file} | xargs)" "kept kept"
 }
+
+@test "a directory that the layer had first is kept if the host makes one during a run" {
+	sbx-run -c 'mkdir ~/.cache/new; echo layer >~/.cache/new/own'
+	mkfifo go
+	background sbx-run -c 'touch ready; cat go ~/.cache/new/own'
+	wait_until test -e ready
+	mkdir ~/.cache/new
+	: >go
+	wait "$PID"
+	sbx-run test -e ~/.cache/new/own
+}
+
+@test "a deletion by an overlapping run leaves no entry behind" {
+	sbx-run -c 'mkdir ~/.cache/new; touch ~/.cache/new/own'
+	mkfifo go
+	background sbx-run -c 'touch ready; cat go'
+	wait_until test -e ready
+	sbx-run rm ~/.cache/{new/own,tool/index}
+	: >go
+	wait "$PID"
+	sbx-run -c 'rmdir ~/.cache/new && test ! -e ~/.cache/tool/index'
+}

@@ -21,6 +21,15 @@ is_directory(int at, const char *name)
 	    S_ISDIR(st.st_mode);
 }
 
+static bool
+is_whiteout(int at, const char *name)
+{
+	struct stat st;
+
+	return fstatat(at, name, &st, AT_SYMLINK_NOFOLLOW) == 0 &&
+	    S_ISCHR(st.st_mode) && st.st_rdev == 0;
+}
+
 static int
 merge(int from, const char *name, int to, const char *new_name, int depth)
 {
@@ -40,9 +49,15 @@ merge(int from, const char *name, int to, const char *new_name, int depth)
 	autoclose int lower = upper < 0 ? -1 : dir_open(to, new_name);
 	if (lower < 0 || dir_list(upper, ".", &names) < 0)
 		return -1;
-	VEC_FOREACH(child, &names)
+	/* With nothing below, a whiteout would be listed, and stop rmdir. */
+	bool covers = depth == 0 ||
+	    (overlay_marks(to, new_name) & ~OVERLAY_OWN) == OVERLAY_COPIED;
+	VEC_FOREACH(child, &names) {
 		if (merge(upper, *child, lower, *child, depth + 1) < 0)
 			return -1;
+		if (!covers && is_whiteout(lower, *child))
+			unlinkat(lower, *child, 0);
+	}
 	return unlinkat(from, name, AT_REMOVEDIR);
 }
 

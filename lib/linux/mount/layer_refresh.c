@@ -33,14 +33,18 @@ discard(const struct comparison *c, int dir, const char *name)
 
 /*
  * The kernel also marks a directory that the layer had first, once a run sees
- * the host's of the same name.  But the host's is then older than that run.
+ * the host's of the same name.  So such a one gets our own mark first.  If it
+ * has not yet, the host's is older than the last run.
  */
 static bool
 was_deleted(const struct comparison *c, int layer, int host, const char *name)
 {
 	struct file_id own, real;
+	unsigned marks = overlay_marks(layer, name);
 
-	if (overlay_marks(layer, name) != OVERLAY_COPIED)
+	if (marks == 0)
+		overlay_mark_own(layer, name);
+	if (marks != OVERLAY_COPIED)
 		return false;
 	if (file_id_of(host, name, &real) < 0)
 		return errno == ENOENT;

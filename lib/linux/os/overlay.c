@@ -54,7 +54,18 @@ overlay_marks(int dir, const char *name)
 		marks |= OVERLAY_OPAQUE;
 	if (fgetxattr(fd, MARK_PREFIX "origin", NULL, 0) >= 0)
 		marks |= OVERLAY_COPIED;
+	if (fgetxattr(fd, MARK_PREFIX "sbx-run-own", NULL, 0) >= 0)
+		marks |= OVERLAY_OWN;
 	return marks;
+}
+
+void
+overlay_mark_own(int dir, const char *name)
+{
+	autoclose int fd =
+	    openat(dir, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+
+	fsetxattr(fd, MARK_PREFIX "sbx-run-own", "", 0, 0);
 }
 
 int
