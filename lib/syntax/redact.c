@@ -91,7 +91,7 @@ redact_skip_user(const char *host)
  * false if the host had to go too.
  */
 static bool
-add_word(struct buf *out, const char *word)
+add_url(struct buf *out, const char *word)
 {
 	const char *start = strstr(word, "://");
 
@@ -115,6 +115,26 @@ add_word(struct buf *out, const char *word)
 	buf_add(out, host, len);
 	buf_adds(out, host + len + strcspn(host + len, "\"'"));
 	return *start == '\0' || strcspn(host, "\"'") > 0;
+}
+
+/* A word may be a list of quoted URLs. */
+static bool
+add_word(struct buf *out, const char *word)
+{
+	bool whole = true;
+
+	for (size_t len; *word != '\0'; word += len) {
+		const char *url = strstr(word, "://");
+		const char *next = url ? strstr(url + 1, "://") : NULL;
+
+		while (next != NULL && next > url && !strchr("\"'", *next))
+			next--;
+		len = next != NULL && next > url ? (size_t)(next + 1 - word) :
+						   strlen(word);
+		autofree char *part = xstrndup(word, len);
+		whole &= add_url(out, part);
+	}
+	return whole;
 }
 
 /* An alias of gh is a command line, where anything but plain words is unsafe.

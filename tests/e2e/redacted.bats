@@ -316,3 +316,11 @@ SAFE=$'ignore-scripts=true\n@corp:registry=https://registry.test/npm/'
 		assert_file .npmrc $'ignore-scripts=false\nmine=a b'
 	done
 }
+
+@test "a file in UTF-16 is hidden, and the user is told" {
+	mkdir ~/.m2
+	echo '<settings><password>hunter2</password></settings>' |
+	    iconv -t UTF-16 >~/.m2/settings.xml
+	run -1 sbx-run cat ~/.m2/settings.xml
+	assert_output_has 'not UTF-8'
+}

@@ -15,6 +15,8 @@ static const struct {
 	    "a=1\n" },
 	{ REDACT_NPMRC, "a", "a=https://u:SE@CRET@h/@s/?t=SECRET",
 	    "a=https://h/@s/\n" },
+	{ REDACT_NPMRC, "a", "a=['http://h/x','http://u:SECRET@i/y']",
+	    "a=['http://h/x','http://i/y']\n" },
 	{ REDACT_NPMRC, "a", "a=https://u:SEC/@RET@h/", "a=https://\n" },
 	{ REDACT_NPMRC, "a", "a=https://SECRET/x@h.test/", "a=https://\n" },
 	{ REDACT_NPMRC, "a", "a=https://SECRET/@h/", "a=https://\n" },

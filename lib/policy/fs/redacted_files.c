@@ -73,6 +73,17 @@ tell_of_loss(const struct redaction *r, const char *name)
 	    name, r->file, r->file));
 }
 
+/* The rest of a file in UTF-16 would pass for having nothing to remove. */
+static int
+read_text(const char *path, struct buf *text, struct error *err)
+{
+	if (file_read(path, FILE_MAX, text, err) < 0)
+		return -1;
+	if (strlen(buf_str(text)) < text->len)
+		return error_set(err, "it is not UTF-8 text");
+	return 0;
+}
+
 static bool
 make_copy(struct builder *b, const struct tool_settings *tool,
     const struct path_node *file, struct redaction *r)
@@ -90,7 +101,7 @@ make_copy(struct builder *b, const struct tool_settings *tool,
 	}
 	if (must_stay_hidden(b, file, path))
 		return false;
-	if (file_read(file->path, FILE_MAX, &text, &err) < 0) {
+	if (read_text(file->path, &text, &err) < 0) {
 		tell_once(
 		    xasprintf("the command does not get the settings in %s: %s",
 			path, err.text));
