@@ -41,6 +41,8 @@ enum change_flag {
 	CHANGE_BY_GIT = 1 << 8,
 	/* git added the file, but not to its index. */
 	CHANGE_UNTRACKED = 1 << 9,
+	/* The real file has an edit that git never saw. */
+	CHANGE_EDITED = 1 << 10,
 };
 
 #define CHANGE_LEFT_OUT                                            \

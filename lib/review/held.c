@@ -106,21 +106,20 @@ keep_ancestors(struct held *h, const char *path)
 }
 
 /* git sees the held version, so it cannot warn of the user's edit.  We do. */
-static bool
-warn_if_edited(const struct held_file *file)
+static void
+note_edit(struct held_file *file)
 {
 	if (file == NULL || file->state == HELD_NOTHING ||
 	    held_store_is_current(file->path, &file->before))
-		return false;
+		return;
 
 	mode_t now = mount_point_real_state(file->path).mode;
-	if (now == 0 || S_ISDIR(now) ||
-	    held_store_same(file->path, file->source))
-		return false;
-	msg_warn("%s was changed outside during this run, and --apply would "
-		 "replace that (see: sbx-run --diff)",
-	    file->path);
-	return true;
+	file->edited = now != 0 && !S_ISDIR(now) &&
+	    !held_store_same(file->path, file->source);
+	if (file->edited)
+		msg_warn("%s was changed outside during this run, and --apply "
+			 "would replace that (see: sbx-run --diff)",
+		    file->path);
 }
 
 /* git changes a file by deleting it first, so put the real one back. */
@@ -139,7 +138,7 @@ begin_file(struct held *h, const char *path)
 	if (S_ISDIR(before.mode) &&
 	    (file == NULL || file->state == HELD_NOTHING))
 		return NULL;
-	warn_if_edited(file);
+	note_edit(file);
 	file = reset(h, path);
 	keep_ancestors(h, path);
 	if (file != NULL)
@@ -206,8 +205,8 @@ held_unlink(struct held *h, const char *path)
 {
 	struct file_state real = mount_point_real_state(path);
 	struct held_file *file = held_store_find(&h->files, path);
-	bool edited = warn_if_edited(file);
 
+	note_edit(file);
 	errno = EISDIR;
 	if ((S_ISDIR(real.mode) &&
 		(file == NULL || file->state != HELD_FILE)) ||
@@ -216,7 +215,7 @@ held_unlink(struct held *h, const char *path)
 	file->before = real;
 	if (real.mode == 0)
 		mount_point_remove(path);
-	else if (edited || S_ISDIR(real.mode) ||
+	else if (file->edited || S_ISDIR(real.mode) ||
 	    !held_rules_may_delete(h->policy, path))
 		file->state = HELD_DELETION;
 	else if (remove_real_file(h, path) < 0)
@@ -319,6 +318,7 @@ move_file(struct held *h, size_t index, const char *path)
 		return;
 	new->state = old->state;
 	new->before = old->before;
+	new->edited = old->edited;
 	old->state = HELD_NOTHING;
 	old->by_this_run = true;
 }
@@ -403,6 +403,7 @@ adopt(struct held *h, const struct held_file *stored)
 	file->before = stored->before;
 	file->by_this_run = false;
 	file->stored_size = stored->stored_size;
+	file->edited = stored->edited;
 	return shows ? held_show(h, file) : 0;
 }
 
@@ -454,7 +455,8 @@ store(struct held *h, struct held_files *all)
 			VEC_PUSH(all,
 			    (struct held_file){ xstrdup(file->path),
 				file->state, file->before,
-				xstrdup(file->source), .by_this_run = true });
+				xstrdup(file->source), .by_this_run = true,
+				.edited = file->edited });
 	bool changed = all->n > 0;
 	held_store_load(h->policy->context, all);
 	if (changed && held_store_save(h->policy->context, all, &err) < 0)

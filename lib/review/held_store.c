@@ -246,7 +246,8 @@ held_store_load(const struct context *context, struct held_files *files)
 			    (struct held_file){ xstrdup(c->path),
 				c->after.mode ? HELD_FILE : HELD_DELETION,
 				c->before, changeset_upper_path(set, c), false,
-				(off_t)c->after.size });
+				(off_t)c->after.size,
+				c->flags & CHANGE_EDITED });
 	changeset_free(set);
 }
 
@@ -347,7 +348,7 @@ add_change(
 {
 	VEC_PUSH(&set->changes,
 	    (struct change){ .path = xstrdup(file->path),
-		.flags = CHANGE_BY_GIT,
+		.flags = CHANGE_BY_GIT | (file->edited ? CHANGE_EDITED : 0),
 		.before = mount_point_real_state(file->path) });
 	struct change *c = &set->changes.v[set->changes.n - 1];
 	autofree char *upper = changeset_upper_path(set, c);

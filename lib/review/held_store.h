@@ -19,6 +19,7 @@ struct held_file {
 	char *source;		  /* where the contents are */
 	bool by_this_run;	  /* and not stored yet */
 	off_t stored_size;	  /* of source */
+	bool edited; /* as CHANGE_EDITED, so it is never really deleted */
 };
 
 struct held_files {

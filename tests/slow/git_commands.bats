@@ -299,15 +299,19 @@ add_submodule() {
 	git switch -qc next
 	echo 2 >.mcp.json
 	commit two
+	git switch -qc third
+	echo 3 >.mcp.json
+	commit three
 	git switch -q main
 	background sbx-run -c 'git switch -q next; touch .git/ready
-	    while [ -e .git/ready ]; do sleep 0.01; done; git switch -q none' 2>"$T/log"
+	    while [ -e .git/ready ]; do sleep 0.01; done
+	    git switch -q third; git switch -q none; git switch -q next' 2>"$T/log"
 	wait_until test -e .git/ready
 	echo mine >>.mcp.json
 	rm .git/ready
 	wait "$PID"
-	assert_file .mcp.json $'.mcp.json
-mine'
+	sbx-run git switch -q none
+	assert_file .mcp.json $'.mcp.json\nmine'
 	assert_contains "$(<"$T/log")" '.mcp.json was changed outside'
 }
 
@@ -337,4 +341,38 @@ mine'
 	sbx-run git submodule update -q --init
 	assert_file sub/f f
 	assert_equal "$(git status -s)" ''
+}
+
+@test "the host's git finds no link, pointer or old-style remote in its directory" {
+	local sha attempt dir
+
+	git commit -q --allow-empty -m one
+	sha=$(git rev-parse HEAD)
+	git clone -q --bare . bare
+	for dir in .git bare; do
+		mkdir -p $dir/logs
+		for attempt in "ln -s ~/.bashrc $dir/FETCH_HEAD" \
+		    "ln -sf ~/.bashrc $dir/logs/HEAD" "ln -s testing $dir/ORIG_HEAD" \
+		    "ln -sf ~/.bashrc l; mv l $dir/logs/x" \
+		    "ln -sf ~/.bashrc l; ln -P l $dir/logs/x" \
+		    "mkdir -p d; ln -sf ~/.bashrc d/HEAD; mv d $dir/logs/refs2" \
+		    "mkdir $dir/$sha" "mkdir -p $dir/remotes; echo URL: x >$dir/remotes/o" \
+		    "mkdir $dir/x; echo x >$dir/x/o; rmdir $dir/branches; mv $dir/x $dir/branches"; do
+			run sbx-run sh -c "$attempt"
+			assert_failure || fail "$attempt"
+			assert_equal "$(find $dir -type l -o -name "$sha" -o -path '*es/o')" ''
+		done
+	done
+	run -1 sbx-run ln -s ~/.bashrc .git/FETCH_HEAD
+	assert_output_has "(allow: --unprotect $PWD/.git/FETCH_HEAD)"
+	sbx-run --unprotect .git/FETCH_HEAD ln -s ~/.bashrc .git/FETCH_HEAD
+	sbx-run -c 'echo 1 >f; mv f .git/f; git -C bare worktree add -q branches/w &&
+	    ln -s x bare/branches/w/link'
+}
+
+@test "a new submodule may have symbolic links" {
+	make_repo "$OUTSIDE/sub"
+	(cd "$OUTSIDE/sub" && ln -s x link && commit link)
+	sbx-run git -c protocol.file.allow=always submodule add -q "$OUTSIDE/sub"
+	assert_equal "$(readlink sub/link)" x
 }

@@ -124,6 +124,26 @@ judge_place(struct move *move, const char *path, mode_t type)
 			       paths_write_as(paths, path, &facts);
 }
 
+/*
+ * The verdict on giving from another name.  names_lock does not hold up another
+ * run, which could fill from or swap it for a link.  So it is judged as a link,
+ * except that no run can make one in a git directory.
+ */
+static struct verdict
+judge_arrival(const struct guard *guard, const struct file_name *from,
+    const struct file_name *to)
+{
+	const struct paths *paths = guard->policy->paths;
+	struct move here = { guard, from, NULL }, there = { guard, to, NULL };
+	struct path_facts old = facts_of(&here, 0), new = facts_of(&there, 0);
+	struct verdict v = paths_symlink_as(paths, to->path, &new);
+
+	if (v.allowed || (from->exists && S_ISLNK(from->st.st_mode)) ||
+	    !paths_in_git_directory(paths, from->path, &old))
+		return v;
+	return paths_redirect_as(paths, to->path, &new);
+}
+
 /* Two paths that grow and shrink together while a directory is searched. */
 struct move_search {
 	struct move before, after;
@@ -229,14 +249,10 @@ judge_move(const struct guard *guard, const struct file_name *from,
 		return r;
 	if (S_ISDIR(type) && (r = judge_contents(guard, from, to)).error != 0)
 		return r;
-	/*
-	 * names_lock does not hold up another run, which could fill the source
-	 * or swap it for a link.  So nothing is renamed to where a link may not
-	 * be.  The name itself may be written, so the user is told nothing.
-	 */
+	/* The name itself may be written, so the user is told nothing. */
 	if (!from->exists)
 		return r;
-	r = refusal(to, READS, judge_place(&now, to->path, S_IFLNK), EXDEV);
+	r = refusal(to, READS, judge_arrival(guard, from, to), EXDEV);
 	r.by_entries = r.error != 0 && S_ISDIR(type) && !to->exists;
 	return r;
 }
@@ -310,18 +326,38 @@ type_written(const struct guard_call *call)
 {
 	if (call->op == FILE_MKDIR || call->op == FILE_SYMLINK)
 		return call->op == FILE_MKDIR ? S_IFDIR : S_IFLNK;
-	/* Another run could swap the source for a symbolic link. */
-	if (call->op == FILE_LINK)
-		return S_IFLNK;
 	return call->name.exists && S_ISDIR(call->name.st.st_mode) ? S_IFDIR :
 								     S_IFREG;
+}
+
+/* A new submodule's git makes this link, to see whether it can. */
+static bool
+probes_for_links(const struct guard_call *call)
+{
+	return call->op == FILE_SYMLINK && strcmp(call->text, "testing") == 0 &&
+	    call->name.leaf[0] == 't' &&
+	    strlen(call->name.leaf) == strlen("tXXXXXX");
+}
+
+static struct verdict
+judge_written(const struct guard_call *call)
+{
+	struct move now = { .guard = call->guard, .near = &call->name };
+	struct path_facts facts = facts_of(&now, S_IFLNK);
+
+	if (call->op == FILE_LINK)
+		return judge_arrival(call->guard, &call->source, &call->name);
+	if (probes_for_links(call))
+		return paths_redirect_as(
+		    call->guard->policy->paths, call->name.path, &facts);
+	return judge_place(&now, call->name.path, type_written(call));
 }
 
 struct guard_refusal
 guard_judge(const struct guard_call *call)
 {
 	const struct file_name *name = &call->name, *source = &call->source;
-	struct move now = { .guard = call->guard, .near = name };
+	struct move now = { .guard = call->guard, .near = source };
 	enum file_effect effect = effect_of(call);
 	struct guard_refusal r;
 
@@ -336,9 +372,7 @@ guard_judge(const struct guard_call *call)
 	if (effect == READS)
 		return refusal(name, READS,
 		    paths_read(call->guard->policy->paths, name->path), EACCES);
-	r = refusal(name, effect,
-	    judge_place(&now, name->path, type_written(call)), EROFS);
-	now.near = source;
+	r = refusal(name, effect, judge_written(call), EROFS);
 	/* A second name would be writable.  Programs copy after EXDEV. */
 	if (r.error == 0 && call->op == FILE_LINK)
 		r = refusal(source, READS,

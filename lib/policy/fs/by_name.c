@@ -314,11 +314,12 @@ leads_to_protected(const struct paths *p, const struct precedence *s,
 	return is_pinned(p, path) ||
 	    (names_apply(p, s) &&
 		(name_rules_continue(&p->names, path, s->top, facts) ||
+		    git_names_holds_remotes(path, facts) ||
 		    git_nested_lies_below(p, path, s->top, facts)));
 }
 
 struct verdict
-paths_symlink_as(
+paths_redirect_as(
     const struct paths *p, const char *path, const struct path_facts *facts)
 {
 	struct verdict v = paths_write_as(p, path, facts);
@@ -328,6 +329,33 @@ paths_symlink_as(
 		return (struct verdict){
 			.reason =
 			    "a link there would redirect a protected path",
+			.sensitive = true
+		};
+	return v;
+}
+
+bool
+paths_in_git_directory(
+    const struct paths *p, const char *path, const struct path_facts *facts)
+{
+	struct precedence s = precedence(p, path);
+
+	return names_apply(p, &s) && !s.unborn_git &&
+	    git_names_is_inside(path, s.top, facts);
+}
+
+/* A link at logs/HEAD would have the host's next commit append to any file. */
+struct verdict
+paths_symlink_as(
+    const struct paths *p, const char *path, const struct path_facts *facts)
+{
+	struct verdict v = paths_redirect_as(p, path, facts);
+
+	if (v.allowed && paths_in_git_directory(p, path, facts))
+		return (struct verdict){
+			.reason =
+			    "your own git would write through a link there",
+			.flag = "--unprotect",
 			.sensitive = true
 		};
 	return v;

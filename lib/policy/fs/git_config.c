@@ -97,11 +97,24 @@ is_boolean(const char *value)
 	return false;
 }
 
+/* git passes a remote's name as an argument, and takes it for a missing URL. */
+static bool
+has_plain_subsection(const char *key)
+{
+	const char *first = strchr(key, '.'), *last = strrchr(key, '.');
+
+	return first == last ||
+	    (first[1] != '-' &&
+		(!text_starts(key, "remote.") || strchr(key, ':') == NULL));
+}
+
 static bool
 is_listed(const struct git_setting *s)
 {
 	const char *values = listed_values(s->key), *value = s->value;
 
+	if (!has_plain_subsection(s->key))
+		return false;
 	if (values == NULL || value == NULL)
 		return values != NULL && has_word(values, "BOOL");
 	if (has_word(values, "URL") || has_word(values, "REMOTE"))
@@ -201,10 +214,21 @@ list_addresses(const struct git_settings *all, struct strv *out)
 			strv_add(&remotes, s->key);
 	VEC_FOREACH(s, all) {
 		const char *values = listed_values(s->key);
+		const char *last = strrchr(s->key, '.');
 
+		/* git takes the name of a remote with no URL for a path. */
+		if (text_starts(s->key, "remote.") &&
+		    last != strchr(s->key, '.')) {
+			autofree char *url = xasprintf(
+			    "%.*s.url\n", (int)(last - s->key), s->key);
+			autofree char *key = xstrndup(url, strlen(url) - 1);
+
+			if (!strv_has(&remotes, key) && !strv_has(out, url))
+				strv_add(out, url);
+		}
 		if (values == NULL || s->value == NULL)
 			continue;
-		/* git takes a name that no remote has for a path. */
+		/* So too a name that no remote has. */
 		autofree char *remote = xasprintf("remote.%s.url", s->value);
 		if (has_word(values, "URL") ||
 		    (has_word(values, "REMOTE") && strcmp(s->value, ".") != 0 &&
@@ -230,11 +254,17 @@ static void
 add_changed_addresses(const struct git_settings *before,
     const struct git_settings *after, struct strv *keys)
 {
-	autostrv struct strv old = { 0 }, new = { 0 };
+	autostrv struct strv old = { 0 }, new = { 0 }, all = { 0 };
 
 	list_addresses(before, &old);
 	list_addresses(after, &new);
-	VEC_FOREACH(entry, &new) {
+	VEC_FOREACH(entry, &new)
+		strv_add(&all, *entry);
+	/* Without its URL, a remote's name leads to a path in the project. */
+	VEC_FOREACH(entry, &old)
+		if (text_starts(*entry, "remote."))
+			strv_add(&all, *entry);
+	VEC_FOREACH(entry, &all) {
 		autofree char *was = values_of(&old, *entry);
 		autofree char *is = values_of(&new, *entry);
 		autofree char *key = xstrndup(*entry, strcspn(*entry, "\n"));
@@ -268,20 +298,22 @@ join_values(const struct git_settings *all, const char *key)
 
 /*
  * These listed keys decide whether git heeds core.bare and core.worktree.  A
- * change could lay the host's working tree over the hooks.
+ * change could lay the host's working tree over the hooks.  Other worktrees may
+ * depend on the first two, so once those are set, they stay.
  */
 static const char *
-first_layout_change(
-    const struct git_settings *before, const struct git_settings *after)
+first_layout_change(const struct git_settings *before,
+    const struct git_settings *after, bool placed)
 {
 	static const char *const keys[] = { "core.bare",
-		"core.repositoryformatversion", "extensions.worktreeconfig" };
+		"extensions.worktreeconfig", "core.repositoryformatversion" };
 
 	for (size_t i = 0; i < NITEMS(keys); i++) {
 		autofree char *old = join_values(before, keys[i]);
 		autofree char *new = join_values(after, keys[i]);
 
-		if (strcmp(old, new) != 0)
+		if (strcmp(old, new) != 0 &&
+		    (placed || (i < 2 && *old != '\0')))
 			return keys[i];
 	}
 	return NULL;
@@ -297,11 +329,12 @@ git_config_judge(
 	if (!gitconfig_strict_parse(before, &old) ||
 	    !gitconfig_strict_parse(after, &new))
 		return xstrdup("");
+	bool placed = places_worktree(&old) ||
+	    !gitconfig_strict_parse(twin, &other) || places_worktree(&other);
+	const char *layout = first_layout_change(&old, &new, placed);
 	const char *key = first_unlisted_change(&old, &new);
-	if (key == NULL &&
-	    (places_worktree(&old) || !gitconfig_strict_parse(twin, &other) ||
-		places_worktree(&other)))
-		key = first_layout_change(&old, &new);
+	if (key == NULL)
+		key = layout;
 	if (key != NULL || !same_odd_lines(before, after))
 		return xstrdup(key ? key : "");
 	add_changed_addresses(&old, &new, urls);

@@ -92,6 +92,37 @@ refuse(struct verdict *v, enum protection protection, const char *reason)
 	return true;
 }
 
+static bool
+is_old_git_dir(const char *dir, const struct path_facts *facts)
+{
+	return (is_dot_git(dir) || is_complete(dir, 0, facts)) &&
+	    !facts->made(facts->arg, dir);
+}
+
+/*
+ * A symbolic ref can make the host's git write an object's name to commondir.
+ * That must not be the name of a directory beside it.
+ */
+static bool
+is_object_name(const char *rest)
+{
+	size_t len = strspn(rest, "0123456789abcdefABCDEF");
+
+	return (len == 40 || len == 64) &&
+	    (rest[len] == '/' || rest[len] == '\0');
+}
+
+bool
+git_names_holds_remotes(const char *path, const struct path_facts *facts)
+{
+	if (fold_skip(path_name(path), "remotes") == NULL &&
+	    fold_skip(path_name(path), "branches") == NULL)
+		return false;
+
+	autofree char *dir = path_parent(path);
+	return is_old_git_dir(dir, facts);
+}
+
 /* path lies at or under this name in dir. */
 static bool
 refuse_in(const char *dir, const struct git_name *name, const char *path,
@@ -122,14 +153,21 @@ git_names_refuse(const char *path, size_t top, bool allow_config,
 	     slash != NULL && slash - path < PATH_MAX;
 	     slash = strchr(slash + 1, '/')) {
 		const struct git_name *name = find_name(slash + 1);
+		bool is_last = strchr(slash + 1, '/') == NULL;
 
-		/* What lies under objects and refs completes nothing. */
-		if (name == NULL ||
-		    (name->part != 0 && strchr(slash + 1, '/') != NULL) ||
-		    (allow_config && name->protection == PROTECTION_GIT_CONFIG))
-			continue;
 		memcpy(dir, path, slash - path);
 		dir[slash - path] = '\0';
+		if (is_object_name(slash + 1) && is_old_git_dir(dir, facts))
+			return refuse(
+			    v, PROTECTION_GIT_POINTER, GIT_POINTER_REASON);
+		if (is_last && !allow_config && !facts->directory &&
+		    git_names_holds_remotes(dir, facts))
+			return refuse(
+			    v, PROTECTION_GIT_CONFIG, GIT_CONFIG_REASON);
+		/* What lies under objects and refs completes nothing. */
+		if (name == NULL || (name->part != 0 && !is_last) ||
+		    (allow_config && name->protection == PROTECTION_GIT_CONFIG))
+			continue;
 		if (refuse_in(dir, name, path, facts, v))
 			return true;
 	}
@@ -142,6 +180,35 @@ bool
 git_names_is_old_dot_git(const char *path, const struct path_facts *facts)
 {
 	return is_dot_git(path) && is_old(path, facts);
+}
+
+/* A bare repository may hold worktrees too, so only these are git's there. */
+static bool
+is_gits_entry(const char *rest)
+{
+	static const char *const own[] = { "info", "lfs", "logs", "modules",
+		"objects", "rebase-apply", "rebase-merge", "refs", "reftable",
+		"rr-cache", "sequencer", "svn", "worktrees" };
+
+	for (size_t i = 0; i < NITEMS(own); i++)
+		if (fold_skip(rest, own[i]) != NULL)
+			return true;
+	return strchr(rest, '/') == NULL;
+}
+
+bool
+git_names_is_inside(
+    const char *path, size_t top, const struct path_facts *facts)
+{
+	for (const char *slash = strchr(path + top, '/'); slash != NULL;
+	     slash = strchr(slash + 1, '/')) {
+		autofree char *dir = xstrndup(path, slash - path);
+
+		if ((is_dot_git(dir) || is_gits_entry(slash + 1)) &&
+		    is_old_git_dir(dir, facts))
+			return true;
+	}
+	return false;
 }
 
 static const char *

@@ -22,6 +22,12 @@
 bool git_names_refuse(const char *path, size_t top, bool allow_config,
     const struct path_facts *, struct verdict *);
 
+/* Whether path lies in a git directory that the command did not make. */
+bool git_names_is_inside(
+    const char *path, size_t top, const struct path_facts *);
+/* Whether each file in path defines a remote, in one of git's old ways. */
+bool git_names_holds_remotes(const char *path, const struct path_facts *);
+
 enum git_place {
 	GIT_PLACE_OUTSIDE,
 	GIT_PLACE_DOT_GIT, /* at or under a .git */

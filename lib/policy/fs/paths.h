@@ -224,6 +224,11 @@ struct verdict paths_remove_as(
     const struct paths *, const char *path, const struct path_facts *);
 struct verdict paths_symlink_as(
     const struct paths *, const char *path, const struct path_facts *);
+/* paths_symlink_as, but for its rule against links in a git directory. */
+struct verdict paths_redirect_as(
+    const struct paths *, const char *path, const struct path_facts *);
+bool paths_in_git_directory(
+    const struct paths *, const char *path, const struct path_facts *);
 /*
  * Whether all that a directory may hold has the same verdict at either place.
  * If not, each entry has to be judged before the directory is renamed.
