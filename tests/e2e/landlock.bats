@@ -370,10 +370,20 @@ print(os.write(file, b"x"), os.access(os.readlink(f"/dev/fd/{file}"), 0))'
 
 @test "less common calls, and a FIFO's reader, work as they do outside" {
 	touch .env
-	for name in small_calls fifo_reader; do
+	for name in small_calls fifo_reader many_sockets; do
 		(cd "$T" && python3 -BS "$SRC/tests/e2e/landlock.py" $name)
 		probe $name --deny-read .env
 	done
+}
+
+@test "a missing file is missing, and only a real refusal is named" {
+	touch .env
+	run -1 box --deny-read .env cat ~/.netrc
+	assert_output_has 'No such file'
+	box sh -c 'echo text >>/dev/stderr' 2>"$OUTSIDE/log"
+	assert_file "$OUTSIDE/log" text
+	run -1 box python3 -Sc 'import socket; socket.socket(socket.AF_UNIX).bind("/tmp/s")'
+	assert_output_has 'denied write to /tmp/s'
 }
 
 @test "a secret that the shell expanded is not in sbx-run's arguments" {

@@ -428,6 +428,15 @@ def small_calls():
     assert int(text.split()[0]) == os.getpid()
 
 
+def many_sockets():
+    early = socket.socket()
+    early.bind(("127.0.0.1", 0))
+    for _ in range(600):
+        listen(socket.AF_INET, ("127.0.0.1", 0)).close()
+    early.listen()
+    connect(socket.AF_INET, early.getsockname())
+
+
 def fifo_reader():
     def on_alarm(*_):
         raise TimeoutError

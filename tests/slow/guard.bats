@@ -82,3 +82,23 @@ enter_fuse() {
 		sbx-run --backend "$backend" --timeout 100 --deny-read hidden bash job
 	done
 }
+
+@test "dash's globs miss nothing while SIGCHLD keeps coming" {
+	need dash
+	mkdir dir
+	touch dir/file
+	cat >job <<-'END'
+	perl -e "select undef, undef, undef, 0.0001 while kill CHLD => $$" &
+	for i in $(seq 4000); do
+		set -- dir/*
+		[ "$1" = dir/file ] || echo missed
+	done
+	kill $!
+	END
+	run -0 dash job
+	assert_output ''
+	for backend in $(backends); do
+		run -0 sbx-run -q --backend "$backend" --explain dash job
+		assert_output ''
+	done
+}

@@ -25,7 +25,7 @@ static const struct {
 } attempts[] = {
 	{ FILTER_EXPLAIN, true, SYS_openat, { -1, 0, O_RDONLY } },
 	{ FILTER_EXPLAIN, false, SYS_connect, { -1 } },
-	{ FILTER_EXPLAIN, false, SYS_process_vm_writev, { -1, 0, 0, 0, 0, 1 } },
+	{ FILTER_BIND, false, SYS_process_vm_writev, { -1, 0, 0, 0, 0, 1 } },
 	{ FILTER_EXPLAIN, true, SYS_openat2, { -1 } },
 	{ FILTER_BIND, false, SYS_openat2, { -1 } },
 	{ FILTER_BROKER, true, SYS_connect, { -1 } },

@@ -98,7 +98,11 @@ static const struct call_row {
 	{ "setsockopt", ALLOW,
 	    { IS(1, IPPROTO_IPV6), IS(2, IPV6_UNICAST_HOPS) } },
 	{ "setsockopt", FAIL(ENOPROTOOPT), { IS(1, IPPROTO_IPV6) } },
-	/* A server inside could share the port of one outside. */
+	/*
+	 * A socket inside could share the port of one outside.  sbx-notify sets
+	 * the first itself, for TCP.
+	 */
+	{ "setsockopt", IGNORE, { IS(1, SOL_SOCKET), IS(2, SO_REUSEADDR) } },
 	{ "setsockopt", IGNORE, { IS(1, SOL_SOCKET), IS(2, SO_REUSEPORT) } },
 
 	/* Landlock covers neither owners, times nor a file's flags. */
@@ -121,6 +125,10 @@ static const struct call_row {
 	{ "ioctl", ALLOW, { IOCTL_IS(0x94, 13) } },
 	{ "ioctl", FAIL(EPERM), { { LOW(1), 0xff00, 0x9400 } } },
 	{ "ioctl", FAIL(EPERM), { { LOW(1), 0xff00, 0xbc00 } } },
+
+	/* See linux/notify/sigchld_restart.h. */
+	{ "rt_sigaction", ALLOW, { IS(1, 0), HIGH_IS(1, 0) } },
+	{ "rt_sigaction", TRAP, { IS(0, SIGCHLD) } },
 
 	/* A limit on processor time would kill a process outside. */
 	{ "prlimit64", ALLOW, { IS(0, 0) } },

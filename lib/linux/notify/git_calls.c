@@ -20,17 +20,6 @@ git_calls_new(bool something_is_held)
 	return git;
 }
 
-bool
-git_calls_is_from(const struct guard_call *call, const char *program)
-{
-	char link[32], path[PATH_MAX];
-
-	snprintf(link, sizeof(link), "%d/exe", call->target.thread);
-	ssize_t len = readlink(link, path, sizeof(path) - 1);
-	path[len > 0 ? len : 0] = '\0';
-	return len > 0 && strcmp(path_name(path), program) == 0;
-}
-
 void
 git_calls_tell(const struct guard *guard, enum git_request request,
     const char *path, const char *text)
@@ -122,7 +111,7 @@ git_calls_hold(struct guard_call *call, bool refused, int *result)
 	    (call->op != FILE_REMOVE ||
 		guard_judge_file(call->guard, call->name.path).allowed))
 		return false;
-	if (git_calls_is_from(call, "git"))
+	if (target_runs(&call->target, "git"))
 		return (*result = git_calls_ask_to_hold(call)) != GIT_PASS;
 	/* A held file is a mount point, which the caller could not unlink. */
 	*result = 0;
@@ -141,7 +130,7 @@ git_calls_after(const struct guard_call *call)
 		    call->source.path);
 	/* Without mounts, rm -r does not see the files that git added. */
 	if (call->guard->git->holds && call->op == FILE_REMOVE &&
-	    (call->flags & AT_REMOVEDIR) && !git_calls_is_from(call, "git"))
+	    (call->flags & AT_REMOVEDIR) && !target_runs(&call->target, "git"))
 		remove_held(call);
 }
 
@@ -161,7 +150,7 @@ refuse_protected_tree(const struct guard_call *call)
 	autofree char *tree = path_parent(call->name.path);
 	if (guard_judge_file(call->guard, tree).protection !=
 		PROTECTION_PROJECT ||
-	    !git_calls_is_from(call, "git"))
+	    !target_runs(&call->target, "git"))
 		return false;
 	git_calls_tell(call->guard, GIT_REFUSED, tree, NULL);
 	return true;

@@ -46,7 +46,7 @@ start_walk(struct index_walk *w, const struct guard_call *call)
 	w->written = call->name.exists ? call->name.st.st_mtime : 0;
 	return file_name_read_callers(&call->target, AT_FDCWD, w->tree) &&
 	    (hides_anything(w) || w->guard->git->holds) &&
-	    git_calls_is_from(call, "git");
+	    target_runs(&call->target, "git");
 }
 
 static bool

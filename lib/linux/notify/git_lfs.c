@@ -16,7 +16,7 @@ git_lfs_decide(struct guard_call *call)
 
 	if (call->op != FILE_OPEN || !(call->flags & O_CREAT) ||
 	    call->name.exists || !git_config_is_lfs_name(call->name.leaf) ||
-	    !git_calls_is_from(call, "git-lfs"))
+	    !target_runs(&call->target, "git-lfs"))
 		return GIT_PASS;
 	struct verdict v = guard_judge_file(call->guard, call->name.path);
 	if (v.allowed || v.protection != PROTECTION_GIT_HOOK)

@@ -48,7 +48,7 @@ git_pointer_decide(struct guard_call *call)
 	    strcmp(name->leaf, ".git") != 0 ||
 	    guard_judge_file(call->guard, name->path).protection !=
 		PROTECTION_GIT_POINTER ||
-	    !git_calls_is_from(call, "git"))
+	    !target_runs(&call->target, "git"))
 		return GIT_PASS;
 
 	git_calls_await_end(call->guard);

@@ -42,8 +42,6 @@ struct git_calls {
 
 /* git_calls.c */
 
-/* Whether the caller's program has this name. */
-bool git_calls_is_from(const struct guard_call *, const char *program);
 /* Sends a request that needs no answer.  text may be NULL. */
 void git_calls_tell(
     const struct guard *, enum git_request, const char *path, const char *text);

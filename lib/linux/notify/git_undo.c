@@ -186,7 +186,7 @@ locks_projects_index(const struct guard_call *call)
 	    !paths_in_writable_tree(policy->paths, policy->context->project) &&
 	    file_name_read_callers(&call->target, AT_FDCWD, cwd) &&
 	    strcmp(cwd, policy->context->project) == 0 &&
-	    git_calls_is_from(call, "git");
+	    target_runs(&call->target, "git");
 }
 
 /* The owner releases the lock by renaming it, or by removing it. */

@@ -126,7 +126,7 @@ look(struct guard_call *call, enum look_kind kind, const __u64 *args)
 	bool lists = kind == LOOK_OPEN && (args[1] & O_DIRECTORY);
 	autoclose int file = -1;
 
-	if (!git_calls_is_from(call, "git") ||
+	if (!target_runs(&call->target, "git") ||
 	    target_read_string(target, args[0], call->wanted_path, PATH_MAX) <
 		0) {
 		call->wanted_path[0] = '\0';
@@ -203,7 +203,7 @@ git_view_decide(struct guard_call *call)
 	if (!call->guard->git->holds || call->wanted.last != LAST_ENTRY ||
 	    call->op == FILE_RENAME || call->op == FILE_LINK ||
 	    call->op == FILE_MKNOD || call->wanted.dir != AT_FDCWD ||
-	    call->wanted.path == NULL || !git_calls_is_from(call, "git"))
+	    call->wanted.path == NULL || !target_runs(&call->target, "git"))
 		return GUARD_UNDECIDED;
 
 	autofree char *path = project_path(call, call->wanted.path);

@@ -16,6 +16,7 @@
 #include "linux/notify/git_calls.h"
 #include "linux/notify/git_view.h"
 #include "linux/notify/guard_call.h"
+#include "linux/notify/sigchld_restart.h"
 #include "policy/fs/git_names.h"
 #include "review/held_store.h"
 #include "util/fd.h"
@@ -395,7 +396,8 @@ bool
 guard_serve(struct guard_thread *thread, const struct target *target,
     const struct seccomp_data *data)
 {
-	if (git_view_serve(thread->guard, target, data))
+	if (sigchld_restart_serve(target, data) ||
+	    git_view_serve(thread->guard, target, data))
 		return true;
 	VEC_FOREACH(known, &thread->guard->syscalls) {
 		if (known->number != data->nr || known->arch != data->arch)

@@ -222,6 +222,10 @@ decide_reading(struct guard_call *call)
 	if (name->path[0] == '/' &&
 	    !paths_read(guard->policy->paths, name->path).allowed &&
 	    strcmp(name->path, "/dev") != 0) {
+		/* Programs do without a missing file, but not a closed one. */
+		if (!name->exists &&
+		    (name->error == 0 || name->error == ENOENT))
+			return ENOENT;
 		notify_message_ask_for(guard->monitor, call->target.thread,
 		    NOTIFY_FILE, READS, name->path);
 		return guard->judges_reads ? EACCES : GUARD_CONTINUE;
@@ -337,6 +341,10 @@ guard_bare_decide(struct guard_call *call)
 	    strcmp(name->path, "/dev/null") == 0)
 		return 0;
 	if (is_hosts(call, name) || (two && is_hosts(call, source)))
+		return guard_continue_or(call, EACCES);
+	/* Landlock lets /dev/stderr be opened, wherever its file lies. */
+	if (call->op == FILE_OPEN && name->leaf[0] == '\0' &&
+	    !paths_in_writable_tree(call->guard->policy->paths, name->path))
 		return guard_continue_or(call, EACCES);
 	if ((two && is_missing_in_shm(source)) ||
 	    (is_missing_in_shm(name) && !makes_name(call)))

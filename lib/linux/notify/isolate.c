@@ -68,6 +68,7 @@ static const struct allowed_call judging_calls[] = {
 	ALLOW_THREADS,
 	ALLOW_IF(unshare, 0, CLONE_FS),
 	ALLOW(name_to_handle_at),
+	ALLOW(process_vm_writev),
 	ALLOW(getdents64),
 	ALLOW_IF(ioctl, 1, FS_IOC_GETFLAGS),
 	ALLOW_FCNTL(F_SETFD),

@@ -185,6 +185,14 @@ on_user_namespace(UNUSED struct notify *notify, const struct target *target,
 	return EPERM;
 }
 
+/* sigchld_restart.h serves only the native one. */
+static int
+on_sigaction(UNUSED struct notify *notify, UNUSED const struct target *target,
+    UNUSED const __u64 *args)
+{
+	return CONTINUE;
+}
+
 static const struct {
 	const char *name;
 	handler *handle;
@@ -194,6 +202,7 @@ static const struct {
 	{ "bind", on_bind },
 	{ "socketpair", on_socketpair },
 	{ "socketcall", on_socketcall },
+	{ "rt_sigaction", on_sigaction },
 	{ "clone", on_user_namespace },
 	{ "unshare", on_user_namespace },
 };

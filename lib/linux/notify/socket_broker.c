@@ -36,6 +36,7 @@ struct socket_copy {
 	dev_t device;
 	ino_t inode;
 	bool close_on_exec;
+	uint64_t serial;
 };
 
 struct socket_broker {
@@ -47,7 +48,7 @@ struct socket_broker {
 	struct abstract_inside abstract;
 	struct own_mounts mounts;
 	struct socket_copy copies[MAX_COPIES];
-	size_t next;
+	uint64_t made; /* sockets so far */
 };
 
 /* A file that the policy allows now.  The command may replace it later. */
@@ -98,6 +99,18 @@ is_udp(int family, int type, int protocol)
 	    type == SOCK_DGRAM && (protocol == 0 || protocol == IPPROTO_UDP);
 }
 
+static struct socket_copy *
+free_or_oldest(struct socket_broker *broker)
+{
+	struct socket_copy *oldest = broker->copies;
+
+	for (size_t i = 0; i < MAX_COPIES && oldest->fd >= 0; i++)
+		if (broker->copies[i].fd < 0 ||
+		    broker->copies[i].serial < oldest->serial)
+			oldest = &broker->copies[i];
+	return oldest;
+}
+
 static int
 on_socket(struct socket_broker *broker, const struct target *target,
     const __u64 *args)
@@ -121,10 +134,10 @@ on_socket(struct socket_broker *broker, const struct target *target,
 	    target_answer_fd(target, fd, type & SOCK_CLOEXEC) < 0)
 		return errno;
 
-	struct socket_copy *copy = &broker->copies[broker->next++ % MAX_COPIES];
+	struct socket_copy *copy = free_or_oldest(broker);
 	fd_close(&copy->fd);
 	*copy = (struct socket_copy){ fd_take(&fd), udp ? AF_UNSPEC : family,
-		st.st_dev, st.st_ino, type & SOCK_CLOEXEC };
+		st.st_dev, st.st_ino, type & SOCK_CLOEXEC, broker->made++ };
 	return ANSWERED;
 }
 
@@ -192,6 +205,32 @@ on_setsockopt(struct socket_broker *broker, const struct target *target,
 	return copy != NULL && copy->family == AF_UNSPEC ? 0 : CONTINUE;
 }
 
+static const char *
+path_of(const struct sockaddr_storage *address)
+{
+	return (const char *)address + offsetof(struct sockaddr_un, sun_path);
+}
+
+/* Landlock refuses a path outside the writable trees, but tells nobody. */
+static int
+explain_bind(struct socket_broker *broker, const struct target *target,
+    const struct sockaddr_storage *address, socklen_t len)
+{
+	struct file_name name;
+
+	if (len > sizeof(struct sockaddr_un) || *path_of(address) == '\0')
+		return CONTINUE;
+	file_name_resolve(&name, target, &broker->mounts,
+	    &(struct name_request){
+		AT_FDCWD, path_of(address), LAST_ENTRY, 0 });
+	fd_close(&name.dir);
+	if (name.error == 0 && !name.foreign && !name.exists &&
+	    !paths_in_writable_tree(broker->policy->paths, name.path))
+		notify_message_ask_for(ISOLATE_MONITOR_FD, target->thread,
+		    NOTIFY_FILE, LINKS, name.path);
+	return CONTINUE;
+}
+
 /*
  * Landlock judges a Unix socket's path.  From Linux 6.7 it also refuses any TCP
  * port; before that, tcp_inside.c notices a socket that was swapped in.
@@ -204,10 +243,13 @@ on_bind(struct socket_broker *broker, const struct target *target,
 	struct sockaddr_storage address;
 	int on = 1;
 
-	if (copy == NULL || copy->family == AF_UNIX)
+	if (copy == NULL)
 		return CONTINUE;
 	if (target_read_address(target, args[1], args[2], &address) < 0)
 		return errno;
+	if (copy->family == AF_UNIX)
+		return explain_bind(
+		    broker, target, &address, (socklen_t)args[2]);
 	if (copy->family == AF_UNSPEC)
 		return bind_udp(target, copy, args, &address);
 	/* A scope would move the socket off loopback, even if bind(2) fails. */
@@ -237,12 +279,6 @@ open_socket_file(struct socket_broker *broker, const struct target *target,
 	return name->leaf[0] == '\0' ?
 	    fd_take(&dir) :
 	    openat(dir, name->leaf, O_PATH | O_NOFOLLOW | O_CLOEXEC);
-}
-
-static const char *
-path_of(const struct sockaddr_storage *address)
-{
-	return (const char *)address + offsetof(struct sockaddr_un, sun_path);
 }
 
 /*

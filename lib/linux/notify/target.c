@@ -4,12 +4,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "linux/notify/target.h"
 #include "util/fd.h"
+#include "util/path.h"
 
 #define PAGE 4096 /* divides every page size */
 
@@ -143,6 +145,17 @@ target_copy_fd(const struct target *target, int number)
 	if (process < 0 || !target_waits(target))
 		return -1;
 	return (int)syscall(SYS_pidfd_getfd, process, number, 0);
+}
+
+bool
+target_runs(const struct target *target, const char *program)
+{
+	char link[32], path[PATH_MAX];
+
+	snprintf(link, sizeof(link), "%d/exe", target->thread);
+	ssize_t len = readlink(link, path, sizeof(path) - 1);
+	path[len > 0 ? len : 0] = '\0';
+	return len > 0 && strcmp(path_name(path), program) == 0;
 }
 
 static int

@@ -29,6 +29,8 @@ bool target_waits(const struct target *);
 /* Whether a signal has come that it cannot handle until it is answered. */
 bool target_signalled(const struct target *);
 
+/* Whether its program has this name. */
+bool target_runs(const struct target *, const char *program);
 /* The number of its process, or 0. */
 pid_t target_process(const struct target *);
 

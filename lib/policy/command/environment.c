@@ -300,13 +300,14 @@ steer_from_tmp(const struct settings *s, const char *tmpdir, struct strv *env)
 {
 	const char *theirs = strv_getenv(env, "JAVA_TOOL_OPTIONS");
 	autofree char *zsh = path_join(tmpdir, "zsh");
-	autobuf struct buf java = { 0 };
+	autobuf struct buf java = { 0 }, dir = { 0 };
 
 	/* Java has no escapes, so a quote is put in the other kind. */
-	buf_adds(&java, "-Djava.io.tmpdir=\"");
 	for (const char *c = tmpdir; *c != '\0'; c++)
-		buf_printf(&java, *c == '"' ? "\"'%c'\"" : "%c", *c);
-	buf_addc(&java, '"');
+		buf_printf(&dir, *c == '"' ? "\"'%c'\"" : "%c", *c);
+	buf_printf(&java,
+	    "-Djava.io.tmpdir=\"%s\" -Djdk.net.unixdomain.tmpdir=\"%s\"",
+	    dir.data, dir.data);
 	if (theirs != NULL)
 		buf_printf(&java, " %s", theirs);
 	set_own(s, "JAVA_TOOL_OPTIONS", java.data, env);
