@@ -44,6 +44,9 @@ is_protected(const struct layout *layout, const struct paths *paths,
 {
 	if (change_verb(c) == NULL)
 		return false;
+	if (paths != NULL && S_ISLNK(c->after.mode) &&
+	    !paths_symlink(paths, c->path).allowed)
+		return true;
 	if (paths != NULL ? !paths_write(paths, c->path).allowed :
 			    !in_writable_region(&layout->regions, c->path))
 		return true;

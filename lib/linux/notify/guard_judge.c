@@ -138,10 +138,15 @@ judge_arrival(const struct guard *guard, const struct file_name *from,
 	struct path_facts old = facts_of(&here, 0), new = facts_of(&there, 0);
 	struct verdict v = paths_symlink_as(paths, to->path, &new);
 
-	if (v.allowed || (from->exists && S_ISLNK(from->st.st_mode)) ||
-	    !paths_in_git_directory(paths, from->path, &old))
+	if (v.allowed || (from->exists && S_ISLNK(from->st.st_mode)))
 		return v;
-	return paths_redirect_as(paths, to->path, &new);
+
+	/* For a directory, ask about what it holds. */
+	autofree char *source = xasprintf("%s%s", from->path,
+	    from->exists && S_ISDIR(from->st.st_mode) ? "/x" : "");
+	return paths_in_git_directory(paths, source, &old) ?
+	    paths_redirect_as(paths, to->path, &new) :
+	    v;
 }
 
 /* Two paths that grow and shrink together while a directory is searched. */

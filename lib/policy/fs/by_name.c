@@ -385,6 +385,7 @@ paths_move_is_plain(const struct paths *p, const char *from, const char *to,
 	    names_apply(p, &a) != names_apply(p, &b) || a.holds_unprotected ||
 	    b.holds_unprotected ||
 	    git_names_place(from) != git_names_place(to) ||
+	    paths_in_git_directory(p, to, facts) ||
 	    in_dependencies(p, from, a.top) != in_dependencies(p, to, b.top))
 		return false;
 	VEC_FOREACH(rule, &p->layout.glob_rules) {
