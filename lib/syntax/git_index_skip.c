@@ -10,6 +10,7 @@
 #define HEADER_SIZE 12
 #define STAT_SIZE 40 /* ten numbers, of which the last is the file's size */
 #define SIZE_AT 36
+#define NAME_LENGTH 0xfff    /* of the flags */
 #define FLAG_EXTENDED 0x4000 /* a second word of flags follows */
 #define FLAG_SKIP_WORKTREE 0x4000
 
@@ -69,6 +70,10 @@ edit_entry(struct index_editor *e)
 		return false;
 	struct view name = e->in, size = view_of(fixed.data + SIZE_AT, 4);
 	if (!read_path(e))
+		return false;
+	/* git goes by the length in the flags, and we by the NUL. */
+	size_t len = strlen(e->path);
+	if ((flags & NAME_LENGTH) != (len < NAME_LENGTH ? len : NAME_LENGTH))
 		return false;
 	name.len -= e->in.len;
 	for (size_t i = 0; i < NITEMS(first); i++)

@@ -356,10 +356,12 @@ add_submodule() {
 		    "ln -sf ~/.bashrc l; mv l $dir/logs/x" \
 		    "ln -sf ~/.bashrc l; ln -P l $dir/logs/x" \
 		    "mkdir -p d; ln -sf ~/.bashrc d/HEAD; mv d $dir/logs/refs2" \
+		    "mkdir $dir/y; ln -s ~/.bashrc $dir/y/HEAD && mv $dir/y $dir/rr-cache" \
 		    "mkdir $dir/$sha" "mkdir -p $dir/remotes; echo URL: x >$dir/remotes/o" \
 		    "mkdir $dir/x; echo x >$dir/x/o; rmdir $dir/branches; mv $dir/x $dir/branches"; do
 			run sbx-run sh -c "$attempt"
 			assert_failure || fail "$attempt"
+			rm -rf $dir/y
 			assert_equal "$(find $dir -type l -o -name "$sha" -o -path '*es/o')" ''
 		done
 	done
@@ -375,4 +377,48 @@ add_submodule() {
 	(cd "$OUTSIDE/sub" && ln -s x link && commit link)
 	sbx-run git -c protocol.file.allow=always submodule add -q "$OUTSIDE/sub"
 	assert_equal "$(readlink sub/link)" x
+	run -0 sbx-run -c 'git -c protocol.file.allow=always submodule add -q \
+	    "$OUTSIDE/sub" gone && git rm -qf gone'
+	refute_output_has core.worktree
+}
+
+@test "a link from a repository of an earlier run cannot be moved into .git" {
+	sbx-run -c 'git init -q new; mkdir new/.git/d; ln -s ~/.bashrc new/.git/d/HEAD'
+	run -1 sbx-run mv new/.git/d .git/rr-cache
+	assert_equal "$(find .git -type l)" ''
+}
+
+# bats test_tags=bubblewrap
+@test "--apply puts no link in .git" {
+	sbx-run --review -c 'ln -s config .git/FETCH_HEAD; ln -s config link' || true
+	sbx-run --apply
+	assert_equal "$(find . -type l)" ./link
+}
+
+@test "an index or a rerere record that leads out of the tree is set aside" {
+	local path
+
+	for path in ../outside/x .git/hooks/x /tmp/outside; do
+		files abcdefghijkl
+		git add -A
+		run -0 sbx-run env LC_ALL=C sed -i "s,abcdefghijkl,$path," .git/index
+		assert_output_has 'renamed to index.refused'
+		refute_exists .git/index
+	done
+	run -0 sbx-run -c 'git add -A; printf "1\t%s\0" ~/.ssh/id_rsa >.git/MERGE_RR'
+	assert_output_has 'renamed to MERGE_RR.refused'
+	assert_exists .git/index
+	run -0 sbx-run -c 'echo junk >.git/index'
+	assert_output_has 'cannot be checked'
+}
+
+@test "a rebase that a command leaves unfinished is named" {
+	files a
+	commit one
+	files b
+	commit two
+	run -1 sbx-run git rebase -q --exec false HEAD^
+	assert_output_has '.git/rebase-merge can make git run commands'
+	run -0 sbx-run git rebase --continue
+	refute_output_has sbx-run:
 }

@@ -144,6 +144,24 @@ note_repository(struct git_client *client, const char *path, const char *how,
 		strv_add(&client->told, line);
 }
 
+static void
+warn_of_state(enum git_request request, const char *path)
+{
+	if (request == GIT_SET_ASIDE)
+		msg_warn(
+		    "the command made %s name a file outside the working "
+		    "tree, so it was renamed to %s.refused (next: git reset)",
+		    path, path_name(path));
+	else if (request == GIT_UNCHECKED)
+		msg_warn("the command wrote %s, which cannot be checked for "
+			 "paths outside the working tree (see: git ls-files)",
+		    path);
+	else
+		msg_notice("%s can make git run commands, so continue or abort "
+			   "that work inside the sandbox",
+		    path);
+}
+
 static int
 hold(struct held *held, const struct notify_message *m,
     enum git_request request, const char *text, int *fd)
@@ -229,6 +247,11 @@ take_news(struct git_client *client, enum git_request request, const char *path,
 		break;
 	case GIT_REFUSED:
 		refuse_write(client, path);
+		break;
+	case GIT_SET_ASIDE:
+	case GIT_UNCHECKED:
+	case GIT_UNFINISHED:
+		warn_of_state(request, short_path(client, path));
 		break;
 	case GIT_UNDONE:
 		msg_warn("git may not change files above the working "

@@ -173,6 +173,7 @@ git_calls_decide(struct guard_call *call, int *result)
 	if (call->name.error != 0)
 		return false;
 	git_made_note(call);
+	git_state_note(call);
 	if (call->guard->git->holds && call->op == FILE_RENAME &&
 	    strcmp(call->source.leaf, "index.lock") == 0 &&
 	    strcmp(call->name.leaf, "index") == 0)
@@ -204,6 +205,7 @@ git_calls_report(struct guard *guard, int fd)
 	git_lfs_settle(guard, false);
 	git_pointer_settle(guard, false);
 	git_made_report(guard);
+	git_state_report(guard);
 	git_calls_tell(guard, GIT_REPORTED, "/", NULL);
 }
 
@@ -213,4 +215,5 @@ git_calls_finish(struct guard *guard)
 	git_lfs_settle(guard, true);
 	git_pointer_settle(guard, true);
 	git_made_report(guard);
+	git_state_report(guard);
 }

@@ -13,8 +13,6 @@
 #include "util/fd.h"
 #include "util/path.h"
 
-#define MAX_INDEX ((size_t)1 << 30)
-
 struct index_walk {
 	const struct guard *guard;
 	const struct paths *paths;
@@ -110,7 +108,8 @@ edit(struct index_walk *w, const struct file_name *name, git_index_skip_fn *fn,
 	autobuf struct buf index = { 0 };
 
 	w->changed = 0;
-	return git_calls_read(name->dir, name->leaf, MAX_INDEX, &index) == 0 &&
+	return git_calls_read(name->dir, name->leaf, GIT_INDEX_MAX, &index) ==
+	    0 &&
 	    git_index_skip_edit(view_of(index.data, index.len), fn, w, out) &&
 	    w->changed > 0;
 }

@@ -167,7 +167,8 @@ follow(const char *dir, const char *name, const char *prefix)
 
 /* The host's checkout writes to core.worktree, so that must lead back here. */
 static bool
-has_foreign_worktree(const char *dir, struct view text)
+has_foreign_worktree(
+    const struct guard *guard, const char *dir, struct view text)
 {
 	autogitsettings struct git_settings all = { 0 };
 	bool foreign = false;
@@ -177,11 +178,15 @@ has_foreign_worktree(const char *dir, struct view text)
 		if (strcmp(s->key, "core.worktree") != 0 || s->value == NULL)
 			continue;
 		autofree char *tree = path_join(dir, s->value);
+		autofree char *clean = path_clean(tree);
 		autofree char *dot_git = path_join(tree, ".git");
 		autofree char *pointed = follow(tree, ".git", "gitdir: ");
 		autofree char *back =
 		    pointed ? TAKE(pointed) : resolve(dot_git);
 
+		/* git rm leaves the key of a submodule whose tree has gone. */
+		if (!has(tree, ".") && guard_judge_file(guard, clean).allowed)
+			continue;
 		foreign |= back == NULL || strcmp(back, dir) != 0;
 	}
 	return foreign;
@@ -201,7 +206,7 @@ report_key(const struct guard *guard, const char *repository, const char *dir,
 	    xstrdup("") :
 	    git_config_first_risk(view_of(text.data, text.len));
 	if (key == NULL &&
-	    has_foreign_worktree(dir, view_of(text.data, text.len)))
+	    has_foreign_worktree(guard, dir, view_of(text.data, text.len)))
 		key = xstrdup("core.worktree");
 	if (key != NULL)
 		git_calls_tell(guard, GIT_MADE_KEY, repository, key);

@@ -11,6 +11,7 @@
 
 /* What a part returns for a call that is not its own. */
 #define GIT_PASS (-100)
+#define GIT_INDEX_MAX ((size_t)1 << 30)
 
 /* A memfd that a caller writes, in the belief that it is the file at path. */
 struct draft {
@@ -30,6 +31,7 @@ struct git_calls {
 	pthread_mutex_t mutex; /* of the lists */
 	struct drafts locks, hooks, pointers;
 	struct strv repositories; /* that the command may have made */
+	struct strv state;	  /* the paths that git_state.c is to look at */
 	atomic_bool hooks_pending, index_edited, end_awaited;
 	atomic_bool holds; /* something may be held */
 
@@ -80,3 +82,5 @@ void git_lfs_settle(const struct guard *, bool at_end);
 void git_pointer_settle(const struct guard *, bool at_end);
 void git_made_note(const struct guard_call *);
 void git_made_report(const struct guard *);
+void git_state_note(const struct guard_call *);
+void git_state_report(const struct guard *);

@@ -30,7 +30,10 @@ enum git_request {
 	GIT_MADE_HOOK,	 /* text: its name */
 	GIT_MADE_KEY,	 /* text: as for GIT_KEY_REFUSED */
 	GIT_REFUSED,	 /* a write to the path */
-	GIT_UNDONE,	 /* see git_undo.c; no path */
+	GIT_SET_ASIDE,	 /* see git_state.c, for these three */
+	GIT_UNCHECKED,
+	GIT_UNFINISHED,
+	GIT_UNDONE,   /* see git_undo.c; no path */
 	GIT_REPORTED, /* all that GIT_REPORT_SIGNAL asked for has been sent */
 	/* There may be more to say at that signal, or once the monitor shuts
 	 * down. */
