@@ -25,7 +25,9 @@ host_type(UNUSED void *arg, const char *path)
 
 	if (lstat(path, &st) == 0)
 		return st.st_mode & S_IFMT;
-	return errno == ENOENT || errno == ENOTDIR ? 0 : PATH_TYPE_UNKNOWN;
+	return errno == ENOENT || errno == ENOTDIR || errno == ELOOP ?
+	    0 :
+	    PATH_TYPE_UNKNOWN;
 }
 
 /* To write in a directory that is missing, a command has to make it. */
