@@ -256,6 +256,7 @@ add_submodule() {
 		assert_output_has --allow-git-config
 	done
 	cat {.git/modules/sub,bare,moved}/config | cmp - "$T/before"
+	rm -rf bare moved
 	like_outside 'git -C sub sparse-checkout set a' --allow-git-config
 	like_outside 'git -C sub sparse-checkout set b'
 }
