@@ -1,3 +1,4 @@
+/* What each of git's calls does to the held files. */
 #include <sys/file.h>
 
 #include <errno.h>
@@ -20,8 +21,8 @@
 
 #define MAX_CALLS 20000 /* each may add a mount */
 
-static int
-start_work(struct held *h)
+int
+held_start_work(struct held *h)
 {
 	const struct context *context = h->policy->context;
 	struct error err;
@@ -43,8 +44,8 @@ start_work(struct held *h)
 	return 0;
 }
 
-static struct held_file *
-find_or_add(struct held *h, const char *path)
+struct held_file *
+held_find_or_add(struct held *h, const char *path)
 {
 	if (held_store_find(&h->files, path) == NULL)
 		VEC_PUSH(&h->files,
@@ -64,14 +65,10 @@ move_place(const char *from, const char *to)
 	return renameat(old.fd, path_name(from), new.fd, path_name(to));
 }
 
-/*
- * Forgets what was held for path, and leaves its place in "shown" empty.  That
- * also takes away any held file above it or below it.
- */
-static struct held_file *
-reset(struct held *h, const char *path)
+struct held_file *
+held_reset(struct held *h, const char *path)
 {
-	struct held_file *file = find_or_add(h, path);
+	struct held_file *file = held_find_or_add(h, path);
 
 	/* Nothing can be mounted over the mount of a file that is unlinked. */
 	if (file->state == HELD_FILE) {
@@ -126,7 +123,7 @@ note_edit(struct held_file *file)
 static struct held_file *
 begin_file(struct held *h, const char *path)
 {
-	if (start_work(h) < 0)
+	if (held_start_work(h) < 0)
 		return NULL;
 	autofree char *removed = held_show_place(h, "removed", path);
 	if (held_store_copy(removed, path) == 0)
@@ -139,7 +136,7 @@ begin_file(struct held *h, const char *path)
 	    (file == NULL || file->state == HELD_NOTHING))
 		return NULL;
 	note_edit(file);
-	file = reset(h, path);
+	file = held_reset(h, path);
 	keep_ancestors(h, path);
 	if (file != NULL)
 		file->before = before;
@@ -210,7 +207,7 @@ held_unlink(struct held *h, const char *path)
 	errno = EISDIR;
 	if ((S_ISDIR(real.mode) &&
 		(file == NULL || file->state != HELD_FILE)) ||
-	    start_work(h) < 0 || (file = reset(h, path)) == NULL)
+	    held_start_work(h) < 0 || (file = held_reset(h, path)) == NULL)
 		return -1;
 	file->before = real;
 	if (real.mode == 0)
@@ -228,9 +225,9 @@ held_mkdir(struct held *h, const char *path)
 {
 	autodircache struct dir_cache cache = { 0 };
 
-	if (start_work(h) < 0)
+	if (held_start_work(h) < 0)
 		return -1;
-	const struct held_file *file = reset(h, path);
+	const struct held_file *file = held_reset(h, path);
 	if (file == NULL || mkdir(file->source, 0755) < 0)
 		return -1;
 	keep_ancestors(h, path);
@@ -288,7 +285,7 @@ held_rmdir(struct held *h, const char *path)
 	     left = has_entries_left(h, path);
 
 	errno = ENOTEMPTY;
-	if (left || start_work(h) < 0)
+	if (left || held_start_work(h) < 0)
 		return -1;
 	if (S_ISDIR(real.mode) && !holds_below(h, path, HELD_DELETION) &&
 	    paths_write(h->policy->paths, path).rule == NULL) {
@@ -296,7 +293,8 @@ held_rmdir(struct held *h, const char *path)
 			return -1;
 		real.mode = 0;
 	}
-	struct held_file *file = hides ? reset(h, path) : find_or_add(h, path);
+	struct held_file *file =
+	    hides ? held_reset(h, path) : held_find_or_add(h, path);
 	if (file == NULL)
 		return -1;
 	file->state = real.mode != 0 ? HELD_DELETION : HELD_NOTHING;
@@ -309,7 +307,8 @@ held_rmdir(struct held *h, const char *path)
 static void
 move_file(struct held *h, size_t index, const char *path)
 {
-	struct held_file *new = start_work(h) < 0 ? NULL : reset(h, path);
+	struct held_file *new =
+	    held_start_work(h) < 0 ? NULL : held_reset(h, path);
 	struct held_file *old = &h->files.v[index];
 
 	if (new == NULL ||
@@ -372,158 +371,4 @@ held_list(const struct held *h, const char *dir, struct buf *out)
 		if (file->state == HELD_FILE && path_within(file->path, dir) &&
 		    strcmp(file->path, dir) != 0)
 			buf_add(out, file->path, strlen(file->path) + 1);
-}
-
-/* Whether the state of a directory above says all there is to show. */
-static bool
-is_covered(const struct held *h, const char *path)
-{
-	VEC_FOREACH(file, &h->files)
-		if (file->state != HELD_NOTHING &&
-		    path_within(path, file->path) &&
-		    held_show_can_hide(h, file->path))
-			return true;
-	return false;
-}
-
-/* Works on a copy, since the user may drop the stored file during the run. */
-static int
-adopt(struct held *h, const struct held_file *stored)
-{
-	const char *path = stored->path;
-	bool shows = !is_covered(h, path) &&
-	    (!S_ISDIR(stored->before.mode) || held_show_can_hide(h, path));
-	struct held_file *file = shows ? reset(h, path) : find_or_add(h, path);
-
-	if (file == NULL ||
-	    (shows && stored->state == HELD_FILE &&
-		held_store_copy(stored->source, file->source) < 0))
-		return -1;
-	file->state = stored->state;
-	file->before = stored->before;
-	file->by_this_run = false;
-	file->stored_size = stored->stored_size;
-	file->edited = stored->edited;
-	return shows ? held_show(h, file) : 0;
-}
-
-struct held *
-held_begin(const struct policy *policy, struct held_view view)
-{
-	struct held *h = xmalloc(sizeof(*h));
-	struct held_files stored = { 0 };
-
-	*h = (struct held){ policy, view, .in_use = -1 };
-	held_removed_prune(policy->context);
-	if (!held_store_exists(policy->context) || start_work(h) < 0)
-		return h;
-	autoclose int lock = held_store_lock(policy->context);
-	held_store_load(policy->context, &stored);
-	VEC_FOREACH(file, &stored)
-		if (!held_rules_accept(policy, file->path) ||
-		    adopt(h, file) < 0)
-			msg_warn(
-			    "git's change to %s is held, and this run sees "
-			    "the old file (see: sbx-run --changes)",
-			    file->path);
-	held_store_free(&stored);
-	return h;
-}
-
-/* A file that is put back equals git's version, so nothing is left to hold. */
-static void
-restore_removed(struct held *h)
-{
-	VEC_FOREACH(file, &h->files)
-		if (file->by_this_run && file->state == HELD_FILE &&
-		    file->before.mode == 0 &&
-		    paths_write(h->policy->paths, file->path).rule == NULL &&
-		    held_removed_restore(
-			h->policy->context, file->path, file->source))
-			file->before = mount_point_real_state(file->path);
-}
-
-/* What other runs stored meanwhile stays, unless this one changed it too. */
-static void
-store(struct held *h, struct held_files *all)
-{
-	struct error err;
-
-	restore_removed(h);
-	VEC_FOREACH(file, &h->files)
-		if (file->by_this_run)
-			VEC_PUSH(all,
-			    (struct held_file){ xstrdup(file->path),
-				file->state, file->before,
-				xstrdup(file->source), .by_this_run = true,
-				.edited = file->edited });
-	bool changed = all->n > 0;
-	held_store_load(h->policy->context, all);
-	if (changed && held_store_save(h->policy->context, all, &err) < 0)
-		msg_error("cannot hold git's changes: %s", err.text);
-}
-
-/* Another command may have been writing a file when it was last stored. */
-static bool
-find_unstored(struct held *h)
-{
-	bool any = false;
-	struct stat st;
-
-	VEC_FOREACH(file, &h->files) {
-		if (file->state == HELD_FILE && lstat(file->source, &st) == 0 &&
-		    st.st_size != file->stored_size) {
-			file->stored_size = st.st_size;
-			file->by_this_run = true;
-		}
-		any |= file->by_this_run;
-	}
-	return any;
-}
-
-void
-held_checkpoint(struct held *h)
-{
-	struct held_files all = { 0 };
-
-	if (!find_unstored(h))
-		return;
-	autoclose int lock = held_store_lock(h->policy->context);
-	store(h, &all);
-	held_store_free(&all);
-	VEC_FOREACH(file, &h->files)
-		file->by_this_run = false;
-}
-
-static void
-end_work(struct held *h)
-{
-	autoclose int lock = held_store_lock(h->policy->context);
-	struct held_files all = { 0 };
-	struct error ignored;
-
-	find_unstored(h);
-	store(h, &all);
-	if (flock(h->in_use, LOCK_EX | LOCK_NB) == 0) {
-		VEC_FOREACH(file, &all)
-			mount_point_remove(file->path);
-		VEC_FOREACH(file, &h->files)
-			mount_point_remove(file->path);
-	}
-	flock(h->in_use, LOCK_UN);
-	held_store_free(&all);
-	changeset_remove(h->work, &ignored);
-}
-
-void
-held_end(struct held *h)
-{
-	if (h == NULL)
-		return;
-	if (h->work != NULL)
-		end_work(h);
-	changeset_free(h->work);
-	fd_close(&h->in_use);
-	held_store_free(&h->files);
-	free(h);
 }

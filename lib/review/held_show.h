@@ -14,6 +14,19 @@ struct held {
 	unsigned excludes; /* copies of info/exclude that were shown */
 };
 
+/* held.c, for held_run.c */
+
+/* Makes the work directory on first use, and counts a call.  Sets errno. */
+int held_start_work(struct held *);
+struct held_file *held_find_or_add(struct held *, const char *path);
+/*
+ * Forgets what was held for path, and leaves its place in "shown" empty.  That
+ * also takes away any held file above it or below it.
+ */
+struct held_file *held_reset(struct held *, const char *path);
+
+/* held_show.c */
+
 /* A path's place in one of our two trees: "shown" or "removed". */
 char *held_show_place(const struct held *, const char *tree, const char *path);
 /*
