@@ -6,6 +6,7 @@
 #include "review/held_show.h"
 #include "review/mount_point.h"
 #include "review/nofollow.h"
+#include "review/overlay.h"
 #include "util/dir.h"
 #include "util/fd.h"
 #include "util/file.h"
@@ -73,7 +74,7 @@ held_show_whiteout(const char *place)
 	autodircache struct dir_cache cache = { 0 };
 
 	if (nofollow_parent(&cache, place) >= 0)
-		mknodat(cache.fd, path_name(place), S_IFCHR, 0);
+		overlay_whiteout(cache.fd, path_name(place));
 }
 
 bool

@@ -1,6 +1,9 @@
 /* What --review needs of overlayfs.  Each platform has its own overlay.c. */
 #pragma once
 
+#include <sys/stat.h>
+
+#include <stdbool.h>
 #include <time.h>
 
 #include "util/error.h"
@@ -21,6 +24,12 @@ unsigned overlay_marks(int dir, const char *name);
 void overlay_mark_own(int dir, const char *name);
 /* Marks a missing name in an upper layer as deleted.  Sets errno. */
 int overlay_whiteout(int dir, const char *name);
+
+static inline bool
+overlay_is_whiteout(const struct stat *st)
+{
+	return S_ISCHR(st->st_mode) && st->st_rdev == 0;
+}
 
 /*
  * Returns a time that divides file timestamps: every earlier change has an

@@ -136,7 +136,7 @@ read_upper(struct layer_scan *scan, struct change *c, const char *upper)
 	if (nofollow_stat(&scan->upper, upper, &st) < 0)
 		return -1;
 	/* A whiteout, by which overlayfs records a deletion. */
-	if (S_ISCHR(st.st_mode) && st.st_rdev == 0)
+	if (overlay_is_whiteout(&st))
 		return 0;
 	c->after = change_file_state(&st);
 	if (S_ISCHR(st.st_mode) || S_ISBLK(st.st_mode))

@@ -27,7 +27,7 @@ is_whiteout(int at, const char *name)
 	struct stat st;
 
 	return fstatat(at, name, &st, AT_SYMLINK_NOFOLLOW) == 0 &&
-	    S_ISCHR(st.st_mode) && st.st_rdev == 0;
+	    overlay_is_whiteout(&st);
 }
 
 static int
