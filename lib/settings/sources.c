@@ -156,8 +156,10 @@ discover(struct reader r, const char *dir, const char *name)
 		strv_add(&ld->files, path);
 	if (is_skipped(&r) || is_empty(path, &st) || (again && r.no_grants))
 		return 0;
-	if (file_read(path, READER_FILE_MAX, &bytes, ld->err) < 0 ||
-	    (r.project && !again && check_link(&r, path) < 0))
+	/* A checkout on the host may have removed it since lstat(2). */
+	if (file_read(path, READER_FILE_MAX, &bytes, ld->err) < 0)
+		return r.project && ld->err->code == ENOENT ? 0 : -1;
+	if (r.project && !again && check_link(&r, path) < 0)
 		return -1;
 	r.no_grants |=
 	    again || (r.project && is_among(&ld->request->files, &st));

@@ -50,7 +50,7 @@ host_round() {
 		((i % 4)) || host_round $((++round))
 	done
 	for i in $(seq 40); do
-		wait_until test -e "out/up-$i"
+		wait_until test -e "out/up-$i" || fail "$(cat "$OUTSIDE/log-$i")"
 	done
 	while ((round < 20)); do
 		host_round $((++round))
@@ -77,4 +77,52 @@ host_round() {
 		wait "$pid"
 	done
 	assert_equal "$(git config --local -l | grep -cE '^(branch|host)\.')" 20
+}
+
+# flicker PATH...: keep taking them away and putting them back.
+flicker() {
+	exec /usr/bin/python3 - "$OUTSIDE" "$@" <<-'EOF'
+		import os, signal, sys
+		pairs = [(p, f"{sys.argv[1]}/{n}") for n, p in enumerate(sys.argv[2:])]
+		signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+		while not signal.sigpending():
+		    for path, away in pairs:
+		        os.rename(path, away)
+		    for path, away in reversed(pairs):
+		        os.rename(away, path)
+	EOF
+}
+
+@test "a run starts while the host takes away what it reads and protects" {
+	local paths backend i
+
+	make_repo
+	git commit -q --allow-empty -m first
+	git worktree add -q --detach .wt
+	git clone -q . "$OUTSIDE/origin"
+	git -c protocol.file.allow=always submodule add -q "$OUTSIDE/origin" mod
+	mkdir -p .vscode .claude .husky keys/a
+	echo {} | tee .vscode/settings.json .claude/settings.local.json .mcp.json \
+	    .sbx-run.json .husky/pre-commit .git/hooks/pre-commit .env >keys/a/k.pem
+	echo '{"permissions": {"deny": ["Read(./.env*)", "Edit(./keys/**/*.pem)"]}}' \
+	    >.claude/settings.json
+	git add -f .env
+	echo >included
+	git config include.path ../included
+	git config core.hooksPath .husky
+
+	for paths in '.claude/settings.local.json .sbx-run.json .mcp.json' \
+	    '.claude .vscode .husky' '.env included .git/index .gitmodules' \
+	    'keys/a/k.pem keys/a keys' '.git/config .git/hooks/pre-commit .git/hooks' \
+	    '.wt/.git .wt .git/worktrees' 'mod .git/modules/mod/config .git/modules'; do
+		# shellcheck disable=SC2086
+		background flicker $paths
+		for backend in bubblewrap landlock; do
+			for i in $(seq 40); do
+				sbx-run --backend $backend true || fail "$backend: $paths"
+			done
+		done
+		kill "$PID"
+		wait "$PID"
+	done
 }
