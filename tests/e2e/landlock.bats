@@ -399,3 +399,19 @@ print(os.write(file, b"x"), os.access(os.readlink(f"/dev/fd/{file}"), 0))'
 	run box --verify
 	assert_success
 }
+
+@test "System V objects are the command's own, and end with it" {
+	HOSTS=$(python3 -BS "$SRC/tests/e2e/landlock.py" host_system_v)
+	export HOSTS
+	defer ipcrm -M 0x5b5b -S 0x5b5b -Q 0x5b5b
+	before=$(ipcs)
+	probe system_v
+	assert_equal "$(ipcs)" "$before"
+
+	background as_container sbx-run --backend landlock \
+	    sh -c 'ipcmk -Q && touch made && sleep 100'
+	wait_until test -e made
+	[ "$(ipcs)" != "$before" ]
+	kill -9 "$PID"
+	wait_until eval '[ "$(ipcs)" = "$before" ]'
+}

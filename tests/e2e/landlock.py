@@ -456,4 +456,40 @@ def fifo_reader():
     assert os.read(reader.result(), 1) == b"x"
 
 
+def host_system_v():
+    key, create = 0x5B5B, 0o1600
+    print(libc.shmget(key, 4096, create), libc.semget(key, 1, create),
+          libc.msgget(key, create))
+
+
+def system_v():
+    key, create, exclusive = 0x5B5B, 0o1666, 0o2000
+    remove, stat, memory_by_index = 0, 2, 15
+    memory, semaphores, queue = map(int, os.environ["HOSTS"].split())
+    room, up = ctypes.create_string_buffer(256), pack("Hhh", 0, 1, 0)
+    message = pack("l", 1) + b"x"
+    libc.shmat.restype = ctypes.c_long
+
+    def use(memory, semaphores, queue):
+        results = (libc.shmat(memory, None, 0), libc.semop(semaphores, up, 1),
+                   libc.semctl(semaphores, 0, stat, room),
+                   libc.msgsnd(queue, message, 1, 0),
+                   libc.msgrcv(queue, room, 1, 0, 0o4000))
+        return {result != -1 for result in results}
+
+    assert use(memory, semaphores, queue) == {False}
+    assert libc.shmctl(memory, remove, None) == -1
+    assert libc.shmget(key, 0, 0) == libc.msgget(key, 0) == -1
+
+    own = (libc.shmget(key, 4096, create | exclusive),
+           libc.semget(key, 1, create), libc.msgget(key, create))
+    assert use(*own) == {True}
+    assert libc.shmget(key, 0, 0) == own[0] != memory
+    assert libc.shmget(key, 4096, create | exclusive) == -1
+    assert libc.shmget(key, 8192, 0) == -1
+    assert libc.shmctl(own[0], memory_by_index, room) == -1
+    assert libc.msgctl(own[2], remove, None) == 0
+    assert libc.msgget(key, 0) == -1
+
+
 globals()[sys.argv[1]]()

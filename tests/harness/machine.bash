@@ -75,3 +75,12 @@ backends() {
 need_real_root() {
 	[ -n "$REAL_ROOT" ] || skip "the suite was not started by root"
 }
+
+# For servers that refuse to run as root.
+as_ordinary_user() {
+	if [ $EUID = 0 ]; then
+		setpriv --reuid tester --regid tester --clear-groups "$@"
+	else
+		"$@"
+	fi
+}

@@ -13,15 +13,6 @@ direct() {
 	sbx-run "${NO_PROXY_VARIABLES[@]}" "$@"
 }
 
-# Servers that refuse to run as root.
-as_ordinary_user() {
-	if [ $EUID = 0 ]; then
-		setpriv --reuid tester --regid tester --clear-groups "$@"
-	else
-		"$@"
-	fi
-}
-
 @test "the proxy variables are really gone" {
 	run direct -d allowed.test env
 	refute_contains "${output,,}" proxy=

@@ -94,3 +94,26 @@ setup() {
 		assert_output $'zsh\njava\ntmux'
 	done
 }
+
+@test "PostgreSQL and fakeroot work, which need System V IPC" {
+	local bin=(/usr/lib/postgresql/*/bin)
+
+	need psql "${bin[0]}/postgres" fakeroot-sysv
+	[ $EUID != 0 ] || need_real_root
+	cd "$(as_ordinary_user mktemp -d /var/tmp/postgres.XXXXXX)"
+	cat >job <<-'END'
+	set -e
+	rm -rf db
+	initdb -N -A trust -U db db >/dev/null
+	pg_ctl -s -D db -l log -w start -o "-F -k $PWD"
+	psql -At -h localhost -U db postgres -c 'select 6 * 7'
+	pg_ctl -s -D db stop
+	fakeroot-sysv sh -c 'chown 12:34 db; stat -c %u:%g db'
+	END
+	for prefix in env "as_container sbx-run -q"; do
+		# shellcheck disable=SC2086
+		run -0 as_ordinary_user env HOME="$PWD/home" PATH="${bin[0]}:$PATH" \
+		    $prefix sh job
+		assert_output $'42\n12:34'
+	done
+}

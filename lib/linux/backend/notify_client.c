@@ -284,14 +284,16 @@ notify_client_after_command(struct notify_client *client)
 
 /*
  * It waits for each answer, so at most one message is unread.  But once we shut
- * our side down, it sends what it has left to say of git, and exits.
+ * our side down, it sends what it has left to say of git, removes the command's
+ * System V objects, and exits.
  */
 static void
 read_last_messages(struct notify_client *client)
 {
 	int64_t end = clock_ms() + LAST_MESSAGES_MS;
 	struct pollfd ready = { client->socket, POLLIN, 0 };
-	bool waiting = git_client_awaits_end(client->git);
+	bool waiting = git_client_awaits_end(client->git) ||
+	    (client->variant & FILTER_BARE);
 	struct notify_message m;
 
 	if (waiting)

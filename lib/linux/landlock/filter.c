@@ -135,19 +135,20 @@ static const struct call_row {
 	{ "prlimit64", ALLOW, { IS(2, 0), HIGH_IS(2, 0) } },
 	{ "prlimit64", FAIL(EPERM), ALWAYS },
 
-	/* System V objects and message queues would be the host's. */
+	/* See linux/notify/sysv_broker.h. */
 	{ "ipc", FAIL(ENOSYS), ALWAYS },
-	{ "shmget", FAIL(ENOSYS), ALWAYS },
-	{ "shmat", FAIL(ENOSYS), ALWAYS },
-	{ "shmctl", FAIL(ENOSYS), ALWAYS },
-	{ "semget", FAIL(ENOSYS), ALWAYS },
-	{ "semop", FAIL(ENOSYS), ALWAYS },
-	{ "semtimedop", FAIL(ENOSYS), ALWAYS },
-	{ "semctl", FAIL(ENOSYS), ALWAYS },
-	{ "msgget", FAIL(ENOSYS), ALWAYS },
-	{ "msgsnd", FAIL(ENOSYS), ALWAYS },
-	{ "msgrcv", FAIL(ENOSYS), ALWAYS },
-	{ "msgctl", FAIL(ENOSYS), ALWAYS },
+	{ "shmget", TRAP, ALWAYS },
+	{ "shmat", TRAP, ALWAYS },
+	{ "shmctl", TRAP, ALWAYS },
+	{ "semget", TRAP, ALWAYS },
+	{ "semop", TRAP, ALWAYS },
+	{ "semtimedop", TRAP, ALWAYS },
+	{ "semctl", TRAP, ALWAYS },
+	{ "msgget", TRAP, ALWAYS },
+	{ "msgsnd", TRAP, ALWAYS },
+	{ "msgrcv", TRAP, ALWAYS },
+	{ "msgctl", TRAP, ALWAYS },
+	/* POSIX message queues would be the host's. */
 	{ "mq_open", FAIL(ENOSYS), ALWAYS },
 	{ "mq_unlink", FAIL(ENOSYS), ALWAYS },
 

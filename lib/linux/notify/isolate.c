@@ -135,6 +135,12 @@ static const struct allowed_call bare_calls[] = {
 	ALLOW(getxattr),
 	ALLOW(pipe2),
 	ALLOW(tee),
+	ALLOW(shmget),
+	ALLOW(shmctl),
+	ALLOW(semget),
+	ALLOW(semctl),
+	ALLOW(msgget),
+	ALLOW(msgctl),
 };
 
 static const struct allowed_call signal_calls[] = {

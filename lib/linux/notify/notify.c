@@ -20,6 +20,7 @@
 #include "linux/notify/socket_broker.h"
 #include "linux/notify/socket_files.h"
 #include "linux/notify/socket_pair.h"
+#include "linux/notify/sysv_broker.h"
 #include "syntax/address.h"
 #include "util/fd.h"
 #include "util/text.h"
@@ -36,6 +37,7 @@ struct notify {
 	struct connect_broker *broker; /* where Landlock cannot guard sockets */
 	struct socket_files files;
 	struct socket_broker *sockets; /* where there is no network namespace */
+	struct sysv_broker sysv;
 };
 
 /* What a handler returns, besides 0 or an errno to answer with. */
@@ -216,7 +218,9 @@ dispatch(struct notify *notify, const struct target *target,
 	if (name != NULL && notify->sockets != NULL &&
 	    (socket_broker_serve(
 		 notify->sockets, target, name, call->data.args) ||
-		signal_broker_serve(target, name, call->data.args)))
+		signal_broker_serve(target, name, call->data.args) ||
+		sysv_broker_serve(
+		    &notify->sysv, target, name, call->data.args)))
 		return ANSWERED_LATER;
 	for (size_t i = 0; name != NULL && i < NITEMS(handlers); i++)
 		if (strcmp(name, handlers[i].name) == 0)
@@ -356,6 +360,7 @@ notify_main(const struct policy *policy, unsigned variant, int monitor)
 		_exit(1);
 	notify.listener = listener.fds.v[0];
 	serve(&notify);
+	sysv_broker_finish(&notify.sysv);
 	if (notify.guard != NULL)
 		git_calls_finish(notify.guard);
 	_exit(0);
