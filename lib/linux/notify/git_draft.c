@@ -55,3 +55,18 @@ git_draft_read(const struct draft *draft, size_t max, struct buf *out)
 
 	return fd < 0 ? -1 : fd_read_all(fd, max, out);
 }
+
+void
+git_draft_settle(const struct guard *guard, struct drafts *drafts, bool at_end,
+    git_draft_fn *finish)
+{
+	for (size_t i = drafts->n; i-- > 0;) {
+		autobuf struct buf text = { 0 };
+
+		if (git_draft_read(&drafts->v[i], PATH_MAX - 1, &text) == 0 &&
+		    text.len == 0 && !at_end)
+			continue;
+		finish(guard, drafts->v[i].path, buf_str(&text));
+		git_draft_remove(drafts, &drafts->v[i]);
+	}
+}

@@ -133,8 +133,7 @@ clean_lock(struct index_walk *w, const struct guard_call *call)
 int
 git_hidden_decide(struct guard_call *call)
 {
-	bool reads = call->op == FILE_OPEN && call->name.exists &&
-	    !(call->flags & (O_ACCMODE | O_CREAT | O_TRUNC));
+	bool reads = guard_only_reads(call) && call->name.exists;
 	bool commits = call->op == FILE_RENAME && call->source.exists &&
 	    call->guard->git->index_edited;
 

@@ -31,16 +31,10 @@ git_lfs_decide(struct guard_call *call)
 }
 
 /* The monitor refuses any other text, and tells the user. */
-static bool
-send_hook(const struct guard *guard, const struct draft *draft, bool at_end)
+static void
+send_hook(const struct guard *guard, const char *path, const char *text)
 {
-	autobuf struct buf text = { 0 };
-
-	if (git_draft_read(draft, PATH_MAX - 1, &text) == 0 && text.len == 0 &&
-	    !at_end)
-		return false;
-	git_calls_tell(guard, GIT_LFS_HOOK, draft->path, buf_str(&text));
-	return true;
+	git_calls_tell(guard, GIT_LFS_HOOK, path, text);
 }
 
 void
@@ -49,9 +43,7 @@ git_lfs_settle(const struct guard *guard, bool at_end)
 	struct git_calls *git = guard->git;
 
 	pthread_mutex_lock(&git->mutex);
-	for (size_t i = git->hooks.n; i-- > 0;)
-		if (send_hook(guard, &git->hooks.v[i], at_end))
-			git_draft_remove(&git->hooks, &git->hooks.v[i]);
+	git_draft_settle(guard, &git->hooks, at_end, send_hook);
 	git->hooks_pending = git->hooks.n > 0;
 	pthread_mutex_unlock(&git->mutex);
 }

@@ -170,7 +170,7 @@ git_lock_decide(struct guard_call *call)
 	    is_lock(call, &call->source))
 		return decide_from_lock(call);
 	if (call->op == FILE_REMOVE || !is_lock(call, &call->name) ||
-	    (opens && !(call->flags & (O_ACCMODE | O_CREAT | O_TRUNC))))
+	    guard_only_reads(call))
 		return GIT_PASS;
 	if (opens && (call->flags & O_CREAT) && !call->name.exists)
 		return open_lock(call);

@@ -8,32 +8,21 @@
 
 #include "linux/notify/git_private.h"
 
-static bool
-is_unchanged(const struct draft *draft, const struct buf *text)
+static void
+report_change(const struct guard *guard, const char *path, const char *text)
 {
 	autobuf struct buf real = { 0 };
 
-	return git_calls_read(AT_FDCWD, draft->path, PATH_MAX, &real) == 0 &&
-	    strcmp(buf_str(&real), buf_str(text)) == 0;
+	if (git_calls_read(AT_FDCWD, path, PATH_MAX, &real) < 0 ||
+	    strcmp(buf_str(&real), text) != 0)
+		git_calls_tell(guard, GIT_REFUSED, path, NULL);
 }
 
 void
 git_pointer_settle(const struct guard *guard, bool at_end)
 {
-	struct drafts *drafts = &guard->git->pointers;
-
 	pthread_mutex_lock(&guard->git->mutex);
-	for (size_t i = drafts->n; i-- > 0;) {
-		autobuf struct buf text = { 0 };
-
-		if (git_draft_read(&drafts->v[i], PATH_MAX, &text) == 0 &&
-		    text.len == 0 && !at_end)
-			continue;
-		if (!is_unchanged(&drafts->v[i], &text))
-			git_calls_tell(
-			    guard, GIT_REFUSED, drafts->v[i].path, NULL);
-		git_draft_remove(drafts, &drafts->v[i]);
-	}
+	git_draft_settle(guard, &guard->git->pointers, at_end, report_change);
 	pthread_mutex_unlock(&guard->git->mutex);
 }
 

@@ -61,6 +61,11 @@ struct draft *git_draft_find(const struct drafts *, const char *path);
 /* Appends a copy, which the caller's descriptor cannot change. */
 int git_draft_read(const struct draft *, size_t max, struct buf *);
 void git_draft_remove(struct drafts *, struct draft *);
+/* Finishes and removes each short draft that has text; at the end, all. */
+typedef void git_draft_fn(
+    const struct guard *, const char *path, const char *text);
+void git_draft_settle(
+    const struct guard *, struct drafts *, bool at_end, git_draft_fn *finish);
 
 /* git_stat.c */
 

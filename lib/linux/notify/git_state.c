@@ -53,7 +53,7 @@ note_path(const struct guard *guard, const char *path)
 void
 git_state_note(const struct guard_call *call)
 {
-	if (call->op != FILE_REMOVE && !guard_bare_only_reads(call))
+	if (call->op != FILE_REMOVE && !guard_only_reads(call))
 		note_path(call->guard, call->name.path);
 	if (call->op == FILE_LINK && call->source.exists)
 		note_path(call->guard, call->source.path);

@@ -85,6 +85,13 @@ has_source(const struct guard_call *call)
 }
 
 bool
+guard_only_reads(const struct guard_call *call)
+{
+	return call->op == FILE_OPEN &&
+	    !(call->flags & (O_ACCMODE | O_CREAT | O_TRUNC));
+}
+
+bool
 guard_changes_attributes(const struct guard_call *call)
 {
 	return call->op == FILE_CHMOD || call->op == FILE_SET_XATTR ||

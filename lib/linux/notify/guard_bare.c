@@ -27,13 +27,6 @@
 #include "util/path.h"
 #include "util/text.h"
 
-bool
-guard_bare_only_reads(const struct guard_call *call)
-{
-	return call->op == FILE_OPEN &&
-	    !(call->flags & (O_ACCMODE | O_CREAT | O_TRUNC));
-}
-
 /* Whether a region that would be a mount lies at or under path. */
 static bool
 holds_region(const struct guard *guard, const char *path, enum access most)
@@ -316,7 +309,7 @@ guard_bare_decide(struct guard_call *call)
 	bool two = moves || call->op == FILE_LINK;
 	int result;
 
-	if (guard_bare_only_reads(call))
+	if (guard_only_reads(call))
 		return decide_reading(call);
 	if ((result = git_view_decide(call)) != GUARD_UNDECIDED)
 		return result;

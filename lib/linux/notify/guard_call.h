@@ -98,12 +98,12 @@ int guard_decide(struct guard_call *);
 /* guard_perform, with the caller's umask and Landlock ruleset. */
 int guard_perform_for_caller(struct guard_call *);
 
+bool guard_only_reads(const struct guard_call *);
 bool guard_changes_attributes(const struct guard_call *);
 /* GUARD_CONTINUE where that is safe, or else an errno. */
 int guard_continue_or(const struct guard_call *, int error);
 
 /* guard_bare.c */
-bool guard_bare_only_reads(const struct guard_call *);
 /* Returns what a step does, or GUARD_UNDECIDED. */
 int guard_bare_decide(struct guard_call *);
 /* The same before any name is resolved, for futimens(3) on a new file. */
