@@ -3,97 +3,124 @@
 #include "syntax/git_index.h"
 
 #define SIGNATURE 0x44495243 /* "DIRC" */
-#define BEFORE_MODE 24	     /* ctime, mtime, device and inode */
-#define AFTER_MODE 12	     /* owner, group and size */
-#define FLAG_EXTENDED 0x40   /* in the first byte of the flags */
+#define MODE_AT 24
+#define NAME_LENGTH 0xfff /* of the flags */
 #define SHA1_SIZE 20
 #define SHA256_SIZE 32
 
+/* Version 4 first says how many bytes to cut from the previous path. */
 static bool
-keep(struct view *in, size_t len, struct buf *out)
+read_path(struct git_index *index)
 {
-	struct view part;
+	struct view *in = &index->rest;
+	size_t kept = 0, cut = 0;
 
-	if (!view_take(in, len, &part))
-		return false;
-	buf_add(out, part.data, part.len);
-	return true;
-}
-
-/* Version 4 starts a path with a number, in which a set top bit means more. */
-static bool
-keep_number(struct view *in, struct buf *out)
-{
-	uint8_t byte;
-
-	do {
-		if (!view_u8(in, &byte))
+	if (index->version == 4) {
+		for (uint8_t byte = 0x80; byte & 0x80; cut += byte >> 7) {
+			if (cut > PATH_MAX || !view_u8(in, &byte))
+				return false;
+			cut = cut << 7 | (byte & 0x7f);
+		}
+		if (cut > strlen(index->path))
 			return false;
-		buf_addc(out, (char)byte);
-	} while (byte & 0x80);
-	return true;
+		kept = strlen(index->path) - cut;
+	}
+	const uint8_t *end = memchr(in->data, '\0', in->len);
+	size_t len = end ? (size_t)(end - in->data) + 1 : SIZE_MAX;
+	return len <= sizeof(index->path) - kept &&
+	    view_copy(in, index->path + kept, len);
 }
 
-static bool
-keep_entry(struct view *in, uint32_t version, size_t hash, struct buf *out)
+bool
+git_index_next_entry(struct git_index *index)
 {
+	struct view *in = &index->rest;
 	size_t start = in->len;
 
-	if (!view_take(in, BEFORE_MODE, NULL) || !keep(in, 4, out) ||
-	    !view_take(in, AFTER_MODE, NULL) || !keep(in, hash + 2, out) ||
-	    ((out->data[out->len - 2] & FLAG_EXTENDED) && !keep(in, 2, out)) ||
-	    (version == 4 && !keep_number(in, out)))
+	index->more_flags = 0;
+	if (index->count == 0 ||
+	    !view_take(in, GIT_INDEX_STAT_SIZE, &index->stat) ||
+	    !view_take(in, index->hash_size, &index->hash) ||
+	    !view_u16(in, &index->flags) ||
+	    ((index->flags & GIT_INDEX_EXTENDED) &&
+		!view_u16(in, &index->more_flags)))
 		return false;
+	index->name = *in;
+	if (!read_path(index))
+		return false;
+	index->name.len -= in->len;
 
-	const uint8_t *end = memchr(in->data, '\0', in->len);
-	if (end == NULL || !keep(in, end - in->data + 1, out))
+	/* git goes by the length in the flags, and we by the NUL. */
+	size_t len = strlen(index->path);
+	if ((index->flags & NAME_LENGTH) !=
+	    (len < NAME_LENGTH ? len : NAME_LENGTH))
 		return false;
 	/* Before version 4, an entry is padded to a multiple of 8 bytes. */
-	return version == 4 || view_take(in, (in->len - start) % 8, NULL);
+	if (index->version < 4 && !view_take(in, (in->len - start) % 8, NULL))
+		return false;
+	index->count--;
+	return true;
 }
 
-/* An extension whose name starts with a capital is only a cache. */
-static bool
-keep_extension(struct view *in, struct buf *out)
+bool
+git_index_next_extension(struct git_index *index, struct view *whole)
 {
-	struct view name;
+	struct view in = index->rest;
 	uint32_t len;
 
-	if (!view_take(in, 4, &name) || !view_u32(in, &len))
-		return false;
-	if (name.data[0] >= 'A' && name.data[0] <= 'Z')
-		return view_take(in, len, NULL);
-	buf_add(out, name.data, name.len);
-	return keep(in, len, out);
+	return view_take(&in, 4, NULL) && view_u32(&in, &len) &&
+	    len <= in.len && view_take(&index->rest, (size_t)len + 8, whole);
 }
 
 static bool
-parse(struct view in, size_t hash, struct buf *out)
+open_as(struct git_index *index, struct view in, size_t hash_size)
 {
-	uint32_t signature, version, count;
+	struct view extension;
+	uint32_t signature;
 
+	*index = (struct git_index){ .hash_size = hash_size };
 	if (!view_u32(&in, &signature) || signature != SIGNATURE ||
-	    !view_u32(&in, &version) || version < 2 || version > 4 ||
-	    !view_u32(&in, &count))
+	    !view_u32(&in, &index->version) || index->version < 2 ||
+	    index->version > 4 || !view_u32(&in, &index->count) ||
+	    in.len < hash_size)
 		return false;
-	for (; count > 0; count--)
-		if (!keep_entry(&in, version, hash, out))
-			return false;
-	while (in.len > hash)
-		if (!keep_extension(&in, out))
-			return false;
-	return in.len == hash; /* the checksum */
+	/* A checksum ends it. */
+	index->rest = view_of(in.data, in.len - hash_size);
+
+	struct git_index trial = *index;
+	while (git_index_next_entry(&trial))
+		continue;
+	while (trial.count == 0 && git_index_next_extension(&trial, &extension))
+		index->split |= memcmp(extension.data, "link", 4) == 0;
+	return trial.count == 0 && trial.rest.len == 0;
 }
 
 /* The index does not say which hash its repository uses. */
 bool
-git_index_staged(struct view index, struct buf *out)
+git_index_open(struct git_index *index, struct view bytes)
 {
-	size_t start = out->len;
+	return open_as(index, bytes, SHA1_SIZE) ||
+	    open_as(index, bytes, SHA256_SIZE);
+}
 
-	if (parse(index, SHA1_SIZE, out))
-		return true;
-	buf_reserve(out, 1);
-	buf_resize(out, start);
-	return parse(index, SHA256_SIZE, out);
+bool
+git_index_staged(struct view bytes, struct buf *out)
+{
+	struct git_index index;
+	struct view extension;
+
+	if (!git_index_open(&index, bytes))
+		return false;
+	while (git_index_next_entry(&index)) {
+		/* From the object name to the path's end, it is all kept. */
+		buf_add(out, index.stat.data + MODE_AT, 4);
+		buf_add(out, index.hash.data,
+		    (size_t)(index.name.data - index.hash.data) +
+			index.name.len);
+	}
+	/* An extension whose name starts with a capital is only a cache. */
+	while (git_index_next_extension(&index, &extension))
+		if (extension.data[0] < 'A' || extension.data[0] > 'Z')
+			buf_add(out, extension.data, extension.len);
+	return true;
 }

@@ -1,12 +1,36 @@
-/* What a git index has staged, apart from the file times that it caches. */
+/* Reads a git index of version 2, 3 or 4.  No I/O. */
 #pragma once
 
+#include <limits.h>
+
 #include "util/buf.h"
+
+#define GIT_INDEX_STAT_SIZE 40	  /* ten numbers, from ctime to the size */
+#define GIT_INDEX_EXTENDED 0x4000 /* of the flags: a second word follows */
+
+struct git_index {
+	uint32_t version, count;
+	size_t hash_size;
+	bool split; /* other entries are in a sharedindex file */
+	struct view rest;
+
+	/* The entry that was read last. */
+	struct view stat, hash;
+	uint16_t flags, more_flags;
+	struct view name; /* as it is stored, with its NUL */
+	char path[PATH_MAX];
+};
+
+/* Checks the whole form, so that the two below fail only at their ends. */
+bool git_index_open(struct git_index *, struct view bytes);
+/* count says how many are left. */
+bool git_index_next_entry(struct git_index *);
+/* After the entries.  whole starts with a name of four bytes. */
+bool git_index_next_extension(struct git_index *, struct view *whole);
 
 /*
  * Appends each entry's mode, object name, flags and path, and each extension
  * that git may not ignore.  Two indexes with the same result stage the same
- * thing.  The result is never longer than the index.  Returns false for
- * anything but an index of version 2, 3 or 4.
+ * thing.  The result is never longer than the index.  False if it is no index.
  */
-bool git_index_staged(struct view index, struct buf *out);
+bool git_index_staged(struct view bytes, struct buf *out);

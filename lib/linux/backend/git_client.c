@@ -148,10 +148,12 @@ static void
 warn_of_state(enum git_request request, const char *path)
 {
 	if (request == GIT_SET_ASIDE)
-		msg_warn(
-		    "the command made %s name a file outside the working "
-		    "tree, so it was renamed to %s.refused (next: git reset)",
-		    path, path_name(path));
+		msg_warn("the command made %s name a file outside the working "
+			 "tree, so it was renamed to %s.refused%s",
+		    path, path_name(path),
+		    strcmp(path_name(path), "index") == 0 ?
+			" (next: git reset)" :
+			"");
 	else if (request == GIT_UNCHECKED)
 		msg_warn("the command wrote %s, which cannot be checked for "
 			 "paths outside the working tree (see: git ls-files)",

@@ -265,6 +265,13 @@ notify_client_serve(
 	return result < 0 ? error_sys(err, "cannot serve trapped calls") : 0;
 }
 
+static void
+warn_of_timeout(void)
+{
+	msg_warn("checking what the command left in git's directories took too "
+		 "long, and was given up; run git inside the sandbox");
+}
+
 void
 notify_client_after_command(struct notify_client *client)
 {
@@ -280,6 +287,8 @@ notify_client_after_command(struct notify_client *client)
 	    git_client_reports(client->git) == reports && clock_ms() < end)
 		if (poll(&ready, 1, 100) > 0)
 			on_readable(client->socket, EV_READ, client);
+	if (clock_ms() >= end)
+		warn_of_timeout();
 }
 
 /*
@@ -308,6 +317,8 @@ read_last_messages(struct notify_client *client)
 		else if (waiting)
 			poll(&ready, 1, 100);
 	} while (waiting && clock_ms() < end);
+	if (waiting)
+		warn_of_timeout();
 }
 
 void

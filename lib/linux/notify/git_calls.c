@@ -10,6 +10,8 @@
 #include "util/fd.h"
 #include "util/path.h"
 
+#define MAX_NOTED 4096
+
 struct git_calls *
 git_calls_new(bool something_is_held)
 {
@@ -34,6 +36,52 @@ git_calls_await_end(const struct guard *guard)
 {
 	if (!atomic_exchange(&guard->git->end_awaited, true))
 		git_calls_tell(guard, GIT_WAIT_FOR_END, "/", NULL);
+}
+
+void
+git_calls_note(const struct guard *guard, struct strv *list, const char *path)
+{
+	git_calls_await_end(guard);
+	pthread_mutex_lock(&guard->git->mutex);
+	if (list->n < MAX_NOTED && !strv_has(list, path))
+		strv_add(list, path);
+	pthread_mutex_unlock(&guard->git->mutex);
+}
+
+/* Keeps the old names too, since the rename may yet fail. */
+static void
+follow_rename(struct strv *all, const char *from, const char *to)
+{
+	for (size_t i = all->n; i-- > 0 && all->n < MAX_NOTED;)
+		if (path_within(all->v[i], from))
+			strv_push(all,
+			    xasprintf("%s%s", to, all->v[i] + strlen(from)));
+}
+
+static void
+note_for_the_end(const struct guard_call *call)
+{
+	struct git_calls *git = call->guard->git;
+	const char *from = call->source.path, *to = call->name.path;
+
+	if (call->op == FILE_RENAME && call->source.exists &&
+	    S_ISDIR(call->source.st.st_mode)) {
+		pthread_mutex_lock(&git->mutex);
+		follow_rename(&git->repositories, from, to);
+		follow_rename(&git->state, from, to);
+		pthread_mutex_unlock(&git->mutex);
+	}
+	git_made_note(call);
+	git_state_note(call);
+}
+
+bool
+git_calls_has(const char *dir, const char *name)
+{
+	autofree char *path = path_join(dir, name);
+	struct stat st;
+
+	return lstat(path, &st) == 0;
 }
 
 int
@@ -172,8 +220,15 @@ git_calls_decide(struct guard_call *call, int *result)
 	}
 	if (call->name.error != 0)
 		return false;
-	git_made_note(call);
-	git_state_note(call);
+	/* In an overlay, a link can change the inode, and git clone then dies.
+	 */
+	if (call->op == FILE_LINK &&
+	    paths_layout(call->guard->policy->paths)->holds_writes &&
+	    target_runs(&call->target, "git")) {
+		*result = EXDEV;
+		return true;
+	}
+	note_for_the_end(call);
 	if (call->guard->git->holds && call->op == FILE_RENAME &&
 	    strcmp(call->source.leaf, "index.lock") == 0 &&
 	    strcmp(call->name.leaf, "index") == 0)

@@ -15,27 +15,6 @@
 #include "util/path.h"
 #include "util/text.h"
 
-#define MAX_REPOSITORIES 4096
-
-/* Keeps the old names too, since the rename may yet fail. */
-static void
-follow_rename(struct strv *all, const char *from, const char *to)
-{
-	for (size_t i = all->n; i-- > 0 && all->n < MAX_REPOSITORIES;)
-		if (path_within(all->v[i], from))
-			strv_push(all,
-			    xasprintf("%s%s", to, all->v[i] + strlen(from)));
-}
-
-static bool
-has(const char *dir, const char *name)
-{
-	autofree char *path = path_join(dir, name);
-	struct stat st;
-
-	return lstat(path, &st) == 0;
-}
-
 static bool
 is_named(const char *path, const char *name)
 {
@@ -71,8 +50,8 @@ repository_of(const struct guard_call *call)
 	} else if (!is_named(path, "hooks") && !is_named(path, "config")) {
 		return NULL;
 	}
-	return has(dir, "HEAD") && !has(dir, "commondir") &&
-		!(has(dir, "objects") && has(dir, "refs")) ?
+	return git_calls_has(dir, "HEAD") && !git_calls_has(dir, "commondir") &&
+		!(git_calls_has(dir, "objects") && git_calls_has(dir, "refs")) ?
 	    TAKE(dir) :
 	    NULL;
 }
@@ -80,24 +59,11 @@ repository_of(const struct guard_call *call)
 void
 git_made_note(const struct guard_call *call)
 {
-	const struct file_name *name = &call->name;
-	struct git_calls *git = call->guard->git;
-	bool moves = call->op == FILE_RENAME && call->source.exists &&
-	    S_ISDIR(call->source.st.st_mode);
 	autofree char *dir = repository_of(call);
 
-	if (!moves && dir == NULL)
-		return;
 	if (dir != NULL)
-		git_calls_await_end(call->guard);
-	pthread_mutex_lock(&git->mutex);
-	if (moves)
-		follow_rename(
-		    &git->repositories, call->source.path, name->path);
-	if (dir != NULL && git->repositories.n < MAX_REPOSITORIES &&
-	    !strv_has(&git->repositories, dir))
-		strv_add(&git->repositories, dir);
-	pthread_mutex_unlock(&git->mutex);
+		git_calls_note(
+		    call->guard, &call->guard->git->repositories, dir);
 }
 
 static bool
@@ -185,7 +151,8 @@ has_foreign_worktree(
 		    pointed ? TAKE(pointed) : resolve(dot_git);
 
 		/* git rm leaves the key of a submodule whose tree has gone. */
-		if (!has(tree, ".") && guard_judge_file(guard, clean).allowed)
+		if (!git_calls_has(tree, ".") &&
+		    guard_judge_file(guard, clean).allowed)
 			continue;
 		foreign |= back == NULL || strcmp(back, dir) != 0;
 	}
@@ -199,7 +166,7 @@ report_key(const struct guard *guard, const char *repository, const char *dir,
 	autofree char *path = path_join(dir, name);
 	autobuf struct buf text = { 0 };
 
-	if (!has(dir, name))
+	if (!git_calls_has(dir, name))
 		return false;
 	autofree char *key =
 	    git_calls_read(AT_FDCWD, path, GIT_CONFIG_MAX, &text) < 0 ?
@@ -239,8 +206,8 @@ report(const struct guard *guard, const char *path)
 	autofree char *dir = pointed ? TAKE(pointed) : resolve(path);
 	autostrv struct strv dirs = { 0 };
 
-	if (dir == NULL || !has(dir, "HEAD") ||
-	    !(has(dir, "objects") || has(dir, "commondir")))
+	if (dir == NULL || !git_calls_has(dir, "HEAD") ||
+	    !(git_calls_has(dir, "objects") || git_calls_has(dir, "commondir")))
 		return;
 	if (strcmp(dir, path) == 0)
 		strv_add(&dirs, dir);
@@ -252,6 +219,12 @@ report(const struct guard *guard, const char *path)
 		    report_key(guard, path, *each, "config") ||
 		    report_key(guard, path, *each, "config.worktree"))
 			return;
+	/* The user's own submodule, with a link where its working tree was. */
+	autofree char *config = path_join(dir, "config");
+	autobuf struct buf text = { 0 };
+	if (git_calls_read(AT_FDCWD, config, GIT_CONFIG_MAX, &text) == 0 &&
+	    has_foreign_worktree(guard, dir, view_of(text.data, text.len)))
+		git_calls_tell(guard, GIT_MADE_KEY, path, "core.worktree");
 }
 
 void

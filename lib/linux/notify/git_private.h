@@ -50,6 +50,9 @@ void git_calls_tell(
 /* Has the monitor hold the call.  Returns as git_lock_decide does. */
 int git_calls_ask_to_hold(struct guard_call *);
 void git_calls_await_end(const struct guard *);
+/* Adds a path to one of the lists that are looked at when the command ends. */
+void git_calls_note(const struct guard *, struct strv *list, const char *path);
+bool git_calls_has(const char *dir, const char *name);
 /* Appends a regular file of at most max bytes, or returns -1 and sets errno. */
 int git_calls_read(int dir, const char *name, size_t max, struct buf *);
 

@@ -8,46 +8,51 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include "linux/notify/git_private.h"
+#include "policy/fs/git_names.h"
 #include "syntax/fold.h"
+#include "syntax/git_index.h"
 #include "util/path.h"
 
-#define MAX_NOTED 4096
+#define SHARED_INDEX "sharedindex." /* the larger part of a split index */
 
 static const char *const names[] = { "index", "MERGE_RR", "rebase-apply",
 	"rebase-merge", "sequencer" };
 
-static void
-note(const struct guard *guard, const char *dir, const char *name)
+/* A command can move HEAD aside while it writes, so the name counts too. */
+static bool
+may_be_gitdir(const char *dir)
 {
-	struct git_calls *git = guard->git;
-	autofree char *head = path_join(dir, "HEAD");
-	autofree char *path = path_join(dir, name);
-	struct stat st;
+	return git_names_place(dir) != GIT_PLACE_OUTSIDE ||
+	    git_calls_has(dir, "HEAD") || git_calls_has(dir, "commondir");
+}
 
-	if (lstat(head, &st) < 0 ||
-	    paths_region(guard->policy->paths, path)->unguarded)
-		return;
-	git_calls_await_end(guard);
-	pthread_mutex_lock(&git->mutex);
-	if (git->state.n < MAX_NOTED && !strv_has(&git->state, path))
-		strv_add(&git->state, path);
-	pthread_mutex_unlock(&git->mutex);
+static bool
+is_state(const char *rest)
+{
+	for (size_t i = 0; i < NITEMS(names); i++)
+		if (fold_skip(rest, names[i]) != NULL)
+			return true;
+	return strncasecmp(rest, SHARED_INDEX, strlen(SHARED_INDEX)) == 0;
 }
 
 static void
 note_path(const struct guard *guard, const char *path)
 {
 	for (const char *slash = path;
-	     (slash = strchr(slash + 1, '/')) != NULL;)
-		for (size_t i = 0; i < NITEMS(names); i++) {
-			if (fold_skip(slash + 1, names[i]) == NULL)
-				continue;
-			autofree char *dir = xstrndup(path, slash - path);
-			note(guard, dir, names[i]);
-		}
+	     (slash = strchr(slash + 1, '/')) != NULL;) {
+		if (!is_state(slash + 1))
+			continue;
+		autofree char *state = xstrndup(
+		    path, (size_t)(slash + 1 - path) + strcspn(slash + 1, "/"));
+		autofree char *dir = path_parent(state);
+		if (may_be_gitdir(dir) &&
+		    !paths_region(guard->policy->paths, state)->unguarded)
+			git_calls_note(guard, &guard->git->state, state);
+	}
 }
 
 void
@@ -68,12 +73,6 @@ leaves_tree(const char *path)
 	    strcasestr(framed, "/.git/") != NULL;
 }
 
-static void
-check_entry(void *bad, struct index_entry *entry)
-{
-	*(bool *)bad |= leaves_tree(entry->path);
-}
-
 /* Each record is a conflict's id, a tab, a path and a NUL. */
 static bool
 has_bad_conflict(const struct buf *text)
@@ -87,21 +86,33 @@ has_bad_conflict(const struct buf *text)
 	return false;
 }
 
+/* If the other name is taken by a directory, the file has to go. */
+static bool
+set_aside(const char *path)
+{
+	autofree char *aside = xasprintf("%s.refused", path);
+
+	return syscall(SYS_renameat2, AT_FDCWD, path, AT_FDCWD, aside, 0) ==
+	    0 ||
+	    unlinkat(AT_FDCWD, path, 0) == 0;
+}
+
 static void
 report_file(const struct guard *guard, const char *path)
 {
-	autofree char *aside = xasprintf("%s.refused", path);
-	autobuf struct buf text = { 0 }, copy = { 0 };
-	bool bad = false;
+	autobuf struct buf text = { 0 };
 	bool known = git_calls_read(AT_FDCWD, path, GIT_INDEX_MAX, &text) == 0;
+	struct git_index index;
+	bool bad = false;
 
-	if (known && strcmp(path_name(path), "index") == 0)
-		known = git_index_skip_edit(
-		    view_of(text.data, text.len), check_entry, &bad, &copy);
-	else if (known)
+	if (known && fold_skip(path_name(path), "MERGE_RR") != NULL)
 		bad = has_bad_conflict(&text);
-	if (bad &&
-	    syscall(SYS_renameat2, AT_FDCWD, path, AT_FDCWD, aside, 0) == 0)
+	else if (known && git_index_open(&index, view_of(text.data, text.len)))
+		while (!bad && git_index_next_entry(&index))
+			bad = leaves_tree(index.path);
+	else
+		known = false;
+	if (bad && set_aside(path))
 		git_calls_tell(guard, GIT_SET_ASIDE, path, NULL);
 	else if (bad || !known)
 		git_calls_tell(guard, GIT_UNCHECKED, path, NULL);
@@ -120,10 +131,9 @@ git_state_report(const struct guard *guard)
 	pthread_mutex_unlock(&git->mutex);
 	VEC_FOREACH(path, &noted) {
 		autofree char *dir = path_parent(*path);
-		autofree char *refs = path_join(dir, "refs");
-		autofree char *common = path_join(dir, "commondir");
 
-		if ((lstat(refs, &st) < 0 && lstat(common, &st) < 0) ||
+		if (!(git_calls_has(dir, "refs") ||
+			git_calls_has(dir, "commondir")) ||
 		    lstat(*path, &st) < 0)
 			continue;
 		if (S_ISDIR(st.st_mode))
