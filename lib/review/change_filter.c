@@ -38,6 +38,19 @@ redirects(const struct change *c)
 	return S_ISLNK(c->after.mode) || change_removes(c);
 }
 
+/* As in a plain run, a nested clone can be removed with its hooks and config.
+ */
+static bool
+may_change(const struct paths *paths, const struct change *c)
+{
+	struct verdict v = paths_write(paths, c->path);
+
+	return v.allowed ||
+	    (c->after.mode == 0 && v.rule == NULL &&
+		v.protection != PROTECTION_PROJECT &&
+		in_writable_region(&paths_layout(paths)->regions, c->path));
+}
+
 static bool
 is_protected(const struct layout *layout, const struct paths *paths,
     const struct change *c)
@@ -47,7 +60,7 @@ is_protected(const struct layout *layout, const struct paths *paths,
 	if (paths != NULL && S_ISLNK(c->after.mode) &&
 	    !paths_symlink(paths, c->path).allowed)
 		return true;
-	if (paths != NULL ? !paths_write(paths, c->path).allowed :
+	if (paths != NULL ? !may_change(paths, c) :
 			    !in_writable_region(&layout->regions, c->path))
 		return true;
 	return redirects(c) && contains_protected(&layout->regions, c->path);

@@ -139,13 +139,22 @@ gitconfig_strict_parse(struct view text, struct git_settings *out)
 }
 
 void
+gitconfig_strict_remove(struct git_settings *settings, size_t index)
+{
+	struct git_setting *setting = &settings->v[index];
+
+	free(setting->key);
+	free(setting->value);
+	free(setting->raw);
+	memmove(
+	    setting, setting + 1, (--settings->n - index) * sizeof(*setting));
+}
+
+void
 gitconfig_strict_free(struct git_settings *settings)
 {
-	VEC_FOREACH(setting, settings) {
-		free(setting->key);
-		free(setting->value);
-		free(setting->raw);
-	}
+	while (settings->n > 0)
+		gitconfig_strict_remove(settings, settings->n - 1);
 	free(settings->v);
 	*settings = (struct git_settings){ 0 };
 }

@@ -24,4 +24,5 @@ struct git_settings {
  * control characters other than tabs and line ends.
  */
 bool gitconfig_strict_parse(struct view text, struct git_settings *);
+void gitconfig_strict_remove(struct git_settings *, size_t index);
 void gitconfig_strict_free(struct git_settings *);

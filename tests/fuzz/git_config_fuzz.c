@@ -22,10 +22,10 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	autostrv struct strv urls = { 0 };
 	struct view text = view_of(data, size);
-	autofree char *added =
-	    git_config_judge(view_of("", 0), text, view_of("", 0), &urls);
-	autofree char *same =
-	    git_config_judge(text, text, view_of("", 0), &urls);
+	autofree char *added = git_config_judge("/p/.git/modules/a/modules/b",
+	    view_of("", 0), text, view_of("", 0), &urls);
+	autofree char *same = git_config_judge(
+	    "/p/.git/modules/a/modules/b", text, text, view_of("", 0), &urls);
 
 	if (added == NULL)
 		gitconfig_parse(text, check, NULL);

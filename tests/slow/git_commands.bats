@@ -331,17 +331,51 @@ add_submodule() {
 	assert_nothing_held
 }
 
-@test "a submodule that is deinitialised inside can be initialised again" {
+@test "a submodule can go and come back, in one run or after a deinit outside" {
+	local again='git submodule update -q --init'
+
+	git commit -q --allow-empty -m before
+	add_submodule
 	git config --global protocol.file.allow always
-	make_repo "$OUTSIDE/sub"
-	(cd "$OUTSIDE/sub" && files f && commit f)
-	git submodule add -q "$OUTSIDE/sub"
-	commit sub
-	sbx-run git submodule deinit -q sub
-	assert_equal "$(ls -A sub)" ''
-	sbx-run git submodule update -q --init
-	assert_file sub/f f
-	assert_equal "$(git status -s)" ''
+	git config submodule.recurse true
+	like_outside "git submodule deinit -q sub; $again
+	    rm -r sub; $again
+	    git switch -q --detach HEAD~; git switch -q -"
+	refute_output_has denied
+	refute_output_has repository
+	assert_exists sub/a/f
+
+	git submodule deinit -q sub
+	like_outside "$again"
+	assert_equal "$(git -C sub config core.worktree)" ../../../sub
+}
+
+@test "a submodule's working tree cannot be led elsewhere in silence" {
+	add_submodule
+	run -1 sbx-run -c 'echo gitdir: elsewhere >sub/.git'
+	sbx-run rm -r sub
+	run -1 sbx-run ln -s "$OUTSIDE" sub
+	git config -f .git/modules/sub/config --unset core.worktree
+	git rm -qf sub
+	run -0 sbx-run -c 'mkdir new; echo gitdir: ../.git/modules/sub >new/.git
+	    git config -f .git/modules/sub/config core.worktree ../../../sub
+	    ln -s "$OUTSIDE" sub'
+	assert_output_has 'new/.git, which sets core.worktree'
+}
+
+@test "one run can add a worktree again, unless the old one is out of its reach" {
+	git commit -q --allow-empty -m one
+	git worktree add -q --detach a/inner
+	git worktree add -q --detach "$OUTSIDE/outer"
+	like_outside 'git worktree remove a/inner; git worktree add -q --detach a/inner
+	    git worktree remove a/inner; git worktree add -q --detach b/inner
+	    git -C b/inner sparse-checkout set x'
+	assert_output ''
+
+	run -1 sbx-run -c 'echo /x >.git/worktrees/inner/commondir'
+	run -1 sbx-run -c 'cd .git/worktrees; rm -r outer; mkdir outer
+	    echo /x >outer/commondir'
+	refute_exists .git/worktrees/outer/commondir
 }
 
 @test "the host's git finds no link, pointer or old-style remote in its directory" {
@@ -411,6 +445,67 @@ add_submodule() {
 	assert_exists .git/index
 	run -0 sbx-run -c 'echo junk >.git/index'
 	assert_output_has 'cannot be checked'
+}
+
+@test "such an index is found however the command wrote it" {
+	local spoil='env LC_ALL=C sed -i s,abcdefghijkl,../outside/x,' attempt
+
+	files abcdefghijkl
+	commit one
+	git clone -q . n
+	for attempt in "mv .git/HEAD .git/H; $spoil .git/index; mv .git/H .git/HEAD" \
+	    "mv n m; $spoil m/.git/index; mv m n" \
+	    "rm .git/index.refused; mkdir .git/index.refused; $spoil .git/index"; do
+		git reset -q
+		run -0 sbx-run -c "$attempt"
+		assert_output_has 'outside the working tree, so'
+		assert_equal "$({ git ls-files; git -C n ls-files; } | grep -c outside)" 0
+	done
+
+	git reset -q
+	run -0 sbx-run -c 'git update-index --split-index; touch new; git add new'
+	assert_output ''
+	run -0 sbx-run -c "$spoil .git/sharedindex.*"
+	assert_output_has 'renamed to sharedindex.'
+}
+
+@test "no link can be made in a submodule's git directory, or in .bare" {
+	local dir
+
+	add_submodule
+	git clone -q --bare . sub/.bare
+	cd sub
+	for dir in ../.git/modules/sub .bare; do
+		sbx-run mkdir $dir/any
+		run -1 sbx-run ln -s ~/.bashrc $dir/any/link
+		assert_output_has 'would write through a link'
+	done
+	sbx-run ln -s ~/.bashrc link
+}
+
+@test "a submodule's git directory can be removed, and made again" {
+	add_submodule
+	git config --global protocol.file.allow always
+	git worktree add -q --detach wt
+	git -C wt submodule update -q --init
+	like_outside 'git worktree remove --force wt
+	    git rm -qf sub; rm -rf .git/modules/sub
+	    git submodule add -q "$OUTSIDE/sub"'
+	refute_exists .git/worktrees/wt
+
+	run -1 sbx-run -c 'cd .git/modules/sub; rm -r hooks; mkdir hooks'
+	refute_exists .git/modules/sub/hooks
+}
+
+# bats test_tags=bubblewrap
+@test "under --review, a local clone can be made and an old one removed" {
+	files a
+	commit one
+	git clone -q . old
+	run -0 sbx-run --review -c 'git clone -q . new && rm -rf old'
+	run -0 sbx-run --apply
+	assert_file new/a "$(cat a)"
+	refute_exists old
 }
 
 @test "a rebase that a command leaves unfinished is named" {

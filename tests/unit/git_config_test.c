@@ -5,6 +5,9 @@
 
 #define TEXT(s) view_of(s, strlen(s))
 #define URL(url) "[remote \"o\"]\n\turl = " url "\n"
+#define GITDIR "/p/.git/modules/a/modules/b"
+#define TREE(path) "[core]\nworktree = " path "\n"
+#define USUAL TREE("../../../../../a/b")
 #define BASE "[core]\n\tbare = false\n\tpager = less\n" URL("../a")
 
 /* Before, after, and the refused key or "ok" with the changed addresses. */
@@ -44,6 +47,16 @@ static const char *const changes[][3] = {
 	{ "[core]\nbare = false",
 	    "[core]\nbare = false\n[extensions]\nworktreeConfig", "ok" },
 	{ "", "[core]\nworktree = /", "core.worktree" },
+	{ "", USUAL, "ok" },
+	{ USUAL, "", "ok" },
+	{ "", TREE("../../../../../a/modules/b"), "ok" },
+	{ "", TREE("../../../../../../a/b"), "core.worktree" },
+	{ "", TREE("../../../../../a/b/.."), "core.worktree" },
+	{ TREE("../../../../../c"), USUAL, "core.worktree" },
+	{ USUAL, USUAL "[extensions]\nworktreeConfig",
+	    "extensions.worktreeconfig" },
+	{ "[extensions]\nworktreeConfig\n",
+	    "[extensions]\nworktreeConfig\n" USUAL, "core.worktree" },
 	{ "", "[core] hooksPath = h", "core.hookspath" },
 	{ "", "[user][core]fsmonitor=x", "core.fsmonitor" },
 	{ "", "[include]\npath = p", "include.path" },
@@ -77,8 +90,8 @@ START_TEST(only_listed_settings_may_change)
 {
 	autostrv struct strv urls = { 0 };
 	autobuf struct buf result = { 0 };
-	autofree char *key = git_config_judge(
-	    TEXT(changes[_i][0]), TEXT(changes[_i][1]), TEXT(""), &urls);
+	autofree char *key = git_config_judge(GITDIR, TEXT(changes[_i][0]),
+	    TEXT(changes[_i][1]), TEXT(""), &urls);
 
 	buf_adds(&result, key ? key : "ok");
 	VEC_FOREACH(url, &urls)
@@ -117,8 +130,8 @@ static const struct {
 START_TEST(a_url_starts_no_helper)
 {
 	autostrv struct strv changed = { 0 };
-	autofree char *key =
-	    git_config_judge(TEXT(""), TEXT(urls[_i].text), TEXT(""), &changed);
+	autofree char *key = git_config_judge(
+	    GITDIR, TEXT(""), TEXT(urls[_i].text), TEXT(""), &changed);
 
 	ck_assert_pstr_eq(key, urls[_i].allowed ? NULL : "remote.o.url");
 }
@@ -129,9 +142,9 @@ START_TEST(a_long_line_or_a_nul_is_refused)
 	autofree char *text = xasprintf("#%1024s[core]pager=x\n", "");
 	autostrv struct strv changed = { 0 };
 	autofree char *a =
-	    git_config_judge(TEXT(""), TEXT(text), TEXT(""), &changed);
-	autofree char *b =
-	    git_config_judge(TEXT(""), view_of("#\0\n", 3), TEXT(""), &changed);
+	    git_config_judge(GITDIR, TEXT(""), TEXT(text), TEXT(""), &changed);
+	autofree char *b = git_config_judge(
+	    GITDIR, TEXT(""), view_of("#\0\n", 3), TEXT(""), &changed);
 
 	ck_assert_pstr_eq(a, "");
 	ck_assert_pstr_eq(b, "");
@@ -155,7 +168,7 @@ END_TEST
 START_TEST(an_lfs_hook_runs_nothing_else)
 {
 	ck_assert(git_config_is_lfs_hook(
-	    "pre-push", HOOK("\\nNo 'git-lfs'.", "pre-push")));
+	    "pre-push", HOOK("\\nNo 'git-lfs' (see a; or b).", "pre-push")));
 	ck_assert(
 	    !git_config_is_lfs_hook("pre-push", HOOK("$(x)", "pre-push")));
 	ck_assert(!git_config_is_lfs_hook("pre-push", HOOK("\\", "pre-push")));

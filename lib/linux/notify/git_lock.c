@@ -119,9 +119,10 @@ commit_lock(struct guard_call *call)
 		errno != ENOENT) ||
 	    (read_twin(config, &twin) < 0 && errno != ENOENT))
 		return GIT_PASS;
-	autofree char *key = git_config_judge(view_of(before.data, before.len),
-	    view_of(after.data, after.len), view_of(twin.data, twin.len),
-	    &urls);
+	autofree char *gitdir = path_parent(config->path);
+	autofree char *key = git_config_judge(gitdir,
+	    view_of(before.data, before.len), view_of(after.data, after.len),
+	    view_of(twin.data, twin.len), &urls);
 	if (key != NULL) {
 		git_calls_tell(call->guard, GIT_KEY_REFUSED, config->path, key);
 		return EROFS;

@@ -277,7 +277,8 @@ is_deletable(const struct paths *paths, const char *path, struct verdict v)
 	if (v.rule != NULL || !paths_in_writable_tree(paths, path))
 		return false;
 	if (region->unmounted)
-		return !is_region || strcmp(path_name(path), "config") != 0;
+		return !is_region || region->renewable ||
+		    strcmp(path_name(path), "config") != 0;
 	return region->access == ACCESS_WRITE && !is_region;
 }
 
@@ -352,9 +353,7 @@ judge_written(const struct guard_call *call)
 	struct move now = { .guard = call->guard, .near = &call->name };
 	struct path_facts facts = facts_of(&now, S_IFLNK);
 
-	if (call->op == FILE_LINK)
-		return judge_arrival(call->guard, &call->source, &call->name);
-	if (probes_for_links(call))
+	if (call->op == FILE_LINK || probes_for_links(call))
 		return paths_redirect_as(
 		    call->guard->policy->paths, call->name.path, &facts);
 	return judge_place(&now, call->name.path, type_written(call));
@@ -380,11 +379,15 @@ guard_judge(const struct guard_call *call)
 		return refusal(name, READS,
 		    paths_read(call->guard->policy->paths, name->path), EACCES);
 	r = refusal(name, effect, judge_written(call), EROFS);
+	if (r.error != 0 || call->op != FILE_LINK)
+		return r;
 	/* A second name would be writable.  Programs copy after EXDEV. */
-	if (r.error == 0 && call->op == FILE_LINK)
-		r = refusal(source, READS,
-		    judge_place(&now, source->path, S_IFREG), EXDEV);
-	return r;
+	r = refusal(
+	    name, READS, judge_arrival(call->guard, source, name), EXDEV);
+	return r.error != 0 ?
+	    r :
+	    refusal(
+		source, READS, judge_place(&now, source->path, S_IFREG), EXDEV);
 }
 
 struct verdict

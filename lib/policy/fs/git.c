@@ -160,8 +160,45 @@ protect_hooks(struct git_scan *s, struct path_node *from, const char *path)
 			denials_protect(s->b, dir, (*entry)->name, hooks, NULL);
 }
 
+/*
+ * Whether git may remove a working tree and add it again.  That gives a command
+ * nothing new: it could put a repository of its own in that place.
+ */
+static bool
+is_removable(struct builder *b, const struct path_node *tree)
+{
+	if (tree == NULL || !b->layout->guarded || tree == b->project ||
+	    !path_within(tree->path, b->project->path))
+		return false;
+
+	struct precedence s = builder_precedence(b, tree);
+	return precedence_access(&s) == ACCESS_WRITE;
+}
+
+/* Lets a protected name in dir be deleted, and made anew once dir is new. */
+static void
+allow_renewal(struct builder *b, struct path_node *dir, const char *name)
+{
+	struct path_node *node = gitdir_entry(b, dir, name);
+	struct precedence s = builder_precedence(b, dir);
+
+	if (node->protects != PROTECTION_NONE && node->kind != KIND_LINK &&
+	    precedence_access(&s) == ACCESS_WRITE)
+		node->unmounted = node->renewable = true;
+}
+
+static void
+allow_renewal_of_gitdir(struct builder *b, struct path_node *gitdir)
+{
+	static const char *const names[] = { "commondir", "config",
+		"config.worktree", "gitdir", "hooks" };
+
+	for (size_t i = 0; i < NITEMS(names); i++)
+		allow_renewal(b, gitdir, names[i]);
+}
+
 static void protect_tree(struct git_scan *, struct path_node *);
-static void protect_gitdir(
+static bool protect_gitdir(
     struct git_scan *, struct path_node *, struct path_node *tree);
 
 /* A submodule's name, and so its place under modules, may hold slashes. */
@@ -175,11 +212,11 @@ protect_modules(struct git_scan *s, struct path_node *dir)
 	VEC_FOREACH(entry, &entries) {
 		if (!count_step(s, *entry))
 			break;
-		if (gitdir_has(s->b, *entry, "HEAD") ||
-		    gitdir_entry(s->b, *entry, "config")->kind == KIND_FILE)
-			protect_gitdir(s, *entry, NULL);
-		else
+		if (!gitdir_has(s->b, *entry, "HEAD") &&
+		    gitdir_entry(s->b, *entry, "config")->kind != KIND_FILE)
 			protect_modules(s, *entry);
+		else if (protect_gitdir(s, *entry, NULL))
+			allow_renewal_of_gitdir(s->b, *entry);
 	}
 	s->depth--;
 }
@@ -221,10 +258,14 @@ protect_worktrees(
 
 		if (back == NULL || !count_step(r->git_scan, *entry))
 			continue;
-		autofree char *tree = path_parent(back);
+		autofree char *path = path_parent(back);
+		struct path_node *tree =
+		    path_tree_resolve(b->tree, *entry, path, NULL);
 		protect(b, *entry, "gitdir", PROTECTION_GIT_POINTER, "");
 		protect_private_part(r, *entry);
-		add_tree(trees, path_tree_resolve(b->tree, *entry, tree, NULL));
+		add_tree(trees, tree);
+		if (is_removable(b, tree))
+			allow_renewal_of_gitdir(b, *entry);
 	}
 }
 
@@ -248,17 +289,21 @@ protect_whole(struct builder *b, struct path_node *gitdir)
 			"the git directory is read-only (readOnlyGit)"));
 }
 
-/* A directory with a config and hooks.  tree is one that uses it, or NULL. */
-static void
+/*
+ * A directory with a config and hooks.  tree is one that uses it, or NULL.
+ * Returns whether git may remove all of its working trees.
+ */
+static bool
 protect_gitdir(
     struct git_scan *s, struct path_node *gitdir, struct path_node *tree)
 {
 	struct config_reader r = { .git_scan = s, .id = ++s->readings };
 	autonodes struct path_nodes trees = { 0 };
 	struct builder *b = s->b;
+	bool removable = b->layout->guarded;
 
 	if (gitdir->scanned_gitdir || !count_step(s, gitdir))
-		return;
+		return false;
 	gitdir->scanned_gitdir = true;
 	s->depth++;
 	protect_whole(b, gitdir);
@@ -269,9 +314,14 @@ protect_gitdir(
 	add_tree(&trees, tree);
 	if (strcmp(gitdir->name, ".git") == 0)
 		add_tree(&trees, gitdir->parent);
-	VEC_FOREACH(path, &r.trees)
-		add_tree(
-		    &trees, path_tree_resolve(b->tree, gitdir, *path, NULL));
+	VEC_FOREACH(path, &r.trees) {
+		struct path_node *named = denials_follow(b, gitdir, *path);
+
+		/* The host's checkout would follow a link in its place. */
+		if (named != NULL)
+			named->pinned = true;
+		add_tree(&trees, named);
+	}
 	if (trees.n == 0)
 		protect_hook_paths(&r, gitdir);
 	protect_worktrees(&r, gitdir, &trees);
@@ -279,10 +329,12 @@ protect_gitdir(
 		VEC_PUSH(&b->checkouts, (struct checkout){ *each, gitdir });
 		protect_hook_paths(&r, *each);
 		protect_tree(s, *each);
+		removable &= is_removable(b, *each);
 	}
 	s->depth--;
 	strv_free(&r.hooks);
 	strv_free(&r.trees);
+	return removable;
 }
 
 /* The directory that .git leads to.  Links and files on the way are protected.
@@ -295,6 +347,8 @@ find_git_directory(struct builder *b, struct path_node *tree)
 
 	if (dir != NULL && dir->kind == KIND_FILE) {
 		protect(b, tree, ".git", PROTECTION_GIT_POINTER, NULL);
+		if (is_removable(b, tree))
+			allow_renewal(b, tree, ".git");
 		path = gitdir_read_path(b, tree, ".git", "gitdir: ");
 		dir = path != NULL ? denials_follow(b, tree, path) : NULL;
 	}

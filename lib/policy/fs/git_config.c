@@ -14,6 +14,15 @@
 #define MAX_LINE 1000
 
 static bool
+skip(const char **at, const char *prefix)
+{
+	if (!text_starts(*at, prefix))
+		return false;
+	*at += strlen(prefix);
+	return true;
+}
+
+static bool
 has_word(const char *words, const char *word)
 {
 	size_t len = strlen(word);
@@ -319,9 +328,67 @@ first_layout_change(const struct git_settings *before,
 	return NULL;
 }
 
+/*
+ * Whether it is the core.worktree that git gives the submodule in gitdir, if
+ * that is named after its path: "../../../a/b" for .git/modules/a/b or, where
+ * submodules nest, for .git/modules/a/modules/b.
+ */
+static bool
+is_usual_worktree(const char *gitdir, const char *value)
+{
+	const char *at = strstr(gitdir, "/.git/modules/");
+
+	if (at == NULL || value == NULL)
+		return false;
+	for (const char *slash = at; slash != NULL;
+	     slash = strchr(slash + 1, '/'))
+		if (!skip(&value, "../"))
+			return false;
+	for (at += strlen("/.git/modules/"); *at != '\0'; at++, value++) {
+		if (text_starts(at, "/modules/") &&
+		    !text_starts(value, "/modules/"))
+			at += strlen("/modules");
+		if (*at != *value)
+			return false;
+	}
+	return *value == '\0';
+}
+
+/*
+ * With this key, linked worktrees heed the shared core.worktree too, and each
+ * takes it from its own git directory.
+ */
+static bool
+shares_worktree(const struct git_settings *all)
+{
+	VEC_FOREACH(s, all)
+		if (strcmp(s->key, "extensions.worktreeconfig") == 0)
+			return true;
+	return false;
+}
+
+/* Whether git would find the same working tree without any core.worktree. */
+static bool
+has_usual_layout(const char *gitdir, const struct git_settings *all)
+{
+	VEC_FOREACH(s, all)
+		if (strcmp(s->key, "core.worktree") == 0 &&
+		    !is_usual_worktree(gitdir, s->value))
+			return false;
+	return !shares_worktree(all);
+}
+
+static void
+forget_worktree(struct git_settings *all)
+{
+	for (size_t i = all->n; i-- > 0;)
+		if (strcmp(all->v[i].key, "core.worktree") == 0)
+			gitconfig_strict_remove(all, i);
+}
+
 char *
-git_config_judge(
-    struct view before, struct view after, struct view twin, struct strv *urls)
+git_config_judge(const char *gitdir, struct view before, struct view after,
+    struct view twin, struct strv *urls)
 {
 	autogitsettings struct git_settings old = { 0 }, new = { 0 },
 					    other = { 0 };
@@ -331,6 +398,13 @@ git_config_judge(
 		return xstrdup("");
 	bool placed = places_worktree(&old) ||
 	    !gitconfig_strict_parse(twin, &other) || places_worktree(&other);
+
+	/* git sets and unsets it as a submodule comes and goes. */
+	if (twin.len == 0 && has_usual_layout(gitdir, &old) &&
+	    has_usual_layout(gitdir, &new)) {
+		forget_worktree(&old);
+		forget_worktree(&new);
+	}
 	const char *layout = first_layout_change(&old, &new, placed);
 	const char *key = first_unlisted_change(&old, &new);
 	if (key == NULL)
@@ -362,7 +436,9 @@ git_config_first_risk(struct view text)
 	if (!gitconfig_strict_parse(text, &all))
 		return xstrdup("");
 	for (size_t i = 0; (s = next_unlisted(&all, &i)) != NULL;)
-		if (!describes_layout(s->key))
+		if (!describes_layout(s->key) ||
+		    (strcmp(s->key, "core.worktree") == 0 &&
+			shares_worktree(&all)))
 			return xstrdup(s->key);
 	return NULL;
 }
@@ -371,15 +447,6 @@ bool
 git_config_is_lfs_name(const char *hook)
 {
 	return has_word("pre-push post-checkout post-commit post-merge", hook);
-}
-
-static bool
-skip(const char **at, const char *prefix)
-{
-	if (!text_starts(*at, prefix))
-		return false;
-	*at += strlen(prefix);
-	return true;
 }
 
 /*
@@ -402,7 +469,7 @@ git_config_is_lfs_hook(const char *name, struct view text)
 		skip(&at, "printf >&2 \"\\n%s\\n\\n\" \"")))
 		return false;
 	do
-		at += strspn(at, ALNUM " '(),-./");
+		at += strspn(at, ALNUM " '(),-./;");
 	while (skip(&at, "\\n"));
 	return strcmp(at, end) == 0;
 }

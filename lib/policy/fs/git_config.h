@@ -13,10 +13,10 @@
  * Returns NULL if after may replace before, and adds to urls each key that now
  * sends git to another address.  Otherwise returns, for the caller to free, the
  * first key that may not change, or "" if a text cannot be read with certainty.
- * twin is the other one of config and config.worktree, or empty.
+ * twin is the other one of config and config.worktree in gitdir, or empty.
  */
-char *git_config_judge(
-    struct view before, struct view after, struct view twin, struct strv *urls);
+char *git_config_judge(const char *gitdir, struct view before,
+    struct view after, struct view twin, struct strv *urls);
 
 /*
  * For a repository that the command made: the first key that is not known to

@@ -182,18 +182,23 @@ git_names_is_old_dot_git(const char *path, const struct path_facts *facts)
 	return is_dot_git(path) && is_old(path, facts);
 }
 
-/* A bare repository may hold worktrees too, so only these are git's there. */
+/*
+ * A bare repository may hold worktrees too, so only these are git's there,
+ * unless it lies in a .git or has a name such as .bare.
+ */
 static bool
-is_gits_entry(const char *rest)
+is_gits_entry(const char *dir, const char *rest)
 {
-	static const char *const own[] = { "info", "lfs", "logs", "modules",
-		"objects", "rebase-apply", "rebase-merge", "refs", "reftable",
-		"rr-cache", "sequencer", "svn", "worktrees" };
+	static const char *const own[] = { "info", "lfs", "logs", "lost-found",
+		"modules", "NOTES_MERGE_WORKTREE", "objects", "rebase-apply",
+		"rebase-merge", "refs", "reftable", "rr-cache", "sequencer",
+		"svn", "worktrees" };
 
 	for (size_t i = 0; i < NITEMS(own); i++)
 		if (fold_skip(rest, own[i]) != NULL)
 			return true;
-	return strchr(rest, '/') == NULL;
+	return strchr(rest, '/') == NULL || *path_name(dir) == '.' ||
+	    git_names_place(dir) != GIT_PLACE_OUTSIDE;
 }
 
 bool
@@ -204,8 +209,7 @@ git_names_is_inside(
 	     slash = strchr(slash + 1, '/')) {
 		autofree char *dir = xstrndup(path, slash - path);
 
-		if ((is_dot_git(dir) || is_gits_entry(slash + 1)) &&
-		    is_old_git_dir(dir, facts))
+		if (is_gits_entry(dir, slash + 1) && is_old_git_dir(dir, facts))
 			return true;
 	}
 	return false;

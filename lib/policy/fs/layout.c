@@ -162,6 +162,7 @@ add_region(struct builder *b, const struct path_node *node,
 		.protected = s->deny_write.priority != PRIORITY_NONE ||
 		    s->protection.priority != PRIORITY_NONE,
 		.unmounted = needs_no_mount(b, node, s, in_unmounted),
+		.renewable = node->renewable,
 		.unguarded =
 		    access >= ACCESS_WRITE && !precedence_is_guarded(s),
 		.why = access == ACCESS_NONE ? precedence_read(s) :

@@ -69,6 +69,7 @@ struct path_node {
 	bool placeholder, overridden;
 	bool no_placeholder; /* one would change what the host's programs do */
 	bool unmounted;	     /* a permitted act may replace or remove it */
+	bool renewable; /* git may make it anew, once it has been removed */
 	bool holds_unprotected;
 	bool unborn_git; /* an empty .git, which git init may fill */
 	enum protection

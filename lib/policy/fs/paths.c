@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "policy/fs/builder.h"
+#include "policy/fs/git_names.h"
 #include "policy/fs/glob_rules.h"
 #include "policy/fs/paths_private.h"
 #include "policy/fs/write_history.h"
@@ -175,6 +176,19 @@ judge_device(const struct paths *p, const char *path)
 		.flag = "--allow-device" };
 }
 
+/* Whether what was protected at launch is gone, so that names alone decide. */
+static bool
+is_renewed(const struct region *region, const struct path_facts *facts)
+{
+	if (!region->renewable)
+		return false;
+	if (strcmp(path_name(region->path), ".git") == 0)
+		return !git_names_is_old_dot_git(region->path, facts);
+
+	autofree char *gitdir = path_parent(region->path);
+	return facts->made(facts->arg, gitdir);
+}
+
 /* A write comes with facts, and a read with none. */
 static struct verdict
 judge(const struct paths *p, const char *path, const struct path_facts *facts)
@@ -183,6 +197,10 @@ judge(const struct paths *p, const char *path, const struct path_facts *facts)
 	struct precedence s =
 	    precedence_at(&p->tree, path, p->features.rules_by_name);
 	const struct region *region = paths_region(p, path);
+
+	if (write && is_renewed(region, facts))
+		s.protection = (struct rule_ref){ 0 };
+
 	struct verdict v = write ? precedence_write(&s) : precedence_read(&s);
 	bool shm_denied = write && path_within(path, "/dev/shm") &&
 	    (p->features.private_tmp ? strcmp(region->path, "/dev/shm") == 0 :

@@ -33,6 +33,7 @@ struct region {
 	bool protected; /* by denyWrite or built in, be it hidden or not */
 	bool cache; /* ACCESS_SCRATCH, but the writes last for the project */
 	bool unmounted; /* the guard alone enforces it */
+	bool renewable; /* as in struct path_node */
 	bool unguarded; /* writable, and the guard has nothing to judge in it */
 	/*
 	 * Where rules go by name, nothing tells who made a directory.  So the
