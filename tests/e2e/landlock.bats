@@ -415,3 +415,7 @@ print(os.write(file, b"x"), os.access(os.readlink(f"/dev/fd/{file}"), 0))'
 	kill -9 "$PID"
 	wait_until eval '[ "$(ipcs)" = "$before" ]'
 }
+
+@test "a server that changes directory before it listens can be reached" {
+	probe bind_and_leave
+}

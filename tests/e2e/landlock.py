@@ -492,4 +492,16 @@ def system_v():
     assert libc.msgget(key, 0) == -1
 
 
+def bind_and_leave():
+    """How a server gets round the short limit on a socket's path."""
+    os.mkdir("deep")
+    server = socket.socket(socket.AF_UNIX)
+    os.chdir("deep")
+    server.bind("socket")
+    os.chdir("..")
+    server.listen()
+    socket.socket(socket.AF_UNIX).connect("deep/socket")
+    server.accept()
+
+
 globals()[sys.argv[1]]()

@@ -37,6 +37,7 @@ struct socket_copy {
 	ino_t inode;
 	bool close_on_exec;
 	uint64_t serial;
+	char *file; /* where a Unix socket was bound, if that is known */
 };
 
 struct socket_broker {
@@ -136,8 +137,10 @@ on_socket(struct socket_broker *broker, const struct target *target,
 
 	struct socket_copy *copy = free_or_oldest(broker);
 	fd_close(&copy->fd);
+	free(copy->file);
 	*copy = (struct socket_copy){ fd_take(&fd), udp ? AF_UNSPEC : family,
-		st.st_dev, st.st_ino, type & SOCK_CLOEXEC, broker->made++ };
+		st.st_dev, st.st_ino, type & SOCK_CLOEXEC, broker->made++,
+		NULL };
 	return ANSWERED;
 }
 
@@ -211,10 +214,14 @@ path_of(const struct sockaddr_storage *address)
 	return (const char *)address + offsetof(struct sockaddr_un, sun_path);
 }
 
-/* Landlock refuses a path outside the writable trees, but tells nobody. */
+/*
+ * The caller may leave its directory before it listens, so resolve the path
+ * now. Landlock refuses one outside the writable trees, but tells nobody.
+ */
 static int
-explain_bind(struct socket_broker *broker, const struct target *target,
-    const struct sockaddr_storage *address, socklen_t len)
+note_bind(struct socket_broker *broker, const struct target *target,
+    struct socket_copy *copy, const struct sockaddr_storage *address,
+    socklen_t len)
 {
 	struct file_name name;
 
@@ -224,8 +231,11 @@ explain_bind(struct socket_broker *broker, const struct target *target,
 	    &(struct name_request){
 		AT_FDCWD, path_of(address), LAST_ENTRY, 0 });
 	fd_close(&name.dir);
-	if (name.error == 0 && !name.foreign && !name.exists &&
-	    !paths_in_writable_tree(broker->policy->paths, name.path))
+	if (name.error != 0 || name.foreign || name.exists)
+		return CONTINUE;
+	free(copy->file);
+	copy->file = xstrdup(name.path);
+	if (!paths_in_writable_tree(broker->policy->paths, name.path))
 		notify_message_ask_for(ISOLATE_MONITOR_FD, target->thread,
 		    NOTIFY_FILE, LINKS, name.path);
 	return CONTINUE;
@@ -248,8 +258,8 @@ on_bind(struct socket_broker *broker, const struct target *target,
 	if (target_read_address(target, args[1], args[2], &address) < 0)
 		return errno;
 	if (copy->family == AF_UNIX)
-		return explain_bind(
-		    broker, target, &address, (socklen_t)args[2]);
+		return note_bind(
+		    broker, target, copy, &address, (socklen_t)args[2]);
 	if (copy->family == AF_UNSPEC)
 		return bind_udp(target, copy, args, &address);
 	/* A scope would move the socket off loopback, even if bind(2) fails. */
@@ -286,22 +296,20 @@ open_socket_file(struct socket_broker *broker, const struct target *target,
  * SO_PEERCRED names the process that called listen(2).
  */
 static void
-adopt_file(struct socket_broker *broker, const struct target *target, int fd)
+adopt_file(struct socket_broker *broker, const struct target *target,
+    const struct socket_copy *copy)
 {
-	struct sockaddr_storage bound;
-	socklen_t len = sizeof(bound), size = sizeof(int);
+	int fd = copy->fd, type;
+	socklen_t size = sizeof(type);
 	struct pollfd pending = { fd, POLLIN, 0 };
 	struct file_name name;
 	struct ucred peer;
-	int type;
 
-	memset(&bound, 0, sizeof(bound));
-	if (getsockname(fd, (struct sockaddr *)&bound, &len) < 0 ||
-	    *path_of(&bound) == '\0' ||
+	if (copy->file == NULL ||
 	    getsockopt(fd, SOL_SOCKET, SO_TYPE, &type, &size) < 0)
 		return;
 	autoclose int file =
-	    open_socket_file(broker, target, path_of(&bound), &name);
+	    open_socket_file(broker, target, copy->file, &name);
 	if (file < 0 ||
 	    !paths_in_writable_tree(broker->policy->paths, name.path))
 		return;
@@ -334,7 +342,7 @@ on_listen(struct socket_broker *broker, const struct target *target,
 		    tcp_inside_listen(broker->tcp, copy->fd, (int)args[1])) < 0)
 		return errno;
 	if (copy->family == AF_UNIX)
-		adopt_file(broker, target, copy->fd);
+		adopt_file(broker, target, copy);
 	if (copy->family == AF_UNIX && !landlock_has_scopes())
 		abstract_inside_add(&broker->abstract, copy->fd);
 	fd_close(&copy->fd);
