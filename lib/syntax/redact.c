@@ -4,10 +4,9 @@
 #include <strings.h>
 
 #include "syntax/gitconfig.h"
-#include "syntax/redact.h"
+#include "syntax/redact_text.h"
 #include "util/text.h"
 
-#define BLANKS " \t\r\n"
 #define LOWER "abcdefghijklmnopqrstuvwxyz"
 #define UPPER "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define DIGITS "0123456789"
@@ -173,8 +172,8 @@ redact_value(struct redaction *r, const char *name, const char *value)
 		return NULL;
 	}
 	for (const char *at = value; *at != '\0';) {
-		size_t space = strspn(at, BLANKS);
-		size_t len = strcspn(at + space, BLANKS);
+		size_t space = strspn(at, REDACT_BLANKS);
+		size_t len = strcspn(at + space, REDACT_BLANKS);
 		autofree char *word = xstrndup(at + space, len);
 
 		if (!jvm || redact_matches(jvm_options, word)) {
@@ -235,7 +234,8 @@ has_user(const char *text)
 {
 	while ((text = strstr(text, "://")) != NULL) {
 		text += strlen("://");
-		autofree char *url = xstrndup(text, strcspn(text, BLANKS));
+		autofree char *url =
+		    xstrndup(text, strcspn(text, REDACT_BLANKS));
 
 		if (redact_skip_user(url) != url)
 			return true;

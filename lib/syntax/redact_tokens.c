@@ -1,7 +1,7 @@
 /*
  * For TOML in which any key may matter: empties each string that is assigned to
- * a key with a secret's name, drops the comments and the users of URLs, and
- * keeps every other byte.
+ * a key with a secret's name, drops the comments and the users and queries of
+ * URLs, and keeps every other byte.
  */
 #include <string.h>
 
@@ -15,6 +15,10 @@ static const char secret_names[] =
     "*token *tokens *token-* *secret* *password* *passwd* *passphrase* *-pass "
     "*-pwd *-key *apikey *credentials *-auth *authorization *-pat *-dsn "
     "*webhook*";
+
+/* "cargo vendor" tells sources apart by the first three. */
+static const char harmless_parameters[] =
+    "rev=* branch=* tag=* mode=* sslmode=*";
 
 /* A variable in [env] may be a table.  These keys go by the table's name. */
 static const char variable_fields[] = "value force relative";
@@ -39,28 +43,105 @@ string_len(const char *s)
 }
 
 /*
- * Appends a string without the user and password of each URL in it.  The user
- * of ssh is no secret, and is needed.
+ * Appends a word without the user and password of each URL in it.  The user of
+ * ssh is no secret, and is needed.
  */
+static void
+add_without_users(
+    struct redaction *r, struct buf *out, const char *key, const char *word)
+{
+	for (const char *mark; (mark = strstr(word, "://")) != NULL;) {
+		const char *start = mark + strlen("://");
+		bool ssh = mark - word >= 3 && text_starts(mark - 3, "ssh");
+		const char *host = redact_skip_user(start);
+
+		if (ssh && start[strcspn(start, ":@")] == '@')
+			host = start;
+		if (host == NULL && r->lost != NULL)
+			r->lost(r, key);
+		buf_add(out, word, start - word);
+		word = host != NULL ? host : "";
+	}
+	buf_adds(out, word);
+}
+
+/* Appends a URL with only the harmless parameters of its query. */
+static void
+add_without_query(struct buf *out, const char *url)
+{
+	size_t len = strcspn(url, "?");
+	char separator = '?';
+
+	buf_add(out, url, len);
+	for (url += len; *url == '?' || *url == '&'; url += len) {
+		len = strcspn(++url, "&#\"'");
+		autofree char *parameter = xstrndup(url, len);
+
+		if (redact_matches(harmless_parameters, parameter)) {
+			buf_printf(out, "%c%s", separator, parameter);
+			separator = '&';
+		}
+	}
+	buf_adds(out, url);
+}
+
+/*
+ * Appends a word that is no URL, without the login of USER:PASSWORD@HOST, which
+ * is how http.proxy may be written.  A list of directories or an image's digest
+ * has the same marks, as in lib:/opt/llvm@15 and rust:1@sha256:HASH.
+ */
+static void
+add_without_login(struct buf *out, const char *word)
+{
+	const char *colon = strchr(word, ':'), *at = strrchr(word, '@');
+	const char *user = colon;
+
+	if (colon != NULL && at != NULL && colon < at && colon[1] != '/' &&
+	    !text_starts(at, "@sha256:")) {
+		while (user > word && strchr("='/$", user[-1]) == NULL)
+			user--;
+		if (user == word || strchr("='", user[-1]) != NULL) {
+			buf_add(out, word, user - word);
+			word = at + 1;
+		}
+	}
+	buf_adds(out, word);
+}
+
+static void
+add_word(struct redaction *r, const char *key, const char *word)
+{
+	autobuf struct buf url = { 0 };
+	size_t before = r->copy.len;
+
+	if (strstr(word, "://") != NULL) {
+		add_without_users(r, &url, key, word);
+		add_without_query(&r->copy, buf_str(&url));
+	} else {
+		add_without_login(&r->copy, word);
+	}
+	r->removed |= r->copy.len - before != strlen(word);
+}
+
+/* Takes a string with its quotes. */
 static void
 add_string(struct redaction *r, const char *key, const char *s)
 {
-	for (const char *mark; (mark = strstr(s, "://")) != NULL;) {
-		const char *start = mark + strlen("://");
-		bool ssh = mark - s >= 3 && text_starts(mark - 3, "ssh");
-		size_t len = strcspn(start, REDACT_BLANKS "\"'");
-		autofree char *url = xstrndup(start, len);
-		const char *host = redact_skip_user(url);
+	const char *breaks = *s == '"' ? REDACT_BLANKS "\"" : REDACT_BLANKS "'";
 
-		if (ssh && url[strcspn(url, ":@")] == '@')
-			host = url;
-		if (host == NULL && r->lost != NULL)
-			r->lost(r, key);
-		r->removed |= host != url;
-		buf_add(&r->copy, s, start - s);
-		s = start + (host != NULL ? (size_t)(host - url) : len);
+	for (size_t len; *s != '\0'; s += len) {
+		len = strcspn(s, breaks);
+		/* A backslash at the end may escape the quote that follows. */
+		while (len > 0 && s[len - 1] == '\\')
+			len--;
+		autofree char *word = xstrndup(s, len);
+		size_t gap = strspn(s + len, "\\");
+
+		gap += strspn(s + len + gap, breaks);
+		add_word(r, key, word);
+		buf_add(&r->copy, s + len, gap);
+		len += gap;
 	}
-	buf_adds(&r->copy, s);
 }
 
 void
@@ -84,8 +165,10 @@ redact_tokens(struct redaction *r, const char *text)
 		    redact_matches(secret_names, key)) {
 			buf_adds(&r->copy, "\"\"");
 			r->removed = true;
-		} else if (*text != '#') {
+		} else if (string) {
 			add_string(r, key, token);
+		} else if (*text != '#') {
+			buf_adds(&r->copy, token);
 		}
 		/* A key, or a part of a dotted one or of a table's header. */
 		if ((string || strchr(BARE_KEY, *text) != NULL) &&

@@ -198,7 +198,7 @@ SAFE=$'ignore-scripts=true\n@corp:registry=https://registry.test/npm/'
 	cat >~/.cargo/config.toml <<-'END'
 	"registry" . 'token'="hunter2" # was hunter2, isn't it
 	[patch.crates-io]
-	token = { git = "ssh://git@kept.test/a?b#c" }
+	token = { git = "ssh://git@kept.test/a?rev=b#c" }
 	[env]
 	A = '''[a\'''
 	B = """a # \""" b
@@ -213,6 +213,17 @@ SAFE=$'ignore-scripts=true\n@corp:registry=https://registry.test/npm/'
 	refute_output_has hunter2
 	assert_equal "$(python3 -c "$parse" <<<"$output")" \
 	    "$(sed s/hunter2// ~/.cargo/config.toml | python3 -c "$parse")"
+}
+
+@test "cargo's configuration loses a proxy's login and a URL's query" {
+	put .cargo/config.toml '[http]' 'proxy = "me:hunter2@proxy.test:3128"'
+	run -0 sbx-run cat ~/.cargo/config.toml
+	assert_output $'[http]\nproxy = "proxy.test:3128"'
+	put .cargo/config.toml 'registries.a.index = "https://kept.test/?sig=hunter2"'
+	run -0 sbx-run cat ~/.cargo/config.toml
+	assert_output 'registries.a.index = "https://kept.test/"'
+	run -0 sbx-run --allow-read ~/.cargo/config.toml cat ~/.cargo/config.toml
+	assert_output_has hunter2
 }
 
 @test "Maven's properties keep a repository's URL, and no other" {

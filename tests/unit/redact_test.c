@@ -80,8 +80,19 @@ static const struct {
 	{ REDACT_TOML_TOKENS, "",
 	    "a = ['x http://u:SECRET@h/?q y', 'ssh://git@h', "
 	    "'ssh://u:SECRET@h']\n[s.'git+https://SECRET@h']",
-	    "a = ['x http://h/?q y', 'ssh://git@h', 'ssh://h']\n"
+	    "a = ['x http://h/ y', 'ssh://git@h', 'ssh://h']\n"
 	    "[s.'git+https://h']" },
+	{ REDACT_TOML_TOKENS, "",
+	    "a = 'https://h/?t=SECRET&rev=1&SECRET&tag=2#f'\n"
+	    "b = \"get \\\"http://h?SECRET\\\" 'http://u:SECRET'x@h?SECRET'\"",
+	    "a = 'https://h/?rev=1&tag=2#f'\n"
+	    "b = \"get \\\"http://h\\\" 'http://h'\"" },
+	{ REDACT_TOML_TOKENS, "",
+	    "proxy = 'me@corp:SECRET/@=@h:80'\nb = '--via=u:SECRET@h x'",
+	    "proxy = 'h:80'\nb = '--via=h x'" },
+	{ REDACT_TOML_TOKENS, "",
+	    "a = 'git@h:a/b lib:/llvm@15 /a:b@1 rust:1@sha256:0f a?b \\'",
+	    "a = 'git@h:a/b lib:/llvm@15 /a:b@1 rust:1@sha256:0f a?b \\'" },
 	{ REDACT_TOML_TOKENS, "",
 	    "A_TOKEN = { force = true, value = 'SECRET' }\nB = { value = 'b' "
 	    "}\n"
