@@ -7,6 +7,7 @@
 #include "policy/masked_files.h"
 #include "proto/http.h"
 #include "report/key_advice.h"
+#include "report/suggest.h"
 #include "syntax/request_label.h"
 #include "syntax/url_path.h"
 #include "util/msg.h"
@@ -125,8 +126,13 @@ why_host(struct run *run, const char *operand)
 		return STATUS_ERROR;
 	}
 	autofree char *target = host_name_format_target(host, port);
-	return print_verdict(
-	    "connect to", target, hosts_judge(run->policy.hosts, host, port));
+	struct verdict v = hosts_judge(run->policy.hosts, host, port);
+	autofree char *profile = suggest_profile(host);
+	int status = print_verdict("connect to", target, v);
+
+	if (!v.allowed && v.flag != NULL && profile != NULL)
+		print_line("  or:     -p ", profile);
+	return status;
 }
 
 /* Takes "[METHOD ]URL", and reads it as the proxy would. */

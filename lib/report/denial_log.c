@@ -1,10 +1,8 @@
 #include <sys/stat.h>
 
-#include <fnmatch.h>
-#include <inttypes.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "report/denial_lines.h"
 #include "report/event_log.h"
 #include "report/hints.h"
 #include "report/key_advice.h"
@@ -17,54 +15,14 @@
 #include "util/path.h"
 #include "util/text.h"
 
-#define MAX_LINES 20	 /* of each kind */
-#define MAX_SAME_FLAG 5	 /* lines about files that one flag would allow */
-#define MAX_HINT_FLAGS 6 /* after a failure */
-#define FLOOD 20	 /* repeats after which the total is printed */
-
-static const struct {
-	const char *name, *verb;
-} kinds[DENIAL_KINDS] = {
-	[DENIAL_NETWORK] = { "network", "connect to" },
-	[DENIAL_WRITE] = { "write", "write to" },
-	[DENIAL_READ] = { "read", "read of" },
-	[DENIAL_SOCKET] = { "socket", "connect to" },
-	[DENIAL_REQUEST] = { "request", "request" },
-	[DENIAL_COMMAND] = { "command", NULL },
+static const char *const kind_names[DENIAL_KINDS] = {
+	[DENIAL_NETWORK] = "network",
+	[DENIAL_WRITE] = "write",
+	[DENIAL_READ] = "read",
+	[DENIAL_SOCKET] = "socket",
+	[DENIAL_REQUEST] = "request",
+	[DENIAL_COMMAND] = "command",
 };
-
-#define HEX_8 "[0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f]"
-
-/*
- * Denials never reported: programs try these paths, and work without them.
- * Each is an fnmatch(3) pattern, and covers what is below a match too.
- */
-static const struct {
-	enum denial kind;
-	const char *pattern;
-} harmless[] = {
-	{ DENIAL_WRITE, "*/__pycache__" },
-	/* pnpm looks for a place for its store, with a pid and a hash. */
-	{ DENIAL_WRITE, "*/_tmp_[1-9]*_" HEX_8 HEX_8 HEX_8 HEX_8 },
-	{ DENIAL_WRITE, "/tmp/hsperfdata_*" },
-	{ DENIAL_WRITE, "/var/cache/fontconfig" },
-	{ DENIAL_WRITE, "*/.cache/fontconfig" },
-	{ DENIAL_WRITE, "*/go/telemetry/local/*" },
-	{ DENIAL_WRITE, "*/go/telemetry/upload/*" },
-	{ DENIAL_WRITE, "*/.local/state/gh/*" },
-	{ DENIAL_SOCKET, "*/run/nscd/socket" },
-	{ DENIAL_SOCKET, "*/run/systemd/userdb/*" },
-	{ DENIAL_SOCKET, "*/run/systemd/resolve/*" },
-	{ DENIAL_SOCKET, "/var/lib/sss/pipes/nss" },
-};
-
-/*
- * In a fresh home, a program first makes the parents of those paths.  It may
- * want them for something else, so these are named only after a failure.
- */
-static const char *const harmless_parents[] = { "/.config", "/.config/go",
-	"/go/telemetry", "/go/telemetry/local", "/go/telemetry/upload",
-	"/.local/state/gh" };
 
 struct denial_log {
 	const struct policy *policy;
@@ -74,21 +32,8 @@ struct denial_log {
 	struct learn *learn;
 	struct event_log *events;
 	struct tally denials[DENIAL_KINDS], connections;
-
-	/* What has been printed on stderr. */
-	struct tally subjects; /* lines for each flag or target */
-	struct strv flags;     /* to suggest if the command fails */
-	struct strv held;      /* lines to print if it fails */
-	unsigned lines[DENIAL_KINDS];
-	uint64_t refusals, repeats, unnamed;
-	uint64_t beside_keys; /* refused writes, as to ~/.ssh/known_hosts */
-};
-
-struct denial_record {
-	enum denial kind;
-	const char *target, *grant;
-	const struct verdict *verdict;
-	char *flag; /* with its argument, quoted; or NULL */
+	struct denial_lines lines;
+	bool used_ssh;
 };
 
 static void
@@ -100,9 +45,7 @@ free_log(struct denial_log *log)
 	for (size_t i = 0; i < DENIAL_KINDS; i++)
 		tally_free(&log->denials[i]);
 	tally_free(&log->connections);
-	tally_free(&log->subjects);
-	strv_free(&log->flags);
-	strv_free(&log->held);
+	denial_lines_free(&log->lines);
 	free(log);
 }
 
@@ -164,14 +107,10 @@ denial_log_new(
 	return NULL;
 }
 
-/* Whether the denial is a harmless one, or ignoreViolations matches it. */
+/* Whether ignoreViolations matches the denial. */
 static bool
 is_ignored(const struct denial_log *log, enum denial kind, const char *target)
 {
-	for (size_t i = 0; i < NITEMS(harmless); i++)
-		if (harmless[i].kind == kind &&
-		    fnmatch(harmless[i].pattern, target, FNM_LEADING_DIR) == 0)
-			return true;
 	if (kind == DENIAL_COMMAND || log->policy->settings == NULL)
 		return false;
 	const struct entries *ignored =
@@ -185,16 +124,6 @@ is_ignored(const struct denial_log *log, enum denial kind, const char *target)
 			    strstr(log->job->line, entry->detail))))
 			return true;
 	}
-	return false;
-}
-
-static bool
-is_harmless_parent(enum denial kind, const char *target)
-{
-	for (size_t i = 0; i < NITEMS(harmless_parents); i++)
-		if (kind == DENIAL_WRITE &&
-		    text_ends(target, harmless_parents[i]))
-			return true;
 	return false;
 }
 
@@ -223,7 +152,7 @@ fill_row(json_t *row, const struct denial_record *r)
 {
 	const struct entry *rule = r->verdict->rule;
 
-	tally_set(row, "kind", kinds[r->kind].name);
+	tally_set(row, "kind", kind_names[r->kind]);
 	tally_set(row, "target", r->target);
 	tally_add(row, "count", 1);
 	tally_set(row, "reason", r->verdict->reason);
@@ -245,93 +174,26 @@ log_refusal(struct denial_log *log, const struct denial_record *r)
 	event_log_write(log->events, "refusal", row);
 }
 
-static char *
-format_line(const struct denial_log *log, const struct denial_record *r)
-{
-	const struct entry *rule = r->verdict->rule;
-	struct buf line = { 0 };
-
-	buf_printf(&line, "denied %s %s: %s", kinds[r->kind].verb, r->target,
-	    r->verdict->reason ? r->verdict->reason : "not allowed");
-	if (rule != NULL) {
-		autofree char *source = settings_origin(&rule->origin);
-
-		buf_printf(&line, " (rule \"%s\" from %s)", rule->text, source);
-	}
-	if (r->flag != NULL) {
-		buf_printf(&line, " (allow: %s)", r->flag);
-		if (r->kind == DENIAL_WRITE && r->grant != NULL &&
-		    !r->verdict->sensitive && suggest_needs_creating(r->grant))
-			buf_adds(&line, "; create it first");
-		autofree char *profile = r->kind == DENIAL_NETWORK ?
-		    suggest_profile(r->grant) :
-		    r->kind == DENIAL_WRITE && rule == NULL &&
-			!r->verdict->sensitive ?
-		    suggest_cache_profile(log->policy, r->target) :
-		    NULL;
-		if (profile != NULL)
-			buf_printf(&line, " (or: -p %s)", profile);
-	} else if (r->kind == DENIAL_WRITE && rule == NULL &&
-	    !r->verdict->sensitive &&
-	    fnmatch("*/.local/bin", r->target, FNM_LEADING_DIR) == 0) {
-		buf_adds(&line,
-		    " (to install a program, allow the installer's directory "
-		    "too, as in: -w ~/.local/bin/ -w ~/.local/share/uv/)");
-	}
-	return buf_take(&line);
-}
-
-/*
- * Prints a line for a new target, unless enough like it have been printed.
- * Targets that the same flag would allow count as alike: a host's lookup and
- * all its ports, or the files of one directory.
- */
-static void
-print_or_count(struct denial_log *log, const struct denial_record *r)
-{
-	json_t *subject = log->lines[r->kind] < MAX_LINES ?
-	    tally_row(&log->subjects, r->flag ? r->flag : r->target) :
-	    NULL;
-	uint64_t nth = subject ? tally_add(subject, kinds[r->kind].name, 1) : 0;
-
-	if (r->kind == DENIAL_NETWORK && nth > 1) {
-		log->repeats++;
-	} else if (nth == 0 || nth > MAX_SAME_FLAG) {
-		log->unnamed++;
-	} else {
-		autofree char *line = format_line(log, r);
-
-		log->lines[r->kind]++;
-		msg_notice("%s", line);
-	}
-	if (nth == 1 && r->flag != NULL && !r->verdict->sensitive &&
-	    log->flags.n < MAX_HINT_FLAGS)
-		strv_add(&log->flags, r->flag);
-}
-
 void
 denial_log_deny_as(struct denial_log *log, enum denial kind, const char *target,
     const struct verdict *verdict, const char *grant)
 {
-	struct denial_record record = { kind, target, grant, verdict, NULL };
+	struct denial_record record = { kind, target, grant, verdict,
+		.known = known_denials_find(kind, target) };
 
 	if (log->forward != NULL) {
 		log->forward->deny(
 		    kind, target, verdict, grant, log->forward->arg);
 		return;
 	}
-	if (is_ignored(log, kind, target))
+	if (record.known->when == TELL_NEVER || is_ignored(log, kind, target))
 		return;
-	bool held = is_harmless_parent(kind, target);
-	log->refusals += kind != DENIAL_COMMAND && !held;
 
 	json_t *row = tally_row(&log->denials[kind], target);
 	const char *agent = NULL;
 	if (target[0] == '/' && kind != DENIAL_COMMAND &&
-	    key_advice_for(log->policy, target, &agent)) {
+	    key_advice_for(log->policy, target, &agent))
 		record.grant = grant = NULL;
-		log->beside_keys += kind == DENIAL_WRITE && agent == NULL;
-	}
 	autofree char *flag = record.flag =
 	    agent ? xstrdup(agent) : format_flag(&record);
 	if (log->events != NULL)
@@ -339,19 +201,17 @@ denial_log_deny_as(struct denial_log *log, enum denial kind, const char *target,
 	if (log->learn != NULL)
 		learn_add(
 		    log->learn, kind, target, verdict, flag ? grant : NULL);
-	if (json_object_size(row) > 0) {
+	bool repeated = json_object_size(row) > 0;
+	if (repeated)
 		tally_add(row, "count", 1);
-		log->repeats += !held;
-		return;
-	}
-	if (row != NULL)
+	else if (row != NULL)
 		fill_row(row, &record);
-	if (row == NULL)
-		log->unnamed++;
-	else if (held && log->held.n < MAX_LINES)
-		strv_push(&log->held, format_line(log, &record));
-	else if (kind != DENIAL_COMMAND)
-		print_or_count(log, &record);
+	if (kind == DENIAL_COMMAND)
+		return;
+	if (repeated || row == NULL)
+		denial_lines_count(&log->lines, &record, repeated);
+	else
+		denial_lines_add(&log->lines, log->policy, &record);
 }
 
 void
@@ -399,6 +259,7 @@ denial_log_connected(struct denial_log *log, const char *target)
 {
 	if (log->forward != NULL)
 		log->forward->connected(target, log->forward->arg);
+	log->used_ssh |= key_advice_looks_like_ssh(target);
 	if (log->events == NULL)
 		return;
 	json_auto_t *row = json_object();
@@ -422,31 +283,6 @@ denial_log_connection(
 	tally_add(row, "bytesOut", out);
 }
 
-static void
-summarise(struct denial_log *log)
-{
-	autobuf struct buf flags = { 0 };
-
-	if (log->job->outcome.wait_status != 0)
-		VEC_FOREACH(line, &log->held)
-			msg_notice("%s", *line);
-	if (log->unnamed > 0)
-		msg_notice("%" PRIu64 " refusals in all, with %" PRIu64
-			   " more targets than are named above",
-		    log->refusals, log->unnamed);
-	else if (log->repeats >= FLOOD)
-		msg_notice("%" PRIu64 " refusals in all", log->refusals);
-
-	if (log->flags.n == 0 || log->job->outcome.wait_status == 0 ||
-	    log->learn != NULL || !isatty(STDERR_FILENO))
-		return;
-	VEC_FOREACH(flag, &log->flags)
-		buf_printf(&flags, " %s", *flag);
-	msg_notice("the command failed after a denial; if you trust it with "
-		   "that, run it again with%s",
-	    flags.data);
-}
-
 static int
 write_report(struct denial_log *log, struct error *err)
 {
@@ -465,9 +301,10 @@ denial_log_finish(struct denial_log *log, struct error *err)
 	const struct job *job = log->job;
 	int result = 0;
 
-	summarise(log);
-	if (log->refusals == log->beside_keys && log->held.n == 0)
-		hints_print(log->policy, job);
+	denial_lines_finish(&log->lines, job);
+	if (log->lines.refusals == 0)
+		hints_print(log->policy, job,
+		    (struct clues){ log->used_ssh, log->lines.held.n > 0 });
 	if (job->outcome.started && job->unsandboxed == NULL)
 		hints_check_links(log->policy);
 	if (log->learn != NULL && job->outcome.started) {

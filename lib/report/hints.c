@@ -2,12 +2,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "report/hints.h"
 #include "report/key_advice.h"
+#include "report/suggest.h"
 #include "util/dir.h"
 #include "util/msg.h"
 #include "util/path.h"
@@ -15,6 +17,11 @@
 
 #define WORD_BREAKS " \t\n'\"<>|&;()=,"
 #define MAX_WORDS 64
+
+/* Names of programs, as patterns for fnmatch(3). */
+static const char *const ssh_clients[] = { "scp", "sftp", "ssh-add", NULL };
+static const char *const browsers[] = { "chromium", "chromium-browser",
+	"chrome", "google-chrome*", NULL };
 
 /* A command that was stopped is unlikely to have lacked a file. */
 static bool
@@ -123,7 +130,8 @@ name_hidden_file(
  * is no likely file, a script's output is left alone and only a person is told.
  */
 static void
-suggest_hidden_file(const struct policy *policy, const struct job *job)
+suggest_hidden_file(
+    const struct policy *policy, const struct job *job, struct clues clues)
 {
 	const struct options *options = job->options;
 	bool explained = settings_bool(policy->settings, KEY_EXPLAIN);
@@ -141,19 +149,59 @@ suggest_hidden_file(const struct policy *policy, const struct job *job)
 		any |= hides_something(region);
 	if (path != NULL)
 		name_hidden_file(policy, path, explained ? NULL : how);
-	else if (any && isatty(STDERR_FILENO))
+	else if (any && !clues.told_denial && isatty(STDERR_FILENO))
 		msg_notice(
 		    "to find out whether the command %s a hidden file, %s",
 		    explained ? "only looked for" : "needed", how);
 }
 
-void
-hints_print(const struct policy *policy, const struct job *job)
+/* Whether the command line starts with one of the programs. */
+static bool
+starts_with(const struct job *job, const char *const *programs)
 {
-	if (job->outcome.exec_errno == ENOENT)
+	const char *line = job->line + strspn(job->line, WORD_BREAKS);
+	autofree char *first = xstrndup(line, strcspn(line, WORD_BREAKS));
+
+	for (; *programs != NULL; programs++)
+		if (fnmatch(*programs, path_name(first), 0) == 0)
+			return true;
+	return false;
+}
+
+/* Whether the user has keys for ssh, and the command had no way to use them. */
+static bool
+lacks_ssh_keys(const struct policy *policy)
+{
+	autofree char *joined = path_join(policy->context->home, ".ssh");
+	autofree char *dir = path_resolve(joined);
+
+	return !settings_bool(policy->settings, KEY_SSH_AGENT) &&
+	    (getenv("SSH_AUTH_SOCK") != NULL ||
+		(access(dir, F_OK) == 0 &&
+		    !paths_read(policy->paths, dir).allowed));
+}
+
+void
+hints_print(
+    const struct policy *policy, const struct job *job, struct clues clues)
+{
+	if (job->outcome.exec_errno == ENOENT) {
 		suggest_shell(job);
-	else if (exited_with_failure(job))
-		suggest_hidden_file(policy, job);
+		return;
+	}
+	if (!exited_with_failure(job))
+		return;
+	if ((clues.used_ssh || starts_with(job, ssh_clients)) &&
+	    lacks_ssh_keys(policy))
+		msg_notice(
+		    "the command may have needed ~/.ssh, which is hidden "
+		    "(to use its keys: --ssh-agent)");
+	else if (starts_with(job, browsers) &&
+	    !suggest_uses_profile(policy, "browser"))
+		msg_notice("Chromium needs a directory and a user namespace of "
+			   "its own (allow: -p browser)");
+	else
+		suggest_hidden_file(policy, job, clues);
 }
 
 static void

@@ -51,3 +51,11 @@ key_advice_for(const struct policy *policy, const char *path, const char **flag)
 			return true;
 	return text_starts(path, "/etc/ssh/ssh_host_");
 }
+
+bool
+key_advice_looks_like_ssh(const char *target)
+{
+	/* Also 2222, 8022 and the like, and those of Bitbucket and Gerrit. */
+	return text_ends(target, "22") || text_ends(target, ":7999") ||
+	    text_ends(target, ":29418") || text_starts(target, "ssh.");
+}

@@ -8,3 +8,5 @@
  * *flag is the flag for that agent, or NULL if no flag would help.
  */
 bool key_advice_for(const struct policy *, const char *path, const char **flag);
+/* Whether "HOST:PORT" is likely to be an ssh server. */
+bool key_advice_looks_like_ssh(const char *target);

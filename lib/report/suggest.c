@@ -44,6 +44,11 @@ suggest_write(const struct policy *policy, const char *path, enum intent intent)
 
 	if (dir != NULL)
 		return dir;
+	/* What a tool makes in its own directory often has a random name. */
+	autofree char *own =
+	    intent == INTENT_MKDIR ? suggest_tool_dir(policy, path) : NULL;
+	if (own != NULL)
+		return path_parent(path);
 	if (intent == INTENT_MODIFY || intent == INTENT_MKDIR) {
 		if (suggest_too_wide(policy->context, path))
 			return NULL;
@@ -171,6 +176,19 @@ suggest_profile(const char *host)
 	return find_profile("\nallowedDomains = ", host);
 }
 
+bool
+suggest_uses_profile(const struct policy *policy, const char *name)
+{
+	autofree char *origin = xasprintf("profile %s", name);
+
+	for (enum key key = 0; key < KEY_COUNT; key++)
+		VEC_FOREACH(entry, settings_list(policy->settings, key))
+			if (entry->origin.file != NULL &&
+			    strcmp(entry->origin.file, origin) == 0)
+				return true;
+	return false;
+}
+
 char *
 suggest_cache_profile(const struct policy *policy, const char *path)
 {
@@ -179,12 +197,10 @@ suggest_cache_profile(const struct policy *policy, const char *path)
 	if (!path_within(path, home))
 		return NULL;
 	char *name = find_profile("\ncaches = ~", path + strlen(home));
-	autofree char *origin = xasprintf("profile %s", name ? name : "");
 
 	/* If the profile is in use, that directory could have no layer. */
-	VEC_FOREACH(entry, settings_list(policy->settings, KEY_CACHES))
-		if (strcmp(entry->origin.file, origin) == 0)
-			free(TAKE(name));
+	if (name != NULL && suggest_uses_profile(policy, name))
+		free(TAKE(name));
 	return name;
 }
 

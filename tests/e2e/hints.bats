@@ -90,9 +90,39 @@ setup_file() {
 }
 
 @test "a host that a profile covers is named with the profile" {
-	run sbx-run getent hosts registry.npmjs.org unlisted.test
-	assert_matches "${lines[0]}" 'registry.npmjs.org.*\(or: -p node\)$'
-	assert_matches "${lines[1]}" 'allow-domain unlisted.test\)$'
+	run -1 sbx-run --why host:registry.yarnpkg.com:443
+	assert_matches "${lines[-1]}" 'or: +-p node$'
+	run -0 sbx-run -p node --why host:registry.yarnpkg.com:443
+	refute_output_has "or: "
+	run -1 sbx-run --why host:unlisted.test
+	refute_output_has "or: "
+}
+
+@test "the last line of a failure names each profile once" {
+	mkdir -p ~/.gradle/{a,b} ~/.m2
+	touch ~/.gradle/gradle.properties
+	run on_terminal -- sbx-run touch ~/.gradle/{a,b}/file "$OUTSIDE/file"
+	assert_output_has "(or: -p java --allow-write $OUTSIDE)"
+	run on_terminal -- sbx-run touch "$OUTSIDE/file"
+	assert_output_has "run it again with --allow-write $OUTSIDE"
+	refute_output_has "(or:"
+}
+
+@test "a directory with a random name is answered with the tool's own" {
+	local make=(mktemp -d ~/.config/chromium-headless/scoped_dirXXXXXX)
+
+	mkdir -p ~/.config/chromium-headless
+	run -1 sbx-run "${make[@]}"
+	assert_output_has "(allow: --allow-write $HOME/.config/chromium-headless) (or: -p browser)"
+	sbx-run -w ~/.config/chromium-headless "${make[@]}"
+}
+
+@test "a missing directory that is too wide to grant is to be created" {
+	run -1 sbx-run mkdir -p ~/.config/tool
+	assert_output_has "(create that directory, and try again)"
+	mkdir ~/.config
+	run -1 sbx-run mkdir -p ~/.config/tool
+	assert_output_has "(allow: --allow-write $HOME/.config/tool/)"
 }
 
 @test "a socket of the host is named, under /tmp too" {

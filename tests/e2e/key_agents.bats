@@ -61,6 +61,28 @@ logins() {
 	assert_equal "$(logins)" 4
 }
 
+@test "a program that fails over ssh is pointed to --ssh-agent" {
+	HOME=$(getent passwd "$USER" | cut -d: -f6)
+	defer rm -r ~/.ssh
+	start_ssh_agent
+	start_sshd
+	make_repo
+	local profile list=(git ls-remote "ssh://git.test:2222$PROJECT")
+
+	"${list[@]}"
+	for profile in default untrusted; do
+		run -128 sbx-run -p $profile -d git.test:2222 "${list[@]}"
+		assert_output_has "(to use its keys: --ssh-agent)"
+	done
+	run -255 env -u SSH_AUTH_SOCK sbx-run -d git.test:2222 \
+	    scp -P 2222 git.test:/etc/hostname .
+	assert_output_has "(to use its keys: --ssh-agent)"
+	run -128 sbx-run -d git.test:2222 --ssh-agent git ls-remote ssh://git.test:2222/missing
+	refute_output_has "sbx-run:"
+	run -128 sbx-run -d git.test:2222 git ls-remote /missing
+	refute_output_has "sbx-run:"
+}
+
 @test "--ssh-agent signs a commit with a key that cannot be read" {
 	start_ssh_agent
 	make_repo

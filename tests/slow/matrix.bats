@@ -442,9 +442,16 @@ make_wheel() {
 
 	run sbx-run --timeout 60 "${dump[@]}"
 	refute_output_has "made 42"
+	assert_output_has "-p browser"
 	inside --timeout 60 -p browser "${dump[@]}"
 	assert_output_has "made 42"
 	assert_contains "$("${dump[@]}" 2>/dev/null)" "made 42"
+
+	# It gets further once it has run outside, and with a profile elsewhere.
+	for line in '"$@"' '"$@" --user-data-dir=profile'; do
+		run -1 sbx-run --timeout 60 sh -c "$line" - "${dump[@]}"
+		assert_output_has "-p browser"
+	done
 }
 
 @test "Playwright clicks on a page from an allowed host" {

@@ -331,11 +331,13 @@ notify_client_finish(struct notify_client *client)
 	/* Many programs try for one, and do as well without. */
 	if (client->refused_namespace &&
 	    denial_log_command_failed(client->sandbox->net.log))
-		msg_notice("the command was refused a user namespace (%s)",
+		msg_notice("the command was refused a user namespace %s",
 		    client->variant & FILTER_BARE ?
-			"the Landlock back end allows none: turn the program's "
-			"own sandbox off" :
-			"allow: --set sandbox.allowNestedUserNamespaces=true");
+			"(the Landlock back end allows none: turn the "
+			"program's "
+			"own sandbox off)" :
+			"(allow: --set sandbox.allowNestedUserNamespaces=true) "
+			"(for Chromium: -p browser)");
 	loop_free_event(&client->first_call);
 	loop_free_event(&client->reader);
 	if (client->pid > 0) {
