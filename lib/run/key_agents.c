@@ -9,6 +9,7 @@
 #include "policy/command/programs.h"
 #include "review/nofollow.h"
 #include "run/key_agents.h"
+#include "run/ssh_config.h"
 #include "settings/merge.h"
 #include "settings/path_expand.h"
 #include "syntax/redact.h"
@@ -74,6 +75,27 @@ is_hidden_by_user(const struct settings *s, const char *path)
 }
 
 static void
+show_ssh_files(
+    const struct context *context, struct settings *s, const struct entry *by)
+{
+	autostrv struct strv files = { 0 };
+
+	ssh_config_public_files(context->home, &files);
+	VEC_FOREACH(path, &files)
+		if (!is_hidden_by_user(s, *path))
+			add_path(s, by, KEY_ALLOW_READ, *path, 0);
+	if (!settings_bool(s, KEY_PRIVATE_HOME))
+		return;
+	for (size_t i = 0; i < NITEMS(ssh_public); i++) {
+		autofree char *path = path_join(context->home, ssh_public[i]);
+
+		if (!is_hidden_by_user(s, path))
+			add_path(
+			    s, by, KEY_ALLOW_READ, path, strlen(context->home));
+	}
+}
+
+static void
 grant_ssh(const struct context *context, struct settings *s)
 {
 	const struct entry *by = settings_scalar(s, KEY_SSH_AGENT);
@@ -88,16 +110,8 @@ grant_ssh(const struct context *context, struct settings *s)
 	add_entry(s,
 	    (struct entry){ KEY_ENV_KEEP, "SSH_AUTH_SOCK", "SSH_AUTH_SOCK",
 		.origin = by->origin });
-	if (!settings_bool(s, KEY_PRIVATE_HOME) ||
-	    settings_bool(s, KEY_MANAGED_READ_PATHS_ONLY))
-		return;
-	for (size_t i = 0; i < NITEMS(ssh_public); i++) {
-		autofree char *path = path_join(context->home, ssh_public[i]);
-
-		if (!is_hidden_by_user(s, path))
-			add_path(
-			    s, by, KEY_ALLOW_READ, path, strlen(context->home));
-	}
+	if (!settings_bool(s, KEY_MANAGED_READ_PATHS_ONLY))
+		show_ssh_files(context, s, by);
 }
 
 static char *

@@ -61,6 +61,35 @@ logins() {
 	assert_equal "$(logins)" 4
 }
 
+@test "--ssh-agent shows what ssh's configuration includes, and no private key" {
+	HOME=$(getent passwd "$USER" | cut -d: -f6)
+	defer rm -rf ~/.ssh ~/.netrc
+	start_ssh_agent
+	start_sshd
+	local profile
+
+	mkdir ~/.ssh/{conf.d,work}
+	cp -p ~/.ssh/id_ed25519* ~/.ssh/work
+	echo 'Include conf.d/* # and a comment' >~/.ssh/config
+	printf '%s\n' 'Host work' 'HostName git.test' 'Port 2222' 'IdentitiesOnly yes' \
+	    'IdentityFile "~/.ssh/work/id_ed25519"' >~/.ssh/conf.d/work
+	ssh work true
+	for profile in default untrusted; do
+		run -3 sbx-run -p $profile -d git.test:2222 --ssh-agent ssh work exit 3
+		assert_output ""
+	done
+	run -1 sbx-run cat ~/.ssh/conf.d/work
+	run -1 sbx-run --ssh-agent --deny-read ~/.ssh/conf.d cat ~/.ssh/conf.d/work
+
+	echo hunter2 >~/.netrc
+	ln -s ~/.netrc ~/.ssh/link
+	echo 'Include work/* link ~/.netrc' >~/.ssh/config
+	run -1 sbx-run --ssh-agent cat ~/.ssh/{work/id_ed25519{,.pub},link} ~/.netrc
+	assert_output_has ssh-ed25519
+	refute_output_has "PRIVATE KEY"
+	refute_output_has hunter2
+}
+
 @test "a program that fails over ssh is pointed to --ssh-agent" {
 	HOME=$(getent passwd "$USER" | cut -d: -f6)
 	defer rm -r ~/.ssh

@@ -1,0 +1,121 @@
+#include <fcntl.h>
+#include <glob.h>
+#include <string.h>
+#include <strings.h>
+
+#include "run/ssh_config.h"
+#include "util/dir.h"
+#include "util/file.h"
+#include "util/path.h"
+#include "util/text.h"
+
+#define CONFIG_MAX (256 << 10)
+#define FILES_MAX 256
+#define WORD_BREAKS " \t\r=\""
+
+struct ssh_reader {
+	const char *home;
+	const char *dir; /* ~/.ssh */
+	struct strv *files;
+};
+
+static void read_config(struct ssh_reader *, char *text);
+
+/* A link could lead to any hidden file, so where it leads is what counts. */
+static bool
+lies_in_dir(const struct ssh_reader *r, const char *path)
+{
+	autofree char *dir = path_resolve(r->dir), *file = path_resolve(path);
+
+	return path_within(file, dir) && strcmp(file, dir) != 0;
+}
+
+/* In the formats of OpenSSH, PEM and PuTTY. */
+static bool
+holds_private_key(const char *text)
+{
+	return strstr(text, "PRIVATE KEY") != NULL ||
+	    strstr(text, "Private-Lines") != NULL;
+}
+
+static void
+add_file(struct ssh_reader *r, const char *path)
+{
+	autobuf struct buf text = { 0 };
+	struct error ignored;
+
+	if (r->files->n >= FILES_MAX || strv_has(r->files, path) ||
+	    !lies_in_dir(r, path) ||
+	    file_read(path, CONFIG_MAX, &text, &ignored) < 0 ||
+	    strlen(buf_str(&text)) < text.len ||
+	    holds_private_key(buf_str(&text)))
+		return;
+	strv_add(r->files, path);
+	read_config(r, text.data);
+}
+
+/* A wildcard needs a listing, which is given only if nothing else is there. */
+static void
+add_directory(struct ssh_reader *r, const char *dir)
+{
+	autostrv struct strv names = { 0 };
+
+	if (strv_has(r->files, dir) || !lies_in_dir(r, dir) ||
+	    dir_list(AT_FDCWD, dir, &names) < 0)
+		return;
+	VEC_FOREACH(name, &names) {
+		autofree char *path = path_join(dir, *name);
+
+		if (!strv_has(r->files, path))
+			return;
+	}
+	strv_add(r->files, dir);
+}
+
+static void
+add_matches(struct ssh_reader *r, const char *word, const char *suffix)
+{
+	autofree char *path = text_starts(word, "~/") ?
+	    path_join(r->home, word + 2) :
+	    path_join(r->dir, word);
+	autofree char *pattern = xasprintf("%s%s", path, suffix);
+	glob_t found = { 0 };
+
+	if (glob(pattern, 0, NULL, &found) == 0)
+		for (size_t i = 0; i < found.gl_pathc; i++)
+			add_file(r, found.gl_pathv[i]);
+	globfree(&found);
+	autofree char *dir = path_parent(path);
+	if (strpbrk(path_name(path), "*?[") != NULL)
+		add_directory(r, dir);
+}
+
+static void
+read_config(struct ssh_reader *r, char *text)
+{
+	for (char *line; (line = strsep(&text, "\n")) != NULL;) {
+		char *rest, *word, *key = strtok_r(line, WORD_BREAKS, &rest);
+		bool include = key != NULL && strcasecmp(key, "Include") == 0;
+
+		if (key == NULL ||
+		    (!include && strcasecmp(key, "IdentityFile") != 0))
+			continue;
+		while ((word = strtok_r(NULL, WORD_BREAKS, &rest)) != NULL &&
+		    *word != '#')
+			add_matches(r, word,
+			    include || text_ends(word, ".pub") ? "" : ".pub");
+	}
+}
+
+void
+ssh_config_public_files(const char *home, struct strv *files)
+{
+	autofree char *dir = path_join(home, ".ssh");
+	autofree char *config = path_join(dir, "config");
+	autobuf struct buf text = { 0 };
+	struct error ignored;
+
+	if (file_read(config, CONFIG_MAX, &text, &ignored) == 0 && text.len > 0)
+		read_config(
+		    &(struct ssh_reader){ home, dir, files }, text.data);
+}
