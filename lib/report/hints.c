@@ -34,17 +34,19 @@ exited_with_failure(const struct job *job)
 	    WEXITSTATUS(status) != 0;
 }
 
-/* For "sbx-run 'npm test'". */
+/* For "sbx-run 'npm test'" and "sbx-run CI=1 npm test". */
 static void
 suggest_shell(const struct job *job)
 {
+	const char *first = job->argv.v[0];
 	autobuf struct buf quoted = { 0 };
 
-	if (job->argv.n != 1 || strpbrk(job->argv.v[0], " \t\n|&;<>") == NULL)
-		return;
-	text_quote_visibly(&quoted, job->argv.v[0]);
-	msg_notice(
-	    "to run a line of shell, use -c: sbx-run -c %s", quoted.data);
+	text_quote_visibly(&quoted, first);
+	if (job->argv.n == 1 && strpbrk(first, " \t\n|&;<>") != NULL)
+		msg_notice("to run a line of shell, use -c: sbx-run -c %s",
+		    quoted.data);
+	else if (first[strcspn(first, "=/")] == '=')
+		msg_notice("to set a variable, put it before sbx-run");
 }
 
 /* Whether a setting hides something that the user does have. */
@@ -72,6 +74,15 @@ hidden_operand(const struct policy *policy, const char *word)
 	    NULL;
 }
 
+/* Whether dir holds private keys, and no flag is left that would help. */
+static bool
+is_beyond_advice(const struct policy *policy, const char *dir)
+{
+	const char *agent;
+
+	return key_advice_for(policy, dir, &agent) && agent == NULL;
+}
+
 /* The hidden directory of a program, such as ~/.aws for aws, or NULL. */
 static char *
 hidden_namesake(const struct policy *policy, const char *program)
@@ -80,7 +91,8 @@ hidden_namesake(const struct policy *policy, const char *program)
 		const char *name = path_name(region->path);
 
 		if (hides_something(region) && region->kind == KIND_DIRECTORY &&
-		    strcmp(name + (name[0] == '.'), path_name(program)) == 0)
+		    strcmp(name + (name[0] == '.'), path_name(program)) == 0 &&
+		    !is_beyond_advice(policy, region->path))
 			return xstrdup(region->path);
 	}
 	return NULL;

@@ -87,6 +87,9 @@ setup_file() {
 	assert_output_has "sbx-run -c 'echo one'"
 	run -127 sbx-run no-such-program
 	refute_output_has " -c"
+	refute_output_has variable
+	run -127 sbx-run CI=1 true
+	assert_output_has "to set a variable, put it before sbx-run"
 }
 
 @test "a host that a profile covers is named with the profile" {
