@@ -1,7 +1,6 @@
 #include <ctype.h>
 #include <fnmatch.h>
 #include <string.h>
-#include <strings.h>
 
 #include "syntax/gitconfig.h"
 #include "syntax/redact_text.h"
@@ -14,6 +13,7 @@
 
 /* The options of a JVM that cannot carry a password, as -Dname=value can. */
 static const char jvm_options[] = "-Xm* -Xss* -XX:* -Dfile.encoding=* -Duser.* "
+				  "-D*=true -D*=false "
 				  "--add-opens* --add-exports* *=ALL-UNNAMED";
 
 static const char *const secret_words[] = { "token", "password", "_auth" };
@@ -31,6 +31,14 @@ redact_matches(const char *patterns, const char *name)
 		if (*each != '\0' && fnmatch(each, plain, FNM_CASEFOLD) == 0)
 			return true;
 	return false;
+}
+
+static bool
+is_boolean(const char *value)
+{
+	autofree char *word = redact_text_unquote(value);
+
+	return redact_matches("true false yes no on off 0 1", word);
 }
 
 static bool
@@ -159,8 +167,11 @@ redact_value(struct redaction *r, const char *name, const char *value)
 	bool jvm = text_ends(name, "jvmargs");
 	struct buf out = { 0 };
 
-	if (strcasecmp(value, "true") == 0 || strcasecmp(value, "false") == 0 ||
-	    (r->keeps_references && is_reference(value)))
+	if (r->dropped != NULL && redact_matches(r->dropped, name)) {
+		r->removed = true;
+		return NULL;
+	}
+	if (is_boolean(value) || (r->keeps_references && is_reference(value)))
 		return xstrdup(value);
 	if (!redact_matches(r->allowed, name) || is_unsafe_alias(name, value)) {
 		r->removed = true;

@@ -1,7 +1,7 @@
 /*
  * Copies a tool's settings file without its secrets.  An entry is kept only if
- * its name is on an allow list, or its value is true or false.  Comments go,
- * and so do the password and the query of each URL.  No I/O.
+ * its name is on an allow list, or its value is a boolean.  Comments go, and
+ * so do the password and the query of each URL.  No I/O.
  */
 #pragma once
 
@@ -31,6 +31,7 @@ struct redaction {
 	 * name counts as "-".
 	 */
 	const char *allowed;
+	const char *dropped;   /* the same, for entries never kept; or NULL */
 	bool keeps_references; /* to a variable: a value that is only ${NAME} */
 	redact_hook *hook;     /* or NULL; only for the first five syntaxes */
 	void *arg;

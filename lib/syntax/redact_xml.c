@@ -1,10 +1,9 @@
 /* Redacts XML whose values are the text of its innermost elements. */
 #include <string.h>
 
-#include "syntax/redact.h"
+#include "syntax/redact_text.h"
 #include "util/text.h"
 
-#define BLANKS " \t\r\n"
 #define DEPTH_MAX 32
 #define TAG_LEN_MAX 256
 
@@ -35,7 +34,7 @@ close_element(struct xml_reader *x)
 		return;
 	for (size_t i = 1; i < x->depth; i++)
 		buf_printf(&name, "%s%s", i > 1 ? "." : "", x->tags[i]);
-	autofree char *kept = text[strspn(text, BLANKS)] == '\0' ?
+	autofree char *kept = text[strspn(text, REDACT_BLANKS)] == '\0' ?
 	    NULL :
 	    redact_value(r, buf_str(&name), text);
 	if (kept != NULL || x->depth == 1) {
@@ -79,7 +78,7 @@ read_markup(struct xml_reader *x, const char *text)
 		return read_cdata(x, text + strlen("<![CDATA["));
 
 	const char *end = after(text, ">");
-	size_t len = strcspn(text + 1, BLANKS "/>");
+	size_t len = strcspn(text + 1, REDACT_BLANKS "/>");
 
 	if (text[1] == '/') {
 		close_element(x);

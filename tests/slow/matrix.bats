@@ -212,6 +212,22 @@ make_wheel() {
 	assert_output_has "from dep"
 }
 
+@test "under untrusted, uv and go keep their registries" {
+	need uv go
+	make_wheel
+	mkdir -p ~/.config/uv
+	printf '%s\n' '[[index]]' 'url = "https://u:hunter2@registry.test/simple"' \
+	    'default = true' >~/.config/uv/uv.toml
+	go env -w GOPROXY=https://u:hunter2@registry.test/go,direct 'GOPRIVATE=git.test/*'
+	local outside ask='go env GOPROXY GOPRIVATE; tr -d " " <~/.config/uv/uv.toml'
+
+	outside=$(sh -c "$ask")
+	run -0 sbx-run -p untrusted -c "$ask"
+	assert_output "${outside//u:hunter2@/}"
+	inside -p untrusted -d registry.test uv tool run --python /usr/bin/python3 dep
+	assert_output_has "from dep"
+}
+
 @test "uvx works where it has never run" {
 	need uv
 	make_wheel
@@ -257,7 +273,8 @@ make_wheel() {
 	    <parent>$parent<relativePath/></parent></project>" >pom.xml
 	echo "<settings><servers><server><id>corp</id><password>hunter2</password>
 	    </server></servers><mirrors><mirror><id>corp</id><mirrorOf>*</mirrorOf>
-	    <url>file://$OUTSIDE</url></mirror></mirrors></settings>" >~/.m2/settings.xml
+	    <url>file://$OUTSIDE</url></mirror></mirrors><proxies><proxy>
+	    <active>false</active><host>proxy.test</host></proxy></proxies></settings>" >~/.m2/settings.xml
 	inside -p java -c 'mvn -B validate && cat ~/.m2/settings.xml'
 	refute_output_has hunter2
 	mvn -B validate

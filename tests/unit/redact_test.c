@@ -37,6 +37,8 @@ static const struct {
 	    "<r></r>\n" },
 	{ REDACT_XML, "u", "<r><u>x://h:1;pwd=SECRET</u></r>",
 	    "<r><u>x://</u>\n</r>\n" },
+	{ REDACT_INI, "", "a=yes\nb=Off\nc=0\nd=\"true\"\ne=10\nf=no SECRET",
+	    "a=yes\nb=Off\nc=0\nd=\"true\"\n" },
 	{ REDACT_NPMRC, "", "t=${T}\nu=${T}SECRET\nv=${T:-SECRET}",
 	    "t=${T}\n" },
 	{ REDACT_WORDS, "*:a", "\"@s:a\" \"http://h?SECRET\"\nb SECRET",

@@ -92,7 +92,7 @@ make_copy(struct builder *b, const struct tool_settings *tool,
 	autobuf struct buf text = { 0 };
 	struct error err;
 
-	*r = (struct redaction){ tool->syntax, tool->allowed,
+	*r = (struct redaction){ tool->syntax, tool->allowed, tool->dropped,
 		.keeps_references = !b->home->private_home,
 		.lost = tell_of_loss, .file = file->path };
 	if (strcmp(tool->path, ".npmrc") == 0) {

@@ -15,7 +15,8 @@ static const char npm[] =
     "package-import-method resolution-mode *hoist-pattern* script-shell "
     "loglevel color fetch-* maxsockets network-timeout *-concurrency python "
     "init[-.]* version-* tag-version-prefix lastUpdateCheck "
-    "yarn-offline-mirror only also cpu os libc";
+    "yarn-offline-mirror only also cpu os libc *-binary-site "
+    "node-options use-node-version verify-deps-before-run";
 
 static const char yarn[] =
     "*npmRegistryServer *npmPublishRegistry npmAuditRegistry npmPublishAccess "
@@ -31,7 +32,15 @@ static const char pip[] =
     "*.no-* *.prefer-binary *.pre *.user *.target *.prefix *.constraint "
     "*.uploaded-prior-to *.upgrade-strategy *.disable-pip-version-check "
     "*.break-system-packages *.root-user-action *.progress-bar *.format "
-    "*.quiet *.verbose *.use-feature";
+    "*.quiet *.verbose *.use-feature *.use-deprecated *.build-constraint";
+
+static const char uv[] =
+    "index *index-url *find-links [[]index].name [[]index].url *index-strategy "
+    "*exclude-newer *only-binary *no-build* *prerelease *resolution link-mode "
+    "python-preference python-downloads";
+
+static const char go[] = "GOPROXY GOPRIVATE GONOPROXY GOSUMDB GONOSUMDB GOVCS "
+			 "GOTOOLCHAIN";
 
 static const char cargo[] =
     "registries.*.index registries.*.protocol registry.default "
@@ -48,7 +57,8 @@ static const char gradle[] =
 
 static const char maven[] =
     "localRepository pluginGroups.pluginGroup mirrors.mirror.* "
-    "servers.server.id activeProfiles.activeProfile profiles.profile.id "
+    "servers.server.id servers.server.*.httpHeaders.property.name "
+    "activeProfiles.activeProfile profiles.profile.id "
     "profiles.profile.activation.* profiles.profile.repositories.* "
     "profiles.profile.pluginRepositories.* "
     "profiles.profile.properties.maven.compiler.* "
@@ -72,6 +82,7 @@ static const char gh[] =
 static const char git[] = "user.name user.email init.defaultBranch";
 
 #define BOTH (TOOL_OPEN | TOOL_PRIVATE_HOME)
+#define PRIVATE_ONLY (TOOL_PRIVATE_HOME | TOOL_PRIVATE_HOME_ONLY)
 
 const struct tool_settings tool_settings_table[] = {
 	{ ".npmrc", REDACT_NPMRC, npm, TOOL_PRIVATE_HOME,
@@ -87,8 +98,8 @@ const struct tool_settings tool_settings_table[] = {
 	    .flags = 0 },
 	{ ".cargo/credentials", REDACT_TOML, "", .flags = 0 },
 	{ ".cargo/credentials.toml", REDACT_TOML, "", .flags = 0 },
-	{ ".cargo/config.toml", REDACT_TOML, cargo,
-	    TOOL_PRIVATE_HOME | TOOL_PRIVATE_HOME_ONLY, .home = "CARGO_HOME" },
+	{ ".cargo/config.toml", REDACT_TOML, cargo, PRIVATE_ONLY,
+	    .home = "CARGO_HOME" },
 	/* Any other key may change what is built. */
 	{ ".cargo/config.toml", REDACT_TOML_TOKENS, "", TOOL_OPEN,
 	    .home = "CARGO_HOME" },
@@ -96,14 +107,15 @@ const struct tool_settings tool_settings_table[] = {
 	    .home = "CARGO_HOME" },
 	{ ".gradle/gradle.properties", REDACT_PROPERTIES, gradle,
 	    TOOL_PRIVATE_HOME, .home = "GRADLE_USER_HOME" },
-	{ ".m2/settings.xml", REDACT_XML, maven, .flags = BOTH },
+	/* Maven refuses to start if a proxy is left with only its "active". */
+	{ ".m2/settings.xml", REDACT_XML, maven, BOTH, .dropped = "proxies.*" },
 	{ ".m2/settings-security.xml", REDACT_XML, "", .flags = 0 },
 	{ ".docker/config.json", REDACT_JSON, docker, .flags = 0 },
 	{ ".config/gh/config.yml", REDACT_YAML, gh, .flags = 0 },
 	{ ".config/gh/hosts.yml", REDACT_YAML, gh, .flags = 0 },
-	{ ".gitconfig", REDACT_GITCONFIG, git,
-	    .flags = TOOL_PRIVATE_HOME | TOOL_PRIVATE_HOME_ONLY },
-	{ ".config/git/config", REDACT_GITCONFIG, git,
-	    .flags = TOOL_PRIVATE_HOME | TOOL_PRIVATE_HOME_ONLY },
+	{ ".config/uv/uv.toml", REDACT_TOML, uv, .flags = PRIVATE_ONLY },
+	{ ".config/go/env", REDACT_NPMRC, go, .flags = PRIVATE_ONLY },
+	{ ".gitconfig", REDACT_GITCONFIG, git, .flags = PRIVATE_ONLY },
+	{ ".config/git/config", REDACT_GITCONFIG, git, .flags = PRIVATE_ONLY },
 	{ .path = NULL },
 };

@@ -21,6 +21,7 @@ struct tool_settings {
 	const char *variable;
 	/* The variable with which a profile moves its directory; or NULL. */
 	const char *home;
+	const char *dropped; /* as in struct redaction */
 };
 
 /* Ends with a NULL path. */
