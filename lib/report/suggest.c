@@ -12,6 +12,9 @@
 #include "util/path.h"
 #include "util/text.h"
 
+#define ALNUM_3 "[[:alnum:]][[:alnum:]][[:alnum:]]"
+#define LOWER_3 "[[:lower:]][[:lower:]][[:lower:]]"
+
 /*
  * These directories and their ancestors are too wide to suggest.  Relative
  * names are under the home directory.
@@ -35,6 +38,19 @@ suggest_too_wide(const struct context *context, const char *dir)
 	    path_within(context->state_dir, dir);
 }
 
+/*
+ * Whether path is in a tool's directory, and ends as mkdtemp(3) would end it.
+ * The next run would make another.
+ */
+static bool
+is_temporary_of_tool(const struct policy *policy, const char *path)
+{
+	autofree char *dir = suggest_tool_dir(policy, path);
+
+	return dir != NULL && fnmatch("*" ALNUM_3 ALNUM_3, path, 0) == 0 &&
+	    fnmatch("*" LOWER_3 LOWER_3, path, 0) != 0;
+}
+
 char *
 suggest_write(const struct policy *policy, const char *path, enum intent intent)
 {
@@ -44,10 +60,7 @@ suggest_write(const struct policy *policy, const char *path, enum intent intent)
 
 	if (dir != NULL)
 		return dir;
-	/* What a tool makes in its own directory often has a random name. */
-	autofree char *own =
-	    intent == INTENT_MKDIR ? suggest_tool_dir(policy, path) : NULL;
-	if (own != NULL)
+	if (intent == INTENT_MKDIR && is_temporary_of_tool(policy, path))
 		return path_parent(path);
 	if (intent == INTENT_MODIFY || intent == INTENT_MKDIR) {
 		if (suggest_too_wide(policy->context, path))

@@ -112,12 +112,14 @@ setup_file() {
 }
 
 @test "a directory with a random name is answered with the tool's own" {
-	local make=(mktemp -d ~/.config/chromium-headless/scoped_dirXXXXXX)
+	local make=(mkdir ~/.config/chromium-headless/scoped_dirKqeig3)
 
 	mkdir -p ~/.config/chromium-headless
 	run -1 sbx-run "${make[@]}"
 	assert_output_has "(allow: --allow-write $HOME/.config/chromium-headless) (or: -p browser)"
 	sbx-run -w ~/.config/chromium-headless "${make[@]}"
+	run -1 sbx-run mkdir ~/.config/chromium-headless/profiles
+	assert_output_has "(allow: --allow-write $HOME/.config/chromium-headless/profiles/)"
 }
 
 @test "a missing directory that is too wide to grant is to be created" {
