@@ -206,10 +206,7 @@ may_be_planted(const struct context *context, const char *home)
 {
 	autofree char *dir = path_resolve(home);
 
-	return path_within(dir, context->temp_base) ||
-	    path_within(dir, context->cache_base) ||
-	    (path_within(dir, context->project) &&
-		!path_within(context->home, context->project));
+	return context_is_workspace(context, dir);
 }
 
 static int

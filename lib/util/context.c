@@ -190,3 +190,12 @@ context_make_dirs(const struct context *c, bool home, struct error *err)
 			return -1;
 	return 0;
 }
+
+bool
+context_is_workspace(const struct context *context, const char *path)
+{
+	return path_within(path, context->temp_base) ||
+	    path_within(path, context->cache_base) ||
+	    (path_within(path, context->project) &&
+		!path_within(context->home, context->project));
+}

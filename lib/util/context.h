@@ -49,3 +49,9 @@ int context_make_dirs(const struct context *, bool home, struct error *);
 char *context_self(void);
 /* Sets user_temp and user_cache.  In each platform's user_dirs.c. */
 void context_find_user_dirs(struct context *);
+
+/*
+ * Whether a resolved path is where commands write by default: in the project,
+ * unless that holds the home directory, or in any project's cache or $TMPDIR.
+ */
+bool context_is_workspace(const struct context *, const char *path);

@@ -103,6 +103,27 @@ SAFE=$'ignore-scripts=true\n@corp:registry=https://registry.test/npm/'
 	assert_output 'build.jobs = 8'
 }
 
+@test "a file loses its secrets where a variable has moved its directory" {
+	put cargo/credentials.toml 'registry.token = "hunter2"'
+	put cargo/config.toml 'a = "kept"' 'registry.token = "hunter2"'
+	put xdg/gh/hosts.yml git.test: '  user: kept' '  oauth_token: hunter2'
+	local files=(~/cargo/{credentials,config}.toml ~/xdg/gh/hosts.yml)
+
+	run -0 sbx-run cat "${files[@]}"
+	assert_equal "$(grep -c hunter2 <<<"$output")" 3
+	export CARGO_HOME=~/cargo XDG_CONFIG_HOME=~/xdg
+	for backend in $(backends); do
+		run -0 sbx-run --backend "$backend" -p rust cat "${files[@]}"
+		assert_equal "$(grep -c kept <<<"$output")" 2
+		refute_output_has hunter2
+	done
+	sbx-run --allow-read "${files[0]}" grep hunter2 "${files[0]}"
+	run -0 sbx-run sbx-run true
+	assert_output ""
+	cp -r ~/cargo .
+	CARGO_HOME=$PROJECT/cargo sbx-run grep hunter2 cargo/credentials.toml
+}
+
 @test "untrusted follows an includeIf through a linked directory, as git does" {
 	put .gitconfig '[user]' 'email = home@mail.test' \
 	    '[includeIf "gitdir:~/work/"]' 'path = ~/.work'
@@ -183,6 +204,16 @@ SAFE=$'ignore-scripts=true\n@corp:registry=https://registry.test/npm/'
 	    run -0 sbx-run -p untrusted cat ~/.npmrc ~/.config/pnpm/rc
 	assert_output $'ignore-scripts=true\nignore-scripts=true'
 	run -1 sbx-run -p untrusted test -e ~/.npmrc
+}
+
+@test "the key for RubyGems is hidden in both its places" {
+	local file
+
+	for file in {.gem,.local/share/gem}/credentials; do
+		put "$file" ':rubygems_api_key: hunter2'
+		run -1 sbx-run -p ruby cat ~/"$file"
+		sbx-run -p ruby --allow-read ~/"$file" grep hunter2 ~/"$file"
+	done
 }
 
 @test "a file with nothing to remove is shown as it is" {

@@ -278,6 +278,13 @@ copy_to_moved_home(struct builder *b, const struct tool_settings *tool)
 	copies->v[copies->n - 1].move = move;
 }
 
+static bool
+can_override(const struct builder *b)
+{
+	return b->options->features.overrides ||
+	    b->options->features.serves_copies;
+}
+
 static void
 override(struct builder *b, const struct tool_settings *tool,
     struct path_node *file, bool open)
@@ -318,13 +325,39 @@ add_file(struct builder *b, const struct tool_settings *tool)
 	    (tool->flags & TOOL_PRIVATE_HOME_ONLY) ||
 	    (open && !(tool->flags & TOOL_OPEN)))
 		return;
-	if (b->options->features.overrides ||
-	    b->options->features.serves_copies) {
+	if (can_override(b)) {
 		denials_follow(b, b->home, tool->path);
 		override(b, tool, file, open);
 	} else if (!open && !b->home->private_home) {
 		copy_to_tmpdir(b, tool, file);
 	}
+}
+
+/*
+ * Redacts a file whose directory a variable such as CARGO_HOME has moved.
+ * A variable that names the file itself is often set to hand it to one command.
+ */
+static void
+add_moved_file(struct builder *b, const struct tool_settings *tool)
+{
+	autofree char *usual =
+	    xstrndup(tool->path, path_name(tool->path) - tool->path);
+	autofree char *dir = tool_caches_follow(b->context, usual);
+	autofree char *path = path_join(dir, path_name(tool->path));
+	autofree char *unmoved = path_join(b->context->home, tool->path);
+	struct tool_settings moved = *tool;
+
+	if (strcmp(path, unmoved) == 0 || !can_override(b) ||
+	    (tool->flags & TOOL_PRIVATE_HOME_ONLY))
+		return;
+	struct path_node *file = find_file(b, tool, path);
+	if (file == NULL || context_is_workspace(b->context, file->path) ||
+	    is_granted(b, file) ||
+	    builder_precedence(b, file).deny_read.priority != PRIORITY_NONE)
+		return;
+	moved.path = path;
+	denials_follow(b, b->home, path);
+	override(b, &moved, file, tool->flags & TOOL_OPEN);
 }
 
 void
@@ -335,6 +368,7 @@ redacted_files_hide(struct builder *b)
 		if (!(tool->flags & TOOL_PRIVATE_HOME_ONLY) ||
 		    b->home->private_home)
 			add_file(b, tool);
+		add_moved_file(b, tool);
 	}
 }
 
