@@ -80,7 +80,7 @@ show_ssh_files(
 {
 	autostrv struct strv files = { 0 };
 
-	ssh_config_public_files(context->home, &files);
+	ssh_config_public_files(context, &files);
 	VEC_FOREACH(path, &files)
 		if (!is_hidden_by_user(s, *path))
 			add_path(s, by, KEY_ALLOW_READ, *path, 0);

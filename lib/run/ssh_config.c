@@ -108,14 +108,17 @@ read_config(struct ssh_reader *r, char *text)
 }
 
 void
-ssh_config_public_files(const char *home, struct strv *files)
+ssh_config_public_files(const struct context *context, struct strv *files)
 {
-	autofree char *dir = path_join(home, ".ssh");
-	autofree char *config = path_join(dir, "config");
+	autofree char *dir = path_join(context->home, ".ssh");
+	autofree char *link = path_join(dir, "config");
+	autofree char *config = path_resolve(link);
+	struct ssh_reader reader = { context->home, dir, files };
 	autobuf struct buf text = { 0 };
 	struct error ignored;
 
-	if (file_read(config, CONFIG_MAX, &text, &ignored) == 0 && text.len > 0)
-		read_config(
-		    &(struct ssh_reader){ home, dir, files }, text.data);
+	/* In a project of dot files, a command could name any file in it. */
+	if (!context_is_workspace(context, config) &&
+	    file_read(config, CONFIG_MAX, &text, &ignored) == 0)
+		read_config(&reader, text.data);
 }

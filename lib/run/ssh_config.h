@@ -1,6 +1,7 @@
 /* The files in ~/.ssh that the user's ssh configuration needs. */
 #pragma once
 
+#include "util/context.h"
 #include "util/vec.h"
 
 /*
@@ -8,4 +9,4 @@
  * IdentityFile, by which ssh picks a key in the agent.  Only files that lie in
  * ~/.ssh and hold no private key are added, and directories of such files.
  */
-void ssh_config_public_files(const char *home, struct strv *files);
+void ssh_config_public_files(const struct context *, struct strv *files);

@@ -88,6 +88,11 @@ logins() {
 	assert_output_has ssh-ed25519
 	refute_output_has "PRIVATE KEY"
 	refute_output_has hunter2
+
+	echo 'Include conf.d/work' | tee config >~/.ssh/config
+	run -0 sbx-run --ssh-agent cat ~/.ssh/conf.d/work
+	ln -sf "$PROJECT/config" ~/.ssh/config
+	run -1 sbx-run --ssh-agent cat ~/.ssh/conf.d/work
 }
 
 @test "a program that fails over ssh is pointed to --ssh-agent" {
