@@ -334,8 +334,7 @@ notify_client_finish(struct notify_client *client)
 		msg_notice("the command was refused a user namespace %s",
 		    client->variant & FILTER_BARE ?
 			"(the Landlock back end allows none: turn the "
-			"program's "
-			"own sandbox off)" :
+			"program's own sandbox off)" :
 			"(allow: --set sandbox.allowNestedUserNamespaces=true) "
 			"(for Chromium: -p browser)");
 	loop_free_event(&client->first_call);
