@@ -217,7 +217,9 @@ def unpack():
             ("deleting them with rm -r", ["rm", "-r", "files"], again),
             ("deleting them with git clean", ["git", "clean", "-qfd", "files"],
              again)):
-        compare(title, [Entry("unsandboxed", act, PROJECT), ours(act, 1.05)],
+        compare(title, [Entry("unsandboxed", act, PROJECT), ours(act, 1.05),
+                        ours(act, None, "filesystem.guard=mounts",
+                             ["--set", "filesystem.guard=mounts"])],
                 7, prepare=prepare)
 
 
