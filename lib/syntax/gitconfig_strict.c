@@ -138,6 +138,17 @@ gitconfig_strict_parse(struct view text, struct git_settings *out)
 	return at != NULL;
 }
 
+char *
+gitconfig_strict_values(const struct git_settings *all, const char *key)
+{
+	struct buf values = { 0 };
+
+	VEC_FOREACH(s, all)
+		if (strcmp(s->key, key) == 0)
+			buf_printf(&values, "%s\n", s->value ? s->value : "");
+	return buf_take(&values);
+}
+
 void
 gitconfig_strict_remove(struct git_settings *settings, size_t index)
 {

@@ -24,5 +24,7 @@ struct git_settings {
  * control characters other than tabs and line ends.
  */
 bool gitconfig_strict_parse(struct view text, struct git_settings *);
+/* Each value of the key and a newline after it, for the caller to free. */
+char *gitconfig_strict_values(const struct git_settings *, const char *key);
 void gitconfig_strict_remove(struct git_settings *, size_t index);
 void gitconfig_strict_free(struct git_settings *);

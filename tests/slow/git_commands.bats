@@ -247,8 +247,8 @@ add_submodule() {
 	git -C moved config --worktree core.bare true
 	git -C moved config --unset core.bare
 	cat {.git/modules/sub,bare,moved}/config >"$T/before"
-	for change in "sub sparse-checkout set a" "bare config --add core.bare false" \
-	    "bare config extensions.worktreeConfig true" \
+	for change in "bare config --add core.bare false" \
+	    "bare config extensions.worktreeConfig false" \
 	    "bare config --unset core.repositoryFormatVersion" \
 	    "moved config --unset extensions.worktreeConfig"; do
 		run sbx-run -c "git -C $change"
@@ -256,9 +256,47 @@ add_submodule() {
 		assert_output_has --allow-git-config
 	done
 	cat {.git/modules/sub,bare,moved}/config | cmp - "$T/before"
-	rm -rf bare moved
-	like_outside 'git -C sub sparse-checkout set a' --allow-git-config
-	like_outside 'git -C sub sparse-checkout set b'
+	# A command that stops after git's first step leaves nothing half done.
+	git -C sub worktree add -q ../linked
+	sbx-run git -C sub config extensions.worktreeConfig true
+	assert_equal "$(git -C linked rev-parse --show-toplevel)" "$PWD/linked"
+	assert_equal "$(git -C sub config core.worktree)" ../../../sub
+}
+
+@test "a submodule can have a sparse checkout, and still be updated" {
+	add_submodule
+	git switch -qc next
+	(cd sub && echo 2 >a/f && commit newer)
+	commit next
+	git switch -q --recurse-submodules main
+	like_outside 'git -C sub sparse-checkout set a
+	    git switch -q --recurse-submodules next
+	    git switch -q main; git submodule -q update
+	    git submodule -q deinit sub 2>/dev/null
+	    git submodule -q update --init
+	    git -C sub config --worktree --list >seen'
+	refute_output_has denied
+	refute_exists sub/b
+}
+
+@test "a bare repository's worktree can have a sparse checkout" {
+	files a/f b/f
+	commit one
+	git clone -q --bare . .bare
+	rm -rf .git a b
+	echo 'gitdir: .bare' >.git
+	git worktree add -q main
+	run ! sbx-run --deny-write .bare/config.worktree \
+	    git -C main config extensions.worktreeConfig true
+	cp -a . "$T/control"
+	sbx-run git -C main sparse-checkout set a
+	refute_exists main/b
+	assert_equal "$(git rev-parse --is-bare-repository)" true
+	cat .bare/config{,.worktree} >"$T/inside"
+	rm -r .bare main
+	mv "$T"/control/{.bare,main} .
+	git -C main sparse-checkout set a
+	cat .bare/config{,.worktree} | cmp - "$T/inside"
 }
 
 @test "a checkout that recurses into submodules works as it does outside" {

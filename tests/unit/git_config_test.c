@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "policy/fs/git_config.h"
+#include "policy/fs/git_layout.h"
 #include "unit.h"
 
 #define TEXT(s) view_of(s, strlen(s))
@@ -100,6 +101,39 @@ START_TEST(only_listed_settings_may_change)
 }
 END_TEST
 
+#define V0 "[core]\nrepositoryformatversion = 0\n"
+#define BARE "bare = true\n"
+#define SPLIT "[extensions]\nworktreeConfig = true\n"
+
+/* Before, after, the twin, and the two new texts, or NULL if refused. */
+static const char *const splits[][4] = {
+	{ V0 BARE, V0 BARE SPLIT, "", V0 SPLIT "|[core]\n" BARE },
+	{ V0 SPLIT, V0 SPLIT USUAL, USUAL, V0 SPLIT "[core]\n|" },
+	{ V0 SPLIT, V0 SPLIT TREE("/"), USUAL, NULL },
+	{ V0 SPLIT, V0 BARE SPLIT, "", NULL },
+	{ V0, V0 BARE SPLIT, "", NULL },
+	{ V0 BARE, V0 BARE SPLIT, "[user]\nname = a", NULL },
+	{ V0 BARE, V0 BARE SPLIT "worktreeConfig = false\n", "", NULL },
+	{ V0 BARE, V0 BARE "pager = x\n" SPLIT, "", NULL },
+	{ V0 BARE, "[core]\n" BARE SPLIT, "", NULL },
+	{ "[core]\n" BARE, "[core]\n" BARE SPLIT, "", NULL },
+	{ V0 "bare = false\n" USUAL, V0 "bare = false\n" TREE("/") SPLIT, "",
+	    NULL },
+};
+
+START_TEST(only_the_layouts_key_moves_to_config_worktree)
+{
+	const char *const *row = splits[_i];
+	autobuf struct buf shared = { 0 }, own = { 0 };
+	autostrv struct strv urls = { 0 };
+	bool split = git_layout_split(GITDIR, TEXT(row[0]), TEXT(row[1]),
+	    TEXT(row[2]), &shared, &own, &urls);
+
+	buf_printf(&shared, "|%s", buf_str(&own));
+	ck_assert_pstr_eq(split ? buf_str(&shared) : NULL, row[3]);
+}
+END_TEST
+
 static const struct {
 	const char *text;
 	bool allowed;
@@ -182,6 +216,8 @@ unit_tests(TCase *tc)
 {
 	tcase_add_loop_test(
 	    tc, only_listed_settings_may_change, 0, NITEMS(changes));
+	tcase_add_loop_test(tc, only_the_layouts_key_moves_to_config_worktree,
+	    0, NITEMS(splits));
 	tcase_add_loop_test(tc, a_url_starts_no_helper, 0, NITEMS(urls));
 	tcase_add_test(tc, a_long_line_or_a_nul_is_refused);
 	tcase_add_test(tc, a_new_repository_is_named_for_what_may_run);

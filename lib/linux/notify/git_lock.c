@@ -10,9 +10,12 @@
 
 #include "linux/notify/git_private.h"
 #include "policy/fs/git_config.h"
+#include "policy/fs/git_layout.h"
 #include "syntax/fold.h"
 #include "util/fd.h"
 #include "util/path.h"
+
+#define TWIN "config.worktree"
 
 /*
  * Whether it is the lock of a config file that the command may not write.  The
@@ -40,12 +43,10 @@ is_lock(const struct guard_call *call, const struct file_name *name)
 
 /* Whether nothing but our own protection of git's configuration is on it. */
 static bool
-is_config(const struct guard_call *call)
+is_config(const struct guard *guard, const char *path)
 {
-	const struct file_name *name = &call->name;
-	struct verdict v = guard_judge_file(call->guard, name->path);
-	const struct region *region =
-	    paths_region(call->guard->policy->paths, name->path);
+	struct verdict v = guard_judge_file(guard, path);
+	const struct region *region = paths_region(guard->policy->paths, path);
 
 	return !v.allowed && v.protection == PROTECTION_GIT_CONFIG &&
 	    v.rule == NULL &&
@@ -98,10 +99,39 @@ fill_lock(const struct guard_call *call, const struct buf *text)
 static int
 read_twin(const struct file_name *config, struct buf *out)
 {
-	const char *leaf =
-	    fold_skip(config->leaf, "config") ? "config.worktree" : "config";
+	const char *leaf = fold_skip(config->leaf, "config") ? TWIN : "config";
 
 	return git_calls_read(config->dir, leaf, GIT_CONFIG_MAX, out);
+}
+
+static int
+make_twin(const struct file_name *config, const struct buf *text)
+{
+	autoclose int fd = openat(
+	    config->dir, TWIN, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+
+	if (fd < 0)
+		return errno;
+	fchmod(fd, config->st.st_mode & 0666);
+	if (fd_write_all(fd, text->data, text->len) == 0)
+		return 0;
+	unlinkat(config->dir, TWIN, 0);
+	return EIO;
+}
+
+/* git does not read a new config.worktree until config has been replaced. */
+static int
+replace_config(
+    struct guard_call *call, const struct buf *text, const struct buf *twin)
+{
+	int error = fill_lock(call, text);
+
+	if (error != 0 ||
+	    (twin->len > 0 && (error = make_twin(&call->name, twin)) != 0))
+		return error;
+	if ((error = guard_perform_for_caller(call)) != 0 && twin->len > 0)
+		unlinkat(call->name.dir, TWIN, 0);
+	return error;
 }
 
 static int
@@ -109,6 +139,7 @@ commit_lock(struct guard_call *call)
 {
 	const struct file_name *config = &call->name;
 	autobuf struct buf before = { 0 }, after = { 0 }, twin = { 0 };
+	autobuf struct buf shared = { 0 }, own = { 0 };
 	autostrv struct strv urls = { 0 };
 
 	if (!made_files_has(
@@ -119,16 +150,23 @@ commit_lock(struct guard_call *call)
 		errno != ENOENT) ||
 	    (read_twin(config, &twin) < 0 && errno != ENOENT))
 		return GIT_PASS;
+
 	autofree char *gitdir = path_parent(config->path);
-	autofree char *key = git_config_judge(gitdir,
-	    view_of(before.data, before.len), view_of(after.data, after.len),
-	    view_of(twin.data, twin.len), &urls);
-	if (key != NULL) {
+	autofree char *twin_path = path_join(gitdir, TWIN);
+	struct view old = view_of(before.data, before.len),
+		    new = view_of(after.data, after.len),
+		    other = view_of(twin.data, twin.len);
+	autofree char *key = git_config_judge(gitdir, old, new, other, &urls);
+	if (key != NULL &&
+	    !(strcmp(config->leaf, "config") == 0 &&
+		is_config(call->guard, twin_path) &&
+		git_layout_split(
+		    gitdir, old, new, other, &shared, &own, &urls))) {
 		git_calls_tell(call->guard, GIT_KEY_REFUSED, config->path, key);
 		return EROFS;
 	}
-	int error = fill_lock(call, &after);
-	if (error != 0 || (error = guard_perform_for_caller(call)) != 0)
+	int error = replace_config(call, key ? &shared : &after, &own);
+	if (error != 0)
 		return error;
 	VEC_FOREACH(url, &urls)
 		git_calls_tell(
@@ -144,7 +182,8 @@ decide_from_lock(struct guard_call *call)
 	if (strcmp(lock, call->source.path) != 0)
 		return EROFS;
 	/* Left to the guard, which refuses to write the config, and says so. */
-	if (call->op != FILE_RENAME || call->flags != 0 || !is_config(call))
+	if (call->op != FILE_RENAME || call->flags != 0 ||
+	    !is_config(call->guard, call->name.path))
 		return GIT_PASS;
 	return commit_lock(call);
 }
@@ -156,7 +195,7 @@ probes_file_mode(const struct guard_call *call)
 {
 	return call->name.exists && strcmp(call->name.leaf, "config") == 0 &&
 	    ((call->mode ^ call->name.st.st_mode) & 07777) == S_IXUSR &&
-	    is_config(call);
+	    is_config(call->guard, call->name.path);
 }
 
 int

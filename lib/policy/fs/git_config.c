@@ -294,17 +294,6 @@ places_worktree(const struct git_settings *all)
 	return false;
 }
 
-static char *
-join_values(const struct git_settings *all, const char *key)
-{
-	struct buf values = { 0 };
-
-	VEC_FOREACH(s, all)
-		if (strcmp(s->key, key) == 0)
-			buf_printf(&values, "%s\n", s->value ? s->value : "");
-	return buf_take(&values);
-}
-
 /*
  * These listed keys decide whether git heeds core.bare and core.worktree.  A
  * change could lay the host's working tree over the hooks.  Other worktrees may
@@ -318,9 +307,13 @@ first_layout_change(const struct git_settings *before,
 		"extensions.worktreeconfig", "core.repositoryformatversion" };
 
 	for (size_t i = 0; i < NITEMS(keys); i++) {
-		autofree char *old = join_values(before, keys[i]);
-		autofree char *new = join_values(after, keys[i]);
+		autofree char *old = gitconfig_strict_values(before, keys[i]);
+		autofree char *new = gitconfig_strict_values(after, keys[i]);
 
+		/* git raises the version before it adds an extension. */
+		if (i == 2 && strcmp(old, "0\n") == 0 &&
+		    strcmp(new, "1\n") == 0)
+			continue;
 		if (strcmp(old, new) != 0 &&
 		    (placed || (i < 2 && *old != '\0')))
 			return keys[i];
