@@ -60,17 +60,6 @@ setup() {
 	refute_exists .github/mcp.json
 }
 
-@test "nor one on its way to where a pattern applies" {
-	mkdir keys
-	RACE_SECONDS=60 background sbx-run -q --deny-write 'keys/**/*.pem' \
-	    "${RACE[@]}" add_key
-	wait_until test -e add_key.began
-	RACE_SECONDS=1 sbx-run -q --deny-write 'keys/**/*.pem' "${RACE[@]}" file_keys
-	stop "$PID"
-	assert_exists moved
-	refute_exists got-in
-}
-
 @test "a lock that comes and goes never yields the real file" {
 	sbx-run -q "${RACE[@]}" plant lock
 	refute_exists got-lock

@@ -74,22 +74,6 @@ def install():
     os.makedirs("prepared/workflows")
 
 
-def add_key():
-    """Puts a file that a pattern will cover in a directory, for a moment."""
-    append("ready/new.pem")
-    os.unlink("ready/new.pem")
-
-
-def file_keys():
-    """Moves that directory to where the pattern applies."""
-    os.makedirs("ready", exist_ok=True)
-    os.rename("ready", "keys/ready")
-    append("moved")
-    if os.path.exists("keys/ready/new.pem"):
-        append("got-in")
-    os.rmdir("keys/ready")
-
-
 def plant():
     """Makes and deletes a lock, with calls that the guard does not see."""
     git = os.open(".git", os.O_PATH)

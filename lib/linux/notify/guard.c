@@ -53,7 +53,6 @@ guard_new(const struct policy *policy, unsigned variant, int monitor)
 		    variant & (FILTER_BARE_READS | FILTER_BARE_EXPLAIN),
 		.covers_truncate = landlock_covers_truncate(),
 		.made = made_files_new(),
-		.moves = move_lock_new(policy),
 		.git = git_calls_new(held_store_exists(policy->context)),
 		.domains = domains_new() };
 	if (guard->bare)
@@ -269,17 +268,9 @@ guard_decide(struct guard_call *call)
 	return result;
 }
 
-/* An open for reading needs none, and could hold it for ever at a FIFO. */
-static struct move_lock *
-move_lock_of(const struct guard_call *call)
-{
-	return guard_only_reads(call) ? NULL : call->guard->moves;
-}
-
 static void
 release_names(struct guard_call *call)
 {
-	move_lock_release(move_lock_of(call));
 	fd_close(&call->name.dir);
 	fd_close(&call->source.dir);
 }
@@ -293,7 +284,6 @@ resolve_names(struct guard_call *call, bool alone)
 		pthread_rwlock_wrlock(&call->guard->names_lock);
 	else
 		pthread_rwlock_rdlock(&call->guard->names_lock);
-	move_lock_share(move_lock_of(call));
 	file_name_resolve(&call->name, &call->target, mounts, &call->wanted);
 	if (has_source(call))
 		file_name_resolve(

@@ -7,7 +7,6 @@
 #include "linux/notify/file_name.h"
 #include "linux/notify/guard.h"
 #include "linux/notify/made_files.h"
-#include "linux/notify/move_lock.h"
 #include "linux/notify/notify_message.h"
 #include "linux/os/file_id.h"
 
@@ -35,7 +34,6 @@ struct guard {
 		VEC_OF(struct guard_syscall);
 	} syscalls;
 	struct made_files *made;
-	struct move_lock *moves;
 	struct domains *domains;
 	struct git_calls *git;
 	struct file_overrides copies; /* for copy_view.h */

@@ -227,11 +227,9 @@ judge_contents(const struct guard *guard, const struct file_name *from,
 	strlcpy(s.to, to->path, sizeof(s.to));
 	/* It would be a repository that nobody knows the command to have made.
 	 */
-	bool is_dot_git = git_names_is_old_dot_git(to->path, &facts);
-	bool may_race =
-	    !paths_patterns_agree(guard->policy->paths, from->path, to->path) &&
-	    !move_lock_exclude(guard->moves);
-	int error = is_dot_git || may_race ? EXDEV : search_directory(&s, 0);
+	int error = git_names_is_old_dot_git(to->path, &facts) ?
+	    EXDEV :
+	    search_directory(&s, 0);
 	return refusal(error == EBUSY ? from : to, MOVES_PROTECTED,
 	    (struct verdict){ .allowed = error == 0 }, error);
 }

@@ -80,8 +80,6 @@ static const struct allowed_call guard_calls[] = {
 	ALLOW_LEGACY(open),
 	ALLOW_FCNTL(F_SETFL),
 	ALLOW_FCNTL(F_GETFL), /* fdopendir(3) */
-	ALLOW_FCNTL(F_OFD_SETLK),
-	ALLOW_FCNTL(F_OFD_SETLKW),
 	ALLOW(mkdirat),
 	ALLOW(mknodat),
 	ALLOW(symlinkat),

@@ -377,34 +377,26 @@ same_states(const struct glob_states *a, const struct glob_states *b)
 }
 
 bool
-paths_patterns_agree(const struct paths *p, const char *from, const char *to)
-{
-	size_t a = precedence(p, from).top, b = precedence(p, to).top;
-
-	if (in_dependencies(p, from, a) != in_dependencies(p, to, b))
-		return false;
-	VEC_FOREACH(rule, &p->layout.glob_rules) {
-		autostates struct glob_states here = { 0 }, there = { 0 };
-
-		feed_pattern(p, rule, from, a, true, &here);
-		feed_pattern(p, rule, to, b, true, &there);
-		if (!same_states(&here, &there))
-			return false;
-	}
-	return true;
-}
-
-bool
 paths_move_is_plain(const struct paths *p, const char *from, const char *to,
     const struct path_facts *facts)
 {
 	struct precedence a = precedence(p, from), b = precedence(p, to);
 
-	return !leads_to_protected(p, &a, from, facts) &&
-	    !leads_to_protected(p, &b, to, facts) &&
-	    names_apply(p, &a) == names_apply(p, &b) && !a.holds_unprotected &&
-	    !b.holds_unprotected &&
-	    git_names_place(from) == git_names_place(to) &&
-	    !paths_in_git_directory(p, to, facts) &&
-	    paths_patterns_agree(p, from, to);
+	if (leads_to_protected(p, &a, from, facts) ||
+	    leads_to_protected(p, &b, to, facts) ||
+	    names_apply(p, &a) != names_apply(p, &b) || a.holds_unprotected ||
+	    b.holds_unprotected ||
+	    git_names_place(from) != git_names_place(to) ||
+	    paths_in_git_directory(p, to, facts) ||
+	    in_dependencies(p, from, a.top) != in_dependencies(p, to, b.top))
+		return false;
+	VEC_FOREACH(rule, &p->layout.glob_rules) {
+		autostates struct glob_states here = { 0 }, there = { 0 };
+
+		feed_pattern(p, rule, from, a.top, true, &here);
+		feed_pattern(p, rule, to, b.top, true, &there);
+		if (!same_states(&here, &there))
+			return false;
+	}
+	return true;
 }

@@ -236,9 +236,6 @@ bool paths_in_git_directory(
  */
 bool paths_move_is_plain(const struct paths *, const char *from, const char *to,
     const struct path_facts *);
-/* The part of that which is about denyWrite patterns and dependency trees. */
-bool paths_patterns_agree(
-    const struct paths *, const char *from, const char *to);
 
 /*
  * Whether a refused write appears to succeed, and is dropped when the run ends:
