@@ -60,6 +60,16 @@ setup() {
 	refute_exists .github/mcp.json
 }
 
+@test "nor supply the missing source of a rename" {
+	ln -s "$OUTSIDE/file" link
+	RACE_SECONDS=60 background sbx-run -q "${RACE[@]}" blink
+	wait_until test -e blink.began
+	RACE_SECONDS=1 sbx-run -q "${RACE[@]}" deliver
+	stop "$PID"
+	refute_exists .git/arrived
+	assert_equal "$(find . -type l | wc -l)" 1
+}
+
 @test "a lock that comes and goes never yields the real file" {
 	sbx-run -q "${RACE[@]}" plant lock
 	refute_exists got-lock

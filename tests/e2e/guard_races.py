@@ -74,6 +74,17 @@ def install():
     os.makedirs("prepared/workflows")
 
 
+def blink():
+    """Gives a link another name, for a moment."""
+    os.rename("link", "brief")
+    os.rename("brief", "link")
+
+
+def deliver():
+    """Moves that name, which is mostly missing, to where no link may be."""
+    os.rename("brief", ".git/arrived")
+
+
 def plant():
     """Makes and deletes a lock, with calls that the guard does not see."""
     git = os.open(".git", os.O_PATH)

@@ -1,6 +1,7 @@
 /* Takes a call from its arguments to its answer. */
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/fs.h>
 #include <sched.h>
 #include <seccomp.h>
 #include <stdatomic.h>
@@ -131,6 +132,16 @@ perform_here(void *call)
 	return guard_perform(call);
 }
 
+/* What was missing has not been judged, and another run could supply it now. */
+static bool
+moves_nothing(const struct guard_call *call)
+{
+	return has_source(call) &&
+	    (!call->source.exists ||
+		(call->op == FILE_RENAME && (call->flags & RENAME_EXCHANGE) &&
+		    !call->name.exists));
+}
+
 int
 guard_perform_for_caller(struct guard_call *call)
 {
@@ -145,6 +156,8 @@ guard_perform_for_caller(struct guard_call *call)
 	if (error != 0 || (error = name->error) != 0 ||
 	    (creates && (error = guard_args_read_umask(call)) != 0))
 		return error;
+	if (moves_nothing(call))
+		return ENOENT;
 	return domains_run(
 	    call->guard->domains, &call->target, perform_here, call);
 }
