@@ -401,6 +401,44 @@ add_submodule() {
 	assert_output_has 'new/.git, which sets core.worktree'
 }
 
+@test "nor by a usual core.worktree that is not this submodule's" {
+	local config=.git/modules/a/modules/b/config
+
+	add_submodule
+	git -c protocol.file.allow=always submodule add -q "$OUTSIDE/sub" a/modules/b
+	run -0 sbx-run -c "git config -f $config --unset core.worktree
+	    git config -f $config core.worktree ../../../../../a/modules/b"
+	assert_output ''
+	run -0 sbx-run -c "git config -f $config core.worktree ../../../../../a/b
+	    ln -s $OUTSIDE a/b"
+	assert_output_has 'led core.worktree in .git/modules/a/modules/b away'
+}
+
+@test "no series of runs takes over a worktree outside, or its submodule" {
+	local dir=.git/worktrees/outer
+
+	add_submodule
+	git worktree add -q --detach "$OUTSIDE/outer"
+	git -C "$OUTSIDE/outer" -c protocol.file.allow=always submodule -q update --init
+	run sbx-run rm $dir/gitdir $dir/modules/sub/config
+	assert_exists $dir/gitdir
+	run ! sbx-run -c "rm -r $dir/modules/sub; mkdir -p $dir/modules/sub/hooks
+	    echo x >$dir/modules/sub/hooks/post-checkout"
+	refute_exists $dir/modules/sub/hooks/post-checkout
+
+	git worktree add -q --detach "$OUTSIDE/gone"
+	rm -r "$OUTSIDE/gone"
+	sbx-run git worktree prune
+	refute_exists .git/worktrees/gone
+}
+
+@test "renames do not use up the checks at exit" {
+	run -0 sbx-run -c 'git init -q a; git -C a read-tree --empty
+	    for i in $(seq 10); do mv a b; mv b a; done
+	    git init -q new; echo x >new/.git/hooks/pre-commit'
+	assert_output_has 'new/.git, which has the hook pre-commit'
+}
+
 @test "one run can add a worktree again, unless the old one is out of its reach" {
 	git commit -q --allow-empty -m one
 	git worktree add -q --detach a/inner

@@ -130,18 +130,24 @@ install_lfs_hook(struct git_client *client, const char *path, const char *text)
 		msg_warn("cannot install %s: %s", path, strerror(errno));
 }
 
+/* Takes the line. */
+static void
+note_once(struct git_client *client, char *line)
+{
+	if (!strv_has(&client->told, line) &&
+	    remember(&client->repository_news, xstrdup(line)))
+		strv_add(&client->told, line);
+	free(line);
+}
+
 static void
 note_repository(struct git_client *client, const char *path, const char *how,
     const char *what)
 {
-	autofree char *line =
+	note_once(client,
 	    xasprintf("the command made the repository %s, which %s%.200s; git "
 		      "outside will obey that",
-		short_path(client, path), how, what);
-
-	if (!strv_has(&client->told, line) &&
-	    remember(&client->repository_news, xstrdup(line)))
-		strv_add(&client->told, line);
+		short_path(client, path), how, what));
 }
 
 static void
@@ -246,6 +252,12 @@ take_news(struct git_client *client, enum git_request request, const char *path,
 		    *text ? "sets " :
 			    "has a configuration too unusual to judge",
 		    text);
+		break;
+	case GIT_MISPLACED:
+		note_once(client,
+		    xasprintf("the command led core.worktree in %s away from "
+			      "that submodule; git outside would write there",
+			short_path(client, path)));
 		break;
 	case GIT_REFUSED:
 		refuse_write(client, path);

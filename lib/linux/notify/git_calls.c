@@ -52,25 +52,38 @@ git_calls_note(const struct guard *guard, struct strv *list, const char *path)
 static void
 follow_rename(struct strv *all, const char *from, const char *to)
 {
-	for (size_t i = all->n; i-- > 0 && all->n < MAX_NOTED;)
-		if (path_within(all->v[i], from))
-			strv_push(all,
-			    xasprintf("%s%s", to, all->v[i] + strlen(from)));
+	for (size_t i = all->n; i-- > 0 && all->n < MAX_NOTED;) {
+		if (!path_within(all->v[i], from))
+			continue;
+		autofree char *moved =
+		    xasprintf("%s%s", to, all->v[i] + strlen(from));
+		if (!strv_has(all, moved))
+			strv_push(all, TAKE(moved));
+	}
+}
+
+static void
+follow_directory(
+    struct git_calls *git, const struct file_name *from, const char *to)
+{
+	if (!from->exists || !S_ISDIR(from->st.st_mode))
+		return;
+	pthread_mutex_lock(&git->mutex);
+	follow_rename(&git->repositories, from->path, to);
+	follow_rename(&git->placed, from->path, to);
+	follow_rename(&git->state, from->path, to);
+	pthread_mutex_unlock(&git->mutex);
 }
 
 static void
 note_for_the_end(const struct guard_call *call)
 {
 	struct git_calls *git = call->guard->git;
-	const char *from = call->source.path, *to = call->name.path;
 
-	if (call->op == FILE_RENAME && call->source.exists &&
-	    S_ISDIR(call->source.st.st_mode)) {
-		pthread_mutex_lock(&git->mutex);
-		follow_rename(&git->repositories, from, to);
-		follow_rename(&git->state, from, to);
-		pthread_mutex_unlock(&git->mutex);
-	}
+	if (call->op == FILE_RENAME)
+		follow_directory(git, &call->source, call->name.path);
+	if (call->op == FILE_RENAME && (call->flags & RENAME_EXCHANGE))
+		follow_directory(git, &call->name, call->source.path);
 	git_made_note(call);
 	git_state_note(call);
 }

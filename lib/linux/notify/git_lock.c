@@ -168,6 +168,10 @@ commit_lock(struct guard_call *call)
 	int error = replace_config(call, key ? &shared : &after, &own);
 	if (error != 0)
 		return error;
+	/* The value is harmless, but the command may put a link at that path.
+	 */
+	if (git_layout_moves_worktree(old, new))
+		git_calls_note(call->guard, &call->guard->git->placed, gitdir);
 	VEC_FOREACH(url, &urls)
 		git_calls_tell(
 		    call->guard, GIT_URL_CHANGED, config->path, *url);

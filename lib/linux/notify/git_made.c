@@ -134,12 +134,15 @@ follow(const char *dir, const char *name, const char *prefix)
 /* The host's checkout writes to core.worktree, so that must lead back here. */
 static bool
 has_foreign_worktree(
-    const struct guard *guard, const char *dir, struct view text)
+    const struct guard *guard, const char *dir, const char *name)
 {
 	autogitsettings struct git_settings all = { 0 };
+	autofree char *file = path_join(dir, name);
+	autobuf struct buf text = { 0 };
 	bool foreign = false;
 
-	gitconfig_strict_parse(text, &all);
+	git_calls_read(AT_FDCWD, file, GIT_CONFIG_MAX, &text);
+	gitconfig_strict_parse(view_of(text.data, text.len), &all);
 	VEC_FOREACH(s, &all) {
 		if (strcmp(s->key, "core.worktree") != 0 || s->value == NULL)
 			continue;
@@ -160,6 +163,13 @@ has_foreign_worktree(
 }
 
 static bool
+leads_elsewhere(const struct guard *guard, const char *dir)
+{
+	return has_foreign_worktree(guard, dir, "config") ||
+	    has_foreign_worktree(guard, dir, "config.worktree");
+}
+
+static bool
 report_key(const struct guard *guard, const char *repository, const char *dir,
     const char *name)
 {
@@ -172,8 +182,7 @@ report_key(const struct guard *guard, const char *repository, const char *dir,
 	    git_calls_read(AT_FDCWD, path, GIT_CONFIG_MAX, &text) < 0 ?
 	    xstrdup("") :
 	    git_config_first_risk(view_of(text.data, text.len));
-	if (key == NULL &&
-	    has_foreign_worktree(guard, dir, view_of(text.data, text.len)))
+	if (key == NULL && has_foreign_worktree(guard, dir, name))
 		key = xstrdup("core.worktree");
 	if (key != NULL)
 		git_calls_tell(guard, GIT_MADE_KEY, repository, key);
@@ -220,10 +229,7 @@ report(const struct guard *guard, const char *path)
 		    report_key(guard, path, *each, "config.worktree"))
 			return;
 	/* The user's own submodule, with a link where its working tree was. */
-	autofree char *config = path_join(dir, "config");
-	autobuf struct buf text = { 0 };
-	if (git_calls_read(AT_FDCWD, config, GIT_CONFIG_MAX, &text) == 0 &&
-	    has_foreign_worktree(guard, dir, view_of(text.data, text.len)))
+	if (leads_elsewhere(guard, dir))
 		git_calls_tell(guard, GIT_MADE_KEY, path, "core.worktree");
 }
 
@@ -236,5 +242,8 @@ git_made_report(const struct guard *guard)
 	strv_sort(&git->repositories);
 	VEC_FOREACH(dir, &git->repositories)
 		report(guard, *dir);
+	VEC_FOREACH(dir, &git->placed)
+		if (leads_elsewhere(guard, *dir))
+			git_calls_tell(guard, GIT_MISPLACED, *dir, NULL);
 	pthread_mutex_unlock(&git->mutex);
 }

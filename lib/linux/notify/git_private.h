@@ -31,7 +31,8 @@ struct git_calls {
 	pthread_mutex_t mutex; /* of the lists */
 	struct drafts locks, hooks, pointers;
 	struct strv repositories; /* that the command may have made */
-	struct strv state;	  /* the paths that git_state.c is to look at */
+	struct strv placed; /* git directories whose core.worktree it changed */
+	struct strv state;  /* the paths that git_state.c is to look at */
 	atomic_bool hooks_pending, index_edited, end_awaited;
 	atomic_bool holds; /* something may be held */
 

@@ -29,6 +29,7 @@ enum git_request {
 	GIT_URL_CHANGED, /* text: the key */
 	GIT_MADE_HOOK,	 /* text: its name */
 	GIT_MADE_KEY,	 /* text: as for GIT_KEY_REFUSED */
+	GIT_MISPLACED,	 /* its core.worktree no longer leads to its tree */
 	GIT_REFUSED,	 /* a write to the path */
 	GIT_SET_ASIDE,	 /* see git_state.c, for these three */
 	GIT_UNCHECKED,

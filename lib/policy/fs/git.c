@@ -160,6 +160,12 @@ protect_hooks(struct git_scan *s, struct path_node *from, const char *path)
 			denials_protect(s->b, dir, (*entry)->name, hooks, NULL);
 }
 
+static bool
+is_in_project(const struct builder *b, const struct path_node *tree)
+{
+	return tree != NULL && path_within(tree->path, b->project->path);
+}
+
 /*
  * Whether git may remove a working tree and add it again.  That gives a command
  * nothing new: it could put a repository of its own in that place.
@@ -167,8 +173,8 @@ protect_hooks(struct git_scan *s, struct path_node *from, const char *path)
 static bool
 is_removable(struct builder *b, const struct path_node *tree)
 {
-	if (tree == NULL || !b->layout->guarded || tree == b->project ||
-	    !path_within(tree->path, b->project->path))
+	if (!b->layout->guarded || tree == b->project ||
+	    !is_in_project(b, tree))
 		return false;
 
 	struct precedence s = builder_precedence(b, tree);
@@ -199,11 +205,15 @@ allow_renewal_of_gitdir(struct builder *b, struct path_node *gitdir)
 
 static void protect_tree(struct git_scan *, struct path_node *);
 static bool protect_gitdir(
-    struct git_scan *, struct path_node *, struct path_node *tree);
+    struct git_scan *, struct path_node *, struct path_node *tree, bool inside);
 
-/* A submodule's name, and so its place under modules, may hold slashes. */
+/*
+ * A submodule's name, and so its place under modules, may hold slashes.  inside
+ * says that the superproject's working tree lies in the project.  Without that,
+ * a submodule whose config was deleted might be in use anywhere.
+ */
 static void
-protect_modules(struct git_scan *s, struct path_node *dir)
+protect_modules(struct git_scan *s, struct path_node *dir, bool inside)
 {
 	autonodes struct path_nodes entries = { 0 };
 
@@ -214,8 +224,8 @@ protect_modules(struct git_scan *s, struct path_node *dir)
 			break;
 		if (!gitdir_has(s->b, *entry, "HEAD") &&
 		    gitdir_entry(s->b, *entry, "config")->kind != KIND_FILE)
-			protect_modules(s, *entry);
-		else if (protect_gitdir(s, *entry, NULL))
+			protect_modules(s, *entry, inside);
+		else if (protect_gitdir(s, *entry, NULL, inside) && inside)
 			allow_renewal_of_gitdir(s->b, *entry);
 	}
 	s->depth--;
@@ -223,7 +233,8 @@ protect_modules(struct git_scan *s, struct path_node *dir)
 
 /* The files that each working tree has for itself in a git directory. */
 static void
-protect_private_part(struct config_reader *r, struct path_node *dir)
+protect_private_part(
+    struct config_reader *r, struct path_node *dir, bool inside)
 {
 	struct builder *b = r->git_scan->b;
 	struct path_node *common =
@@ -233,7 +244,7 @@ protect_private_part(struct config_reader *r, struct path_node *dir)
 	if (common != NULL)
 		common->no_placeholder = true;
 	protect_config(r, dir, "config.worktree");
-	protect_modules(r->git_scan, denials_follow(b, dir, "modules"));
+	protect_modules(r->git_scan, denials_follow(b, dir, "modules"), inside);
 }
 
 static void
@@ -261,8 +272,13 @@ protect_worktrees(
 		autofree char *path = path_parent(back);
 		struct path_node *tree =
 		    path_tree_resolve(b->tree, *entry, path, NULL);
-		protect(b, *entry, "gitdir", PROTECTION_GIT_POINTER, "");
-		protect_private_part(r, *entry);
+		struct path_node *link =
+		    protect(b, *entry, "gitdir", PROTECTION_GIT_POINTER, "");
+
+		/* Were it deleted, later runs would not know of that tree. */
+		if (link != NULL && tree != NULL && tree->kind != KIND_MISSING)
+			link->unmounted = false;
+		protect_private_part(r, *entry, is_in_project(b, tree));
 		add_tree(trees, tree);
 		if (is_removable(b, tree))
 			allow_renewal_of_gitdir(b, *entry);
@@ -291,11 +307,12 @@ protect_whole(struct builder *b, struct path_node *gitdir)
 
 /*
  * A directory with a config and hooks.  tree is one that uses it, or NULL.
- * Returns whether git may remove all of its working trees.
+ * inside is for protect_modules.  Returns whether git may remove all of its
+ * working trees.
  */
 static bool
-protect_gitdir(
-    struct git_scan *s, struct path_node *gitdir, struct path_node *tree)
+protect_gitdir(struct git_scan *s, struct path_node *gitdir,
+    struct path_node *tree, bool inside)
 {
 	struct config_reader r = { .git_scan = s, .id = ++s->readings };
 	autonodes struct path_nodes trees = { 0 };
@@ -309,7 +326,7 @@ protect_gitdir(
 	protect_whole(b, gitdir);
 	protect_config(&r, gitdir, "config");
 	protect_hooks(s, gitdir, "hooks");
-	protect_private_part(&r, gitdir);
+	protect_private_part(&r, gitdir, inside);
 
 	add_tree(&trees, tree);
 	if (strcmp(gitdir->name, ".git") == 0)
@@ -371,7 +388,7 @@ protect_git_directory(
 		struct config_reader r = { .git_scan = s, .id = ++s->readings };
 
 		protect_whole(b, dir);
-		protect_private_part(&r, dir);
+		protect_private_part(&r, dir, is_in_project(b, tree));
 		protect_hook_paths(&r, tree);
 		strv_free(&r.hooks);
 		strv_free(&r.trees);
@@ -386,7 +403,8 @@ protect_git_directory(
 	else if (gitdir != NULL &&
 	    (gitdir_has(b, gitdir, "config") || gitdir_has(b, gitdir, "HEAD") ||
 		gitdir_has(b, gitdir, "hooks")))
-		protect_gitdir(s, gitdir, tree);
+		protect_gitdir(s, gitdir, tree,
+		    is_in_project(b, gitdir == dir ? tree : gitdir));
 	else if (gitdir != NULL && gitdir == dir &&
 	    !gitdir_has(b, dir, "objects"))
 		gitdir->unborn_git = true;
@@ -467,7 +485,7 @@ protect_around(struct git_scan *s, struct path_node *dir)
 	if (dir->kind != KIND_DIRECTORY)
 		return;
 	if (is_gitdir(b, dir))
-		protect_gitdir(s, dir, NULL);
+		protect_gitdir(s, dir, NULL, false);
 	for (; dir != NULL; dir = dir->parent) {
 		/* git itself refuses a repository of someone else's. */
 		uid_t owner = gitdir_entry(b, dir, ".git")->st.uid;

@@ -83,3 +83,11 @@ git_layout_split(const char *gitdir, struct view before, struct view after,
 	    gitdir, before, view_of(shared->data, shared->len), twin, urls);
 	return refused == NULL;
 }
+
+bool
+git_layout_moves_worktree(struct view before, struct view after)
+{
+	autofree char *values = values_in(before, "core.worktree");
+
+	return !has_values(after, "core.worktree", values);
+}

@@ -17,3 +17,5 @@
  */
 bool git_layout_split(const char *gitdir, struct view before, struct view after,
     struct view twin, struct buf *shared, struct buf *own, struct strv *urls);
+
+bool git_layout_moves_worktree(struct view before, struct view after);
