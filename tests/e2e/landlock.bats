@@ -419,3 +419,8 @@ print(os.write(file, b"x"), os.access(os.readlink(f"/dev/fd/{file}"), 0))'
 @test "a server that changes directory before it listens can be reached" {
 	probe bind_and_leave
 }
+
+@test "a writer is told that its peer inside has closed" {
+	python3 -BS "$SRC/tests/e2e/landlock.py" write_to_closed
+	probe write_to_closed
+}

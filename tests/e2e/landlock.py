@@ -504,4 +504,21 @@ def bind_and_leave():
     server.accept()
 
 
+def write_to_closed():
+    """A writer learns that its peer has gone, whichever end it is."""
+    server = socket.create_server(("127.0.0.1", 0))
+    client = socket.create_connection(server.getsockname())
+    other = socket.create_connection(server.getsockname())
+    pairs = (client, server.accept()[0]), (server.accept()[0], other)
+    server.close()
+    for writer, peer in pairs:
+        peer.close()
+        writer.settimeout(10)
+        assert writer.recv(1) == b""
+        writer.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
+        with contextlib.suppress(ConnectionError):
+            while True:
+                writer.sendall(bytes(4096))
+
+
 globals()[sys.argv[1]]()

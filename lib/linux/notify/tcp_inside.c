@@ -17,6 +17,7 @@
 #include "util/vec.h"
 
 #define KEY_BYTES 16
+#define MAX_LINGER 120 /* seconds, of which the last 60 are in TIME_WAIT */
 
 struct tcp_inside {
 	uint16_t proxy_port;
@@ -40,6 +41,9 @@ add_key(const struct tcp_inside *tcp, int fd, const void *peer, size_t len)
 /*
  * The kernel then drops each segment that is not signed with the key (RFC
  * 2385), from any peer.  A socket filter would need CAP_NET_ADMIN.
+ *
+ * A reset must be signed too, and a closed socket can do that only until it
+ * enters TIME_WAIT.  So put that off, or its peer could write without end.
  */
 static int
 require_key(const struct tcp_inside *tcp, int fd)
@@ -47,8 +51,9 @@ require_key(const struct tcp_inside *tcp, int fd)
 	const struct sockaddr_in v4 = { .sin_family = AF_INET };
 	struct sockaddr_in6 v6 = { .sin6_family = AF_INET6 };
 	socklen_t len = sizeof(int);
-	int family;
+	int family, linger = MAX_LINGER;
 
+	setsockopt(fd, IPPROTO_TCP, TCP_LINGER2, &linger, sizeof(linger));
 	if (getsockopt(fd, SOL_SOCKET, SO_DOMAIN, &family, &len) < 0)
 		return -1;
 	if (family == AF_INET)
