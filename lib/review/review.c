@@ -146,6 +146,7 @@ prepare(struct review *review, const struct policy *policy,
 		if (needs_layer(set, policy, &regions->v[i]) &&
 		    add_layer(review, regions->v[i].path, err) < 0)
 			return -1;
+	set->layers.discarded = job->options->discard;
 	if (!job->options->discard) {
 		review->removals = removals_new(events, &set->layers);
 		review->index = index_merge_open(context, &review->index_path);

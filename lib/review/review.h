@@ -21,6 +21,7 @@ struct layer {
 
 struct layers {
 	VEC_OF(struct layer);
+	bool discarded; /* nothing in them will reach the host */
 };
 
 struct review;

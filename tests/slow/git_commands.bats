@@ -584,6 +584,16 @@ add_submodule() {
 	refute_exists old
 }
 
+# bats test_tags=bubblewrap
+@test "nothing is said of a repository that is discarded" {
+	local script='git init -q new; echo x >new/.git/hooks/pre-commit'
+
+	run -0 sbx-run --discard -c "$script"
+	refute_output_has 'git outside'
+	run -0 sbx-run --review -c "$script"
+	assert_output_has 'git outside'
+}
+
 @test "a rebase that a command leaves unfinished is named" {
 	files a
 	commit one

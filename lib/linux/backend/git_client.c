@@ -222,6 +222,11 @@ static void
 take_news(struct git_client *client, enum git_request request, const char *path,
     const char *text)
 {
+	const struct layers *layers = client->sandbox->layers;
+
+	if (layers != NULL && layers->discarded && GIT_URL_CHANGED <= request &&
+	    request <= GIT_UNFINISHED)
+		return;
 	switch (request) {
 	case GIT_LFS_HOOK:
 		install_lfs_hook(client, path, text);

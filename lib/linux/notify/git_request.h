@@ -26,11 +26,13 @@ enum git_request {
 
 	/* News for the user.  The path is a config file or a git directory. */
 	GIT_KEY_REFUSED, /* text: the key, or nothing for bad syntax */
+	GIT_REFUSED,	 /* a write to the path */
+	/* From here to GIT_UNFINISHED: what the command left for the host's
+	 * git. */
 	GIT_URL_CHANGED, /* text: the key */
 	GIT_MADE_HOOK,	 /* text: its name */
 	GIT_MADE_KEY,	 /* text: as for GIT_KEY_REFUSED */
 	GIT_MISPLACED,	 /* its core.worktree no longer leads to its tree */
-	GIT_REFUSED,	 /* a write to the path */
 	GIT_SET_ASIDE,	 /* see git_state.c, for these three */
 	GIT_UNCHECKED,
 	GIT_UNFINISHED,
