@@ -20,6 +20,8 @@ struct features {
 	bool overrides;
 	/* It cannot, but it can give a copy to most opens for reading. */
 	bool serves_copies;
+	/* It shares its host with one that can, but not its private home. */
+	bool second_home;
 	/* It can report the file calls that it refuses (--explain). */
 	bool explains;
 	/* The file system is laid out as on macOS, and ignores case. */

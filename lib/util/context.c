@@ -111,6 +111,7 @@ context_load(struct context *c, struct error *err)
 	c->tmpdir = path_join(c->temp_base, c->key);
 	c->cache = xasprintf("%s/%s/cache", c->cache_base, c->key);
 	c->private_home = xasprintf("%s/%s/home", c->cache_base, c->key);
+	c->second_home = xasprintf("%s-landlock", c->private_home);
 	context_find_user_dirs(c);
 	return 0;
 }
@@ -135,7 +136,7 @@ context_free(struct context *c)
 	char *owned[] = { c->self, c->cwd, c->start_dir, c->home, c->repo,
 		c->project, c->key, c->config_dir, c->state_dir, c->cache_base,
 		c->temp_base, c->tmpdir, c->cache, c->user_temp, c->user_cache,
-		c->private_home };
+		c->private_home, c->second_home };
 
 	for (size_t i = 0; i < NITEMS(owned); i++)
 		free(owned[i]);
@@ -149,6 +150,12 @@ context_has_home(const struct context *c)
 
 	return c->home[1] != '\0' && stat(c->home, &st) == 0 &&
 	    S_ISDIR(st.st_mode);
+}
+
+const char *
+context_private_home(const struct context *c, bool second)
+{
+	return second ? c->second_home : c->private_home;
 }
 
 /* Makes sure that dir is a real directory, owned by uid, with mode 0700. */
@@ -183,7 +190,8 @@ context_make_dirs(const struct context *c, bool home, struct error *err)
 {
 	autofree char *caches = path_parent(c->cache);
 	const char *dirs[] = { c->temp_base, c->tmpdir, caches, c->cache,
-		c->user_temp, c->user_cache, home ? c->private_home : NULL };
+		c->user_temp, c->user_cache, home ? c->private_home : NULL,
+		home ? c->second_home : NULL };
 
 	for (size_t i = 0; i < NITEMS(dirs); i++)
 		if (dirs[i] != NULL && make_private(dirs[i], c->uid, err) < 0)

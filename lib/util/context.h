@@ -25,6 +25,12 @@ struct context {
 	char *tmpdir;	    /* temp_base/KEY */
 	char *cache;	    /* cache_base/KEY/cache */
 	char *private_home; /* cache_base/KEY/home */
+	/*
+	 * Landlock's private home.  Bubblewrap shows the first at the real
+	 * home's path, so it holds mount points, and paths that work only
+	 * there.
+	 */
+	char *second_home;
 	/* The same on macOS, for programs that ask confstr(3).  Or NULL. */
 	char *user_temp, *user_cache;
 };
@@ -38,9 +44,10 @@ int context_enter(struct context *, const char *dir, struct error *);
 void context_free(struct context *);
 /* Whether home is a directory, other than "/". */
 bool context_has_home(const struct context *);
+const char *context_private_home(const struct context *, bool second);
 
 /*
- * Creates the command's directories, but private_home only if home is true.
+ * Creates the command's directories, but the homes only if home is true.
  * Fails if one is a symlink or belongs to another user.
  */
 int context_make_dirs(const struct context *, bool home, struct error *);

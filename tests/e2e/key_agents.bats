@@ -95,6 +95,27 @@ logins() {
 	run -1 sbx-run --ssh-agent cat ~/.ssh/conf.d/work
 }
 
+@test "a private home has ssh's includes, whichever back end ran before" {
+	HOME=$(getent passwd "$USER" | cut -d: -f6)
+	defer rm -r ~/.ssh
+	start_ssh_agent
+	local backend ask='ssh -TG work | grep -E "^(hostname|port) "'
+
+	mkdir ~/.ssh/conf.d
+	echo 'Include conf.d/* ~/.ssh/port' >~/.ssh/config
+	echo 'HostName git.test' >~/.ssh/conf.d/name
+	echo 'Port 2222' >~/.ssh/port
+	assert_equal "$(sh -c "$ask")" $'hostname git.test\nport 2222'
+	for backend in $(backends); do
+		run -0 sbx-run --backend "$backend" -p untrusted --ssh-agent -c \
+		    "$ask; ! cat ~/.ssh/id_ed25519 2>/dev/null"
+		assert_output $'hostname git.test\nport 2222'
+		run -0 sbx-run --backend "$backend" -p untrusted -c \
+		    'mkdir -p ~/.ssh && echo own >>~/.ssh/port && cat ~/.ssh/port'
+		assert_output own
+	done
+}
+
 @test "a program that fails over ssh is pointed to --ssh-agent" {
 	HOME=$(getent passwd "$USER" | cut -d: -f6)
 	defer rm -r ~/.ssh

@@ -296,6 +296,17 @@ SAFE=$'ignore-scripts=true\n@corp:registry=https://registry.test/npm/'
 	assert_output $'ignore-scripts=false\nInside'
 }
 
+@test "Landlock's private home has nothing that only works under bubblewrap" {
+	need_landlock
+	put .tool/settings real
+	local use='test -L ~/link || { echo own >~/file; ln -s ~/file ~/link; }; cat ~/link'
+
+	run -0 sbx-run -p untrusted --allow-read ~/.tool/settings -c "$use; cat ~/.tool/*"
+	assert_output $'own\nreal'
+	run -0 sbx-run --backend landlock -p untrusted -c "$use; ! test -e ~/.tool"
+	assert_output own
+}
+
 @test "a link in the private home does not carry a copy outside" {
 	sbx-run -p untrusted -c "ln -s $OUTSIDE ~/.gradle"
 	put .gradle/gradle.properties org.gradle.caching=true

@@ -246,7 +246,10 @@ describe(const struct policy *policy, const struct job *job,
 }
 
 static const struct features landlock_features = {
-	.read_only_tmp = true, .serves_copies = true, .explains = true
+	.read_only_tmp = true,
+	.serves_copies = true,
+	.second_home = true,
+	.explains = true,
 };
 
 const struct backend landlock_backend = {

@@ -133,7 +133,7 @@ make_step(int dir, const char *name, bool directory, mode_t mode)
 			return -1;
 	}
 	int made = directory ? mkdirat(dir, name, mode) :
-			       mknodat(dir, name, S_IFREG, 0);
+			       mknodat(dir, name, S_IFREG | mode, 0);
 	return made < 0 && errno != EEXIST ? -1 : 0;
 }
 
@@ -144,6 +144,8 @@ make_mount_point(const struct mount *parent, const char *path, bool directory)
 	autofree char *steps = xstrdup(path + strlen(parent->path));
 	autoclose int at = mount_fd_open(AT_FDCWD, base);
 	mode_t mode = parent->type == MOUNT_HIDE ? HIDDEN_MODE : 0755;
+	/* A private home keeps the file, for runs that mount nothing on it. */
+	mode_t file_mode = parent->source != NULL ? 0600 : 0;
 	char *rest, *next;
 
 	for (char *name = strtok_r(steps, "/", &rest); name && at >= 0;
@@ -151,7 +153,8 @@ make_mount_point(const struct mount *parent, const char *path, bool directory)
 		autoclose int dir = fd_take(&at);
 
 		next = strtok_r(NULL, "/", &rest);
-		if (make_step(dir, name, next != NULL || directory, mode) < 0)
+		bool is_dir = next != NULL || directory;
+		if (make_step(dir, name, is_dir, is_dir ? mode : file_mode) < 0)
 			return -1;
 		if (next == NULL)
 			return 0;

@@ -336,7 +336,9 @@ environment_build_layered(const struct context *context,
 		/* Only a mount can show one directory in place of another. */
 		if (settings_bool(s, KEY_PRIVATE_HOME) &&
 		    (!s->features.overrides || !context_has_home(context)))
-			strv_setenv(env, "HOME", context->private_home);
+			strv_setenv(env, "HOME",
+			    context_private_home(
+				context, s->features.second_home));
 	}
 	apply_sets(context, s, ours != NULL, layered, env);
 }

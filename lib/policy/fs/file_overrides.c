@@ -148,6 +148,24 @@ stop_connection_sharing(struct builder *b, const char *path)
 		add_override(b, file, &text);
 }
 
+/*
+ * ssh finds its files by the user database, but those of an Include by HOME.
+ * The link grants nothing: the rules for the real ~/.ssh apply.
+ */
+static void
+link_ssh_directory(struct builder *b)
+{
+	const char *home =
+	    context_private_home(b->context, b->options->features.second_home);
+
+	VEC_PUSH(&b->layout->copies,
+	    (struct file_copy){ path_join(home, ".ssh"),
+		settings_bool(b->settings, KEY_SSH_AGENT) ?
+		    path_join(b->home->path, ".ssh") :
+		    NULL,
+		.link = true });
+}
+
 void
 file_overrides_add(struct builder *b)
 {
@@ -158,8 +176,11 @@ file_overrides_add(struct builder *b)
 		stop_connection_sharing(b, ".ssh/config");
 		stop_connection_sharing(b, "/etc/ssh/ssh_config");
 	}
-	if (!features->overrides)
+	if (!features->overrides) {
+		if (b->home->private_home)
+			link_ssh_directory(b);
 		return;
+	}
 	VEC_FOREACH(checkout, &b->checkouts)
 		if (checkout == b->checkouts.v ||
 		    checkout[-1].gitdir != checkout->gitdir)

@@ -64,7 +64,9 @@ grants_add_implicit(struct builder *b)
 		add_own_directory(b, c->user_cache, "the project's cache");
 	if (settings_bool(b->settings, KEY_PRIVATE_HOME) &&
 	    (!b->options->features.overrides || !context_has_home(c)))
-		add_own_directory(b, c->private_home, "the private home");
+		add_own_directory(b,
+		    context_private_home(c, b->options->features.second_home),
+		    "the private home");
 	builder_node(b, c->self)->allow_read =
 	    (struct rule_ref){ PRIORITY_INTERNAL, NULL,
 		    "sbx-run's own program" };

@@ -193,7 +193,9 @@ find_file_in_use(struct builder *b, const struct tool_settings *tool)
 static void
 copy_to_private_home(struct builder *b, const struct tool_settings *tool)
 {
-	autofree char *path = path_join(b->context->private_home, tool->path);
+	autofree char *path = path_join(
+	    context_private_home(b->context, b->options->features.second_home),
+	    tool->path);
 	const struct path_node *file = find_file_in_use(b, tool);
 	struct redaction r;
 
