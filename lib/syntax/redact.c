@@ -41,8 +41,8 @@ is_boolean(const char *value)
 	return redact_matches("true false yes no on off 0 1", word);
 }
 
-static bool
-is_reference(const char *value)
+bool
+redact_is_reference(const char *value)
 {
 	value += *value == '"';
 	if (!text_starts(value, "${"))
@@ -50,6 +50,7 @@ is_reference(const char *value)
 	for (value += 2; isalnum((uint8_t)*value) || strchr("_.", *value);)
 		if (*value++ == '\0')
 			return false;
+	value += strspn(value, "?:-");
 	return strcmp(value, "}") == 0 || strcmp(value, "}\"") == 0;
 }
 
@@ -171,7 +172,8 @@ redact_value(struct redaction *r, const char *name, const char *value)
 		r->removed = true;
 		return NULL;
 	}
-	if (is_boolean(value) || (r->keeps_references && is_reference(value)))
+	if (is_boolean(value) ||
+	    (r->keeps_references && redact_is_reference(value)))
 		return xstrdup(value);
 	if (!redact_matches(r->allowed, name) || is_unsafe_alias(name, value)) {
 		r->removed = true;
@@ -196,6 +198,16 @@ redact_value(struct redaction *r, const char *name, const char *value)
 	}
 	r->removed |= out.len != strlen(value);
 	return buf_take(&out);
+}
+
+char *
+redact_ask_hook(struct redaction *r, const char *key, const char *value)
+{
+	autofree char *secret = redact_text_unquote(value);
+	const char *instead = r->hook ? r->hook(r->arg, key, secret) : NULL;
+
+	r->replaced |= instead != NULL;
+	return instead ? xstrdup(instead) : NULL;
 }
 
 /* Judges the members of the outermost object, each as a whole. */
@@ -239,10 +251,12 @@ add_git_setting(void *arg, const char *key, const char *value)
 	buf_adds(&r->copy, "\"\n");
 }
 
-/* Whether any URL in the text, even in a comment, has a user or a password. */
-static bool
-has_user(const char *text)
+bool
+redact_mentions_secret(const char *text)
 {
+	for (size_t i = 0; i < NITEMS(secret_words); i++)
+		if (strcasestr(text, secret_words[i]) != NULL)
+			return true;
 	while ((text = strstr(text, "://")) != NULL) {
 		text += strlen("://");
 		autofree char *url =
@@ -259,10 +273,16 @@ redact(struct redaction *r, const char *text)
 {
 	if (text_starts(text, "\xef\xbb\xbf"))
 		text += 3;
+	autofree char *shorter = r->conda ? redact_conda(r, text) : NULL;
+
+	if (shorter != NULL)
+		text = shorter;
+	if (r->syntax > REDACT_TOML_TOKENS) {
+		redact_token_lines(r, text);
+		return;
+	}
 	/* An old token is often left in a comment. */
-	for (size_t i = 0; i < NITEMS(secret_words); i++)
-		r->removed |= strcasestr(text, secret_words[i]) != NULL;
-	r->removed |= has_user(text);
+	r->removed |= redact_mentions_secret(text);
 	switch (r->syntax) {
 	case REDACT_TOML_TOKENS:
 		redact_tokens(r, text);

@@ -1,7 +1,8 @@
 /*
- * Copies a tool's settings file without its secrets.  An entry is kept only if
- * its name is on an allow list, or its value is a boolean.  Comments go, and
- * so do the password and the query of each URL.  No I/O.
+ * Copies a tool's settings file without its secrets.  In most syntaxes, an
+ * entry is kept only if its name is on an allow list, or its value is a
+ * boolean.  Comments go, and so do the password and the query of each URL.
+ * No I/O.
  */
 #pragma once
 
@@ -13,11 +14,15 @@ enum redact_syntax {
 	REDACT_PROPERTIES, /* Java's, where a backslash continues a line */
 	REDACT_INI,	   /* Python's, where indentation continues a line */
 	REDACT_TOML,
-	REDACT_TOML_TOKENS, /* uses no allow list: see redact_tokens.c */
 	REDACT_YAML,
 	REDACT_XML,
 	REDACT_JSON,
 	REDACT_GITCONFIG,
+	/* These keep all that does not look like a secret. */
+	REDACT_TOML_TOKENS,
+	REDACT_INI_TOKENS, /* npm's or Python's */
+	REDACT_YAML_TOKENS,
+	REDACT_BUNDLER,
 };
 
 /* Sees an entry that is removed.  Returns a value to write instead, or NULL. */
@@ -33,7 +38,8 @@ struct redaction {
 	const char *allowed;
 	const char *dropped;   /* the same, for entries never kept; or NULL */
 	bool keeps_references; /* to a variable: a value that is only ${NAME} */
-	redact_hook *hook;     /* or NULL; only for the first five syntaxes */
+	bool conda;	       /* a URL's path may have /t/TOKEN */
+	redact_hook *hook;     /* or NULL; only for npm's syntaxes */
 	void *arg;
 	/* Told of a listed entry that does not keep its meaning; or NULL. */
 	void (*lost)(const struct redaction *, const char *name);
@@ -46,10 +52,20 @@ struct redaction {
 
 void redact(struct redaction *, const char *text);
 
+static inline bool
+redact_keeps_unlisted(enum redact_syntax syntax)
+{
+	return syntax >= REDACT_TOML_TOKENS;
+}
+
 /* For the readers of each syntax. */
 
 /* Whether name matches one of patterns, which are written as in allowed. */
 bool redact_matches(const char *patterns, const char *name);
+/* Whether a value is only ${NAME}, perhaps with an empty default. */
+bool redact_is_reference(const char *value);
+/* Whether text has a word such as "token", or a URL with a login. */
+bool redact_mentions_secret(const char *text);
 /*
  * Given what follows a URL's "://", returns what follows its user and password,
  * or NULL if that cannot be told.
@@ -59,7 +75,12 @@ const char *redact_skip_user(const char *host);
 void redact_note_loss(struct redaction *, const char *name);
 /* What the copy may hold of an entry's value, or NULL.  The caller frees it. */
 char *redact_value(struct redaction *, const char *name, const char *value);
+/* What the hook gives for an entry, or NULL.  The caller frees it. */
+char *redact_ask_hook(struct redaction *, const char *key, const char *value);
+/* The text without the tokens in its URLs' paths.  The caller frees it. */
+char *redact_conda(struct redaction *, const char *text);
 void redact_lines(struct redaction *, const char *text);
 void redact_tokens(struct redaction *, const char *text);
+void redact_token_lines(struct redaction *, const char *text);
 void redact_yaml(struct redaction *, const char *text);
 void redact_xml(struct redaction *, const char *text);

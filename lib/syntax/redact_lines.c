@@ -36,16 +36,6 @@ take_entry(enum redact_syntax syntax, const char **text)
 	return buf_take(&entry);
 }
 
-static char *
-ask_hook(struct redaction *r, const char *key, const char *value)
-{
-	autofree char *secret = redact_text_unquote(value);
-	const char *instead = r->hook ? r->hook(r->arg, key, secret) : NULL;
-
-	r->replaced |= instead != NULL;
-	return instead ? xstrdup(instead) : NULL;
-}
-
 /* Appends an entry, if it may be kept, after any header that is pending. */
 static void
 add_entry(struct redaction *r, const char *section, struct buf *header,
@@ -67,7 +57,7 @@ add_entry(struct redaction *r, const char *section, struct buf *header,
 	autofree char *name = xasprintf("%s%s", section, key);
 	autofree char *kept = redact_text_judge(r, name, value);
 
-	if (kept == NULL && (kept = ask_hook(r, key, value)) == NULL)
+	if (kept == NULL && (kept = redact_ask_hook(r, key, value)) == NULL)
 		return;
 	buf_printf(&r->copy, "%s%s", buf_str(header), written);
 	if (entry[len] != '\0')

@@ -42,6 +42,16 @@ redact_text_span(const char *s, const char *marks)
 	return at - s;
 }
 
+size_t
+redact_text_yaml_key_len(const char *s)
+{
+	size_t len = redact_text_span(s, ":");
+
+	while (s[len] != '\0' && strchr(" \t", s[len + 1]) == NULL)
+		len += 1 + redact_text_span(s + len + 1, ":");
+	return len;
+}
+
 char *
 redact_text_take_line(const char **text, const char *comments)
 {

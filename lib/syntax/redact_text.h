@@ -1,5 +1,5 @@
 /*
- * Lines, quotes and brackets, for redact_lines.c and redact_yaml.c.  The caller
+ * Lines, quotes and brackets, for the readers of each syntax.  The caller
  * frees each char *.
  */
 #pragma once
@@ -13,6 +13,8 @@ char *redact_text_trim(const char *s, size_t len);
 char *redact_text_unquote(const char *s);
 /* The length of s before the first of marks that is outside quotes. */
 size_t redact_text_span(const char *s, const char *marks);
+/* The length of the key that starts a line, up to ": " or a final colon. */
+size_t redact_text_yaml_key_len(const char *line);
 /* How many more brackets a line of TOML or YAML opens than it closes. */
 int redact_text_brackets(const char *line);
 

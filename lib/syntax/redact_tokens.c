@@ -6,15 +6,24 @@
 #include <string.h>
 
 #include "syntax/redact_text.h"
+#include "syntax/redact_tokens.h"
 #include "util/text.h"
 
-#define BARE_KEY \
-	"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-"
+#define VARIABLE "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+#define BARE_KEY VARIABLE "abcdefghijklmnopqrstuvwxyz-"
 
 static const char secret_names[] =
     "*token *tokens *token-* *secret* *password* *passwd* *passphrase* *-pass "
     "*-pwd *-key *apikey *credentials *-auth *authorization *-pat *-dsn "
-    "*webhook*";
+    "*webhook* key *:key otp";
+
+/* A package may have a secret's name, as in exclude-newer-package.tiktoken. */
+static const char harmless_values[] =
+    "true false 20[0-9][0-9]-[01][0-9]-* [0-9]*?days";
+
+/* With these users, uv and pip ask a keyring for the password. */
+static const char keyring_users[] =
+    "oauth2accesstoken VssSessionToken aws --token--";
 
 /* "cargo vendor" tells sources apart by the first three. */
 static const char harmless_parameters[] =
@@ -22,6 +31,34 @@ static const char harmless_parameters[] =
 
 /* A variable in [env] may be a table.  These keys go by the table's name. */
 static const char variable_fields[] = "value force relative";
+
+bool
+redact_tokens_names_secret(const struct redaction *r, const char *key)
+{
+	return redact_matches(secret_names, key) &&
+	    !redact_matches(r->allowed, key);
+}
+
+bool
+redact_tokens_is_harmless(const char *value)
+{
+	return redact_matches(harmless_values, value) ||
+	    redact_is_reference(value);
+}
+
+/* Takes what comes before the "@" of a URL. */
+static bool
+is_harmless_login(const struct redaction *r, const char *start, size_t len)
+{
+	autofree char *login = xstrndup(start, len);
+	const char *colon = strchr(login, ':');
+	const char *secret = colon != NULL ? colon + 1 : login;
+
+	return redact_matches(keyring_users, login) ||
+	    redact_is_reference(secret) ||
+	    (r->conda && *secret == '$' &&
+		secret[1 + strspn(secret + 1, VARIABLE)] == '\0');
+}
 
 /* The length of the string at s, with its quotes, which are one or three. */
 static size_t
@@ -55,7 +92,9 @@ add_without_users(
 		bool ssh = mark - word >= 3 && text_starts(mark - 3, "ssh");
 		const char *host = redact_skip_user(start);
 
-		if (ssh && start[strcspn(start, ":@")] == '@')
+		if ((ssh && start[strcspn(start, ":@")] == '@') ||
+		    (host != NULL && host > start &&
+			is_harmless_login(r, start, host - 1 - start)))
 			host = start;
 		if (host == NULL && r->lost != NULL)
 			r->lost(r, key);
@@ -98,9 +137,9 @@ add_without_login(struct buf *out, const char *word)
 
 	if (colon != NULL && at != NULL && colon < at && colon[1] != '/' &&
 	    !text_starts(at, "@sha256:")) {
-		while (user > word && strchr("='/$", user[-1]) == NULL)
+		while (user > word && strchr("='\"/$", user[-1]) == NULL)
 			user--;
-		if (user == word || strchr("='", user[-1]) != NULL) {
+		if (user == word || strchr("='\"", user[-1]) != NULL) {
 			buf_add(out, word, user - word);
 			word = at + 1;
 		}
@@ -108,8 +147,8 @@ add_without_login(struct buf *out, const char *word)
 	buf_adds(out, word);
 }
 
-static void
-add_word(struct redaction *r, const char *key, const char *word)
+void
+redact_tokens_add_word(struct redaction *r, const char *key, const char *word)
 {
 	autobuf struct buf url = { 0 };
 	size_t before = r->copy.len;
@@ -138,7 +177,7 @@ add_string(struct redaction *r, const char *key, const char *s)
 		size_t gap = strspn(s + len, "\\");
 
 		gap += strspn(s + len + gap, breaks);
-		add_word(r, key, word);
+		redact_tokens_add_word(r, key, word);
 		buf_add(&r->copy, s + len, gap);
 		len += gap;
 	}
@@ -162,7 +201,8 @@ redact_tokens(struct redaction *r, const char *text)
 		const char *next = text + len + strspn(text + len, " \t");
 
 		if (string && before == '=' &&
-		    redact_matches(secret_names, key)) {
+		    redact_tokens_names_secret(r, key) &&
+		    !redact_tokens_is_harmless(word)) {
 			buf_adds(&r->copy, "\"\"");
 			r->removed = true;
 		} else if (string) {

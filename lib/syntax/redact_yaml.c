@@ -58,17 +58,6 @@ add_scalar(struct yaml_reader *y, const char *line, size_t len, const char *key)
 	buf_printf(&r->copy, "%.*s %s\n", (int)len, line, kept);
 }
 
-/* The length of the key that starts a line, up to ": " or a final colon. */
-static size_t
-yaml_key_len(const char *s)
-{
-	size_t len = redact_text_span(s, ":");
-
-	while (s[len] != '\0' && strchr(" \t", s[len + 1]) == NULL)
-		len += 1 + redact_text_span(s + len + 1, ":");
-	return len;
-}
-
 static void add_yaml_line(struct yaml_reader *, const char *line);
 
 /* Reads "key: { a: 1, b: 2 }" as if each pair had a line of its own. */
@@ -99,7 +88,8 @@ add_flow_mapping(struct yaml_reader *y, const char *line, const char *brace)
 static void
 add_yaml_line(struct yaml_reader *y, const char *line)
 {
-	size_t indent = strspn(line, " "), len = yaml_key_len(line + indent);
+	size_t indent = strspn(line, " "),
+	       len = redact_text_yaml_key_len(line + indent);
 	const char *colon = line + indent + len;
 	autofree char *written = xstrndup(line + indent, len);
 	autofree char *key = redact_text_unquote(written);
@@ -146,7 +136,7 @@ yaml_continues(const char *line, int open, const char *next)
 	    (text_ends(own, ":") && indent > strspn(line, " ") &&
 		!text_starts(word, "- ") &&
 		(strchr("[{", *word) != NULL ||
-		    word[yaml_key_len(word)] == '\0'));
+		    word[redact_text_yaml_key_len(word)] == '\0'));
 }
 
 /* Elsewhere, as in a password, a bracket is just a character. */
@@ -154,7 +144,7 @@ static bool
 starts_flow(const char *line)
 {
 	const char *word = line + strspn(line, " -");
-	const char *value = word + yaml_key_len(word);
+	const char *value = word + redact_text_yaml_key_len(word);
 
 	value += strspn(value, ": \t");
 	return *word == '[' || *word == '{' || *value == '[' || *value == '{';
@@ -164,7 +154,7 @@ starts_flow(const char *line)
 static void
 drop_block_mark(char *line, const char *next)
 {
-	char *colon = line + yaml_key_len(line);
+	char *colon = line + redact_text_yaml_key_len(line);
 	const char *mark = colon + strspn(colon, ": \t");
 
 	if ((*mark != '>' && *mark != '|') ||

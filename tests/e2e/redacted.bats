@@ -28,12 +28,19 @@ SAFE=$'ignore-scripts=true\n@corp:registry=https://registry.test/npm/'
 	put .docker/config.json '{"currentContext": "kept.test", "auths": {"h": "hunter2"}}'
 	put .config/gh/hosts.yml kept.test: '  user: me' '  oauth_token: hunter2'
 	put .cargo/credentials.toml '[registry]' 'token = "hunter2"'
-	local files
+	put .config/pnpm/auth.ini @a:registry=https://kept.test //h/:_authToken=hunter2
+	put .config/pnpm/config.yaml 'registry: https://kept.test' 'authToken: hunter2'
+	put .config/uv/uv.toml 'index-url = "https://u:hunter2@kept.test"'
+	put .bundle/config 'BUNDLE_PATH: kept.test' 'BUNDLE_GEMS__TEST: hunter2'
+	local file files
+	for file in .condarc .mambarc {.conda,.config/conda}/{,.}condarc; do
+		put "$file" 'channels: [https://kept.test/t/hunter2/a]'
+	done
 	mapfile -t files < <(grep -rl hunter2 ~)
 
 	for backend in $(backends); do
 		run -0 sbx-run --backend "$backend" cat "${files[@]}"
-		assert_equal "${#files[@]} $(grep -c kept.test <<<"$output")" "12 11"
+		assert_equal "${#files[@]} $(grep -c kept.test <<<"$output")" "22 21"
 		refute_output_has hunter2
 		# Landlock's guard does not see an open with these flags.
 		run sbx-run --backend "$backend" sh -c 'for file; do

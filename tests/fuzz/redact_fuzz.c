@@ -9,9 +9,9 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	autofree char *start = xstrndup((const char *)data, size);
 	autofree char *text = xasprintf("%s\n\nt=hunter2\n", start);
 
-	for (int syntax = 0; syntax <= REDACT_GITCONFIG; syntax++) {
+	for (int syntax = 0; syntax <= REDACT_BUNDLER; syntax++) {
 		struct redaction r = { syntax, "a *.a",
-			.keeps_references = true };
+			.keeps_references = true, .conda = size % 2 };
 
 		redact(&r, text);
 		if (syntax == REDACT_NPMRC &&

@@ -161,6 +161,23 @@ make_wheel() {
 	refute_exists .pnpm-store
 }
 
+@test "pnpm keeps every setting of its own file but the secrets" {
+	need pnpm
+	private_package
+	mkdir -p ~/.config/pnpm
+	echo 'modules-cache-max-age=77' | cat - ~/.npmrc >~/.config/pnpm/rc
+	rm ~/.npmrc
+	local ask='pnpm config get modules-cache-max-age; cat ~/.config/pnpm/rc'
+
+	assert_contains "$(sh -c "$ask")" hunter2
+	for backend in $(backends); do
+		inside --backend "$backend" -p node -c "$ask"
+		assert_output "$(sh -c "$ask" | grep -v hunter2)"
+	done
+	inside -p node -d registry.test pnpm install
+	assert_equal "$(ls node_modules/@corp/dep/)" package.json
+}
+
 @test "the probes of pnpm and Java are refused in silence" {
 	need pnpm java
 	private_package
@@ -210,6 +227,24 @@ make_wheel() {
 	uv tool run dep
 	inside uv tool run --offline dep
 	assert_output_has "from dep"
+}
+
+@test "uv keeps every setting but its index's login" {
+	need uv
+	make_wheel
+	mkdir -p ~/.config/uv
+	printf '%s\n' 'concurrent-downloads = 7' 'exclude-newer-package.tiktoken = "2025-01-01"' \
+	    '[[index]]' 'url = "https://u:hunter2@registry.test/simple"' 'default = true' \
+	    >~/.config/uv/uv.toml
+	local install=(uv pip install --python /usr/bin/python3 dep --target)
+
+	"${install[@]}" control
+	for backend in $(backends); do
+		inside --backend "$backend" -d registry.test "${install[@]}" "$backend"
+		assert_exists "$backend/dep.py"
+		inside --backend "$backend" cat ~/.config/uv/uv.toml
+		assert_output "$(sed s/u:hunter2@// ~/.config/uv/uv.toml)"
+	done
 }
 
 @test "under untrusted, uv and go keep their registries" {
@@ -429,9 +464,66 @@ make_wheel() {
 	inside -p conda cat ~/.conda/envs/one/share/dep
 	conda create -qy --override-channels -c "$URL/conda" -n two dep
 	inside -p conda conda create -qy --offline --override-channels -c "$URL/conda" -n three dep
+	echo "custom_channels: {conda: $URL/t/hunter2}" >>~/.condarc
+	inside -p untrusted -p conda -d registry.test env "CONDA_SSL_VERIFY=$WEB/ca.crt" \
+	    conda create -qy --override-channels -c conda --prefix ./mapped dep
+	assert_file mapped/share/dep share/dep
 	need_landlock
 	inside --backend landlock -p conda -d registry.test conda create -qy --override-channels -c "$URL/conda" --prefix ./env dep
 	assert_file env/share/dep share/dep
+}
+
+@test "conda keeps every setting but its tokens, and under untrusted its channels" {
+	need conda
+	cat >~/.condarc <<-END
+		channels:
+		  - $URL/t/hunter2/conda # the team's
+		  - corp
+		channel_alias: https://u:hunter2@registry.test/all
+		custom_channels: {corp: "$URL/t/hunter2"}
+		custom_multichannels:
+		  both:
+		  - corp
+		  - $URL/other
+		default_channels: [$URL/main]
+		channel_priority: strict
+		remote_max_retries: 7
+		client_ssl_cert: $WEB/server.crt
+		client_ssl_cert_key: $WEB/server.key
+	END
+	local outside ask='conda config --show-sources --json' backend
+	local mine='to_entries[] | select(.key | endswith("/.condarc")).value'
+
+	outside=$($ask | jq -S "$mine")
+	assert_contains "$outside" hunter2
+	outside=$(sed -E 's,/t/(hunter2|<TOKEN>)|u:hunter2@,,' <<<"$outside")
+	for backend in $(backends); do
+		inside --backend "$backend" -p conda -c "$ask"
+		assert_equal "$(jq -S "$mine" <<<"$output")" "$outside"
+		inside --backend "$backend" -p untrusted -p conda -c "$ask"
+		assert_equal "$(jq -S "$mine" <<<"$output")" "$(jq \
+		    'with_entries(select(.key | contains("channel")))' <<<"$outside")"
+	done
+}
+
+@test "Bundler keeps every setting but its logins, and under untrusted its mirrors" {
+	need bundle
+	local setting outside list='bundle config list --parseable | grep -v ^user_cache'
+
+	for setting in 'jobs 7' 'without test:docs' 'gem.test rspec' \
+	    'build.ruby-dep --with-dir=/opt/a@3' "mirror.https://gems.test $URL/ruby" \
+	    'gems.test u:hunter2' 'gem.fury.test hunter2' "$URL/ruby u:hunter2"; do
+		# shellcheck disable=SC2086
+		bundle config set --global $setting
+	done
+	outside=$(sh -c "$list")
+	assert_equal "$(grep -c hunter2 <<<"$outside")" 3
+	for backend in $(backends); do
+		inside --backend "$backend" -p ruby -c "$list"
+		assert_output "$(grep -v hunter2 <<<"$outside")"
+		inside --backend "$backend" -p untrusted -p ruby -c "$list"
+		assert_output "$(grep ^mirror <<<"$outside")"
+	done
 }
 
 @test "gem and Bundler install a gem" {

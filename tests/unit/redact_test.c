@@ -103,6 +103,38 @@ static const struct {
 	    "A_TOKEN = { force = true, value = \"\" }\nB = { value = 'b' }\n"
 	    "db_password.value = \"\"\nAWS_SECRET_ACCESS_KEY = \"\"\n"
 	    "TOKENIZERS = 'c'\n[env.'API_KEY']\nvalue = \"\"" },
+	{ REDACT_TOML_TOKENS, "",
+	    "a = { tiktoken = '2025-01-01' }\nb = 'https://__token__@h'\n"
+	    "c = 'https://__token__:SECRET@h'",
+	    "a = { tiktoken = '2025-01-01' }\nb = 'https://__token__@h'\n"
+	    "c = 'https://h'" },
+	{ REDACT_INI_TOKENS, "",
+	    "//h/:_authToken = SECRET\n  odd=a;b#c\nkey=\"SECRET\"\n"
+	    "always-auth=true\n@secret:registry=https://u:SECRET=#@h/ ; why",
+	    "  odd=a;b#c\nalways-auth=true\n@secret:registry=https://h/ \n" },
+	{ REDACT_INI_TOKENS, "",
+	    "[s]\na =\n https://h/?token=SECRET\nproxy: u:SECRET@h:80",
+	    "[s]\na =\n https://h/\nproxy: h:80\n" },
+	{ REDACT_INI_TOKENS, "", "t_token=${T:-SECRET}\n", "" },
+	{ REDACT_INI_TOKENS, "", ";key=SECRET\n", "\n" },
+	{ REDACT_YAML_TOKENS, "a-key",
+	    "a_key: /k\ntoken: |\n  SECRET\n\n  SECRET\ntokens:\n- SECRET\n"
+	    "l:\n- password: SECRET\n  b: ['https://h?SECRET', \"u:SECRET@i\"]",
+	    "a_key: /k\ntoken: \"\"\ntokens: \"\"\nl:\n- password: \"\"\n"
+	    "  b: ['https://h', \"i\"]\n" },
+	{ REDACT_YAML_TOKENS, "",
+	    "a: {token: SECRET, b: {\"_auth\":\"SECRET,\"}, c: 1, key: SECRET}",
+	    "a: {token: \"\", b: {\"_auth\": \"\"}, c: 1, key: \"\"}\n" },
+	{ REDACT_YAML_TOKENS, "",
+	    "_auth:\n  http://h:\n    '@s': { authToken: SECRET }",
+	    "_auth:\n  http://h:\n    '@s': { authToken: \"\"}\n" },
+	{ REDACT_BUNDLER, "",
+	    "---\nBUNDLE_GEM__FURY__IO: \"SECRET\"\nBUNDLE_GEM__COOP: SECRET\n"
+	    "BUNDLE_HTTPS://H/: \"SECRET\"\nBUNDLE_NEXUS: \"u:SECRET\"\n"
+	    "BUNDLE_MIRROR__CORP__TEST: SECRET\nBUNDLE_BUILD__CORP: u:SECRET\n"
+	    "BUNDLE_MIRROR__HTTPS://H__TEST/: \"https://u:SECRET@i\"\n",
+	    "---\nBUNDLE_MIRROR__HTTPS://H__TEST/: \"https://i\"\n" },
+	{ REDACT_BUNDLER, "", "# BUNDLE_H__TEST: SECRET\n", "\n" },
 	{ REDACT_YAML, "a", "a: [\nt: SECRET\n", "" },
 	{ REDACT_YAML, "a", "t: SECRET[\na: 1\n", "a: 1\n" },
 	{ REDACT_XML, "", "<r><m>SECRET", "<r></r>\n" },
@@ -126,6 +158,46 @@ START_TEST(only_what_is_listed_is_kept)
 }
 END_TEST
 
+static const struct {
+	enum redact_syntax syntax;
+	const char *text;
+} harmless[] = {
+	{ REDACT_INI_TOKENS,
+	    "//h/:_authToken=${NODE_AUTH_TOKEN}\n//i/:_auth=\"${A?}\"\n"
+	    "# why\nregistry=https://${U}:${P}@h/\nalways-auth=false\n" },
+	{ REDACT_YAML_TOKENS,
+	    "channels: [https://h/t/$T/c, https://u:$P@h/t/${T}, https://t/c]\n"
+	    "envs_dirs:\n  - /home/t/envs\nadd_anaconda_token: False\n" },
+	{ REDACT_BUNDLER,
+	    "BUNDLE_WITHOUT: \"a:b\"\nBUNDLE_GEM__TEST: \"rspec\"\n"
+	    "BUNDLE_BUILD__A___TOKEN: \"CC=/a:/b@1\"\nBUNDLE_LOCAL__A__RB: "
+	    "~/a\n"
+	    "BUNDLE_MIRROR__HTTPS://H__TEST/__FALLBACK_TIMEOUT: \"3\"\n"
+	    "BUNDLE_IGNORE_MESSAGES__A: \"true\"\nBUNDLE_NEW_ONE: \"a\"\n" },
+};
+
+START_TEST(a_file_with_no_secret_needs_no_copy)
+{
+	struct redaction r = { harmless[_i].syntax, "", .conda = true };
+
+	redact(&r, harmless[_i].text);
+	ck_assert_msg(!r.removed, "the copy is: %s", buf_str(&r.copy));
+	buf_free(&r.copy);
+}
+END_TEST
+
+START_TEST(a_channel_loses_its_token)
+{
+	struct redaction r = { _i ? REDACT_YAML : REDACT_YAML_TOKENS, "a",
+		.conda = true };
+
+	redact(&r, "a: [https://h/t/SECRET/c, 'http://u:p@h/x/t/SE-CRET']\n");
+	ck_assert_str_eq(buf_str(&r.copy), "a: [https://h/c, 'http://h/x']\n");
+	ck_assert(r.removed);
+	buf_free(&r.copy);
+}
+END_TEST
+
 static const char *
 stand_in(UNUSED void *arg, const char *key, const char *value)
 {
@@ -136,7 +208,8 @@ stand_in(UNUSED void *arg, const char *key, const char *value)
 
 START_TEST(a_hook_can_replace_a_secret)
 {
-	struct redaction r = { REDACT_NPMRC, "", .hook = stand_in };
+	struct redaction r = { _i ? REDACT_INI_TOKENS : REDACT_NPMRC, "",
+		.hook = stand_in };
 
 	redact(&r, "//h/:_authToken = \"SECRET\"\n//i/:_authToken=SECRET\n");
 	ck_assert_str_eq(buf_str(&r.copy), "//h/:_authToken=other\n");
@@ -149,5 +222,8 @@ void
 unit_tests(TCase *tc)
 {
 	tcase_add_loop_test(tc, only_what_is_listed_is_kept, 0, NITEMS(cases));
-	tcase_add_test(tc, a_hook_can_replace_a_secret);
+	tcase_add_loop_test(
+	    tc, a_file_with_no_secret_needs_no_copy, 0, NITEMS(harmless));
+	tcase_add_loop_test(tc, a_channel_loses_its_token, 0, 2);
+	tcase_add_loop_test(tc, a_hook_can_replace_a_secret, 0, 2);
 }

@@ -94,7 +94,8 @@ make_copy(struct builder *b, const struct tool_settings *tool,
 
 	*r = (struct redaction){ tool->syntax, tool->allowed, tool->dropped,
 		.keeps_references = !b->home->private_home,
-		.lost = tell_of_loss, .file = file->path };
+		.conda = tool->flags & TOOL_CONDA, .lost = tell_of_loss,
+		.file = file->path };
 	if (strcmp(tool->path, ".npmrc") == 0) {
 		r->hook = b->options->npm_secret;
 		r->arg = b->options->npm_secret_arg;
@@ -116,9 +117,10 @@ make_copy(struct builder *b, const struct tool_settings *tool,
 	}
 	redact(r, buf_str(&text));
 	/* This copy keeps all but tokens, so a link could expose any file. */
-	if (tool->syntax == REDACT_TOML_TOKENS &&
+	if (redact_keeps_unlisted(tool->syntax) &&
 	    grants_resolve(b, b->home, tool->path, NULL) == NULL) {
-		if (r->removed || !b->options->features.overrides)
+		if (r->removed ||
+		    (tool->home != NULL && !b->options->features.overrides))
 			tell_once(xasprintf(
 			    "the command may not get the settings in %s: "
 			    "a command could have made a link on the way to it",

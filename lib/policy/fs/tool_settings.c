@@ -1,6 +1,9 @@
 /*
  * No list names a proxy or the place of a cache: the sandbox has its own.  Nor
  * does one name a program that fetches a secret.
+ *
+ * Where any key may matter, a file has two rows: an allow list for a private
+ * home, and elsewhere a copy that loses only what looks like a secret.
  */
 #include "policy/fs/tool_settings.h"
 
@@ -17,6 +20,10 @@ static const char npm[] =
     "init[-.]* version-* tag-version-prefix lastUpdateCheck "
     "yarn-offline-mirror only also cpu os libc *-binary-site "
     "node-options use-node-version verify-deps-before-run";
+
+static const char pnpm[] =
+    "registry registries.* minimumReleaseAge* trustPolicy* "
+    "*BuiltDependencies* nodeLinker resolutionMode savePrefix";
 
 static const char yarn[] =
     "*npmRegistryServer *npmPublishRegistry npmAuditRegistry npmPublishAccess "
@@ -38,6 +45,13 @@ static const char uv[] =
     "index *index-url *find-links [[]index].name [[]index].url *index-strategy "
     "*exclude-newer *only-binary *no-build* *prerelease *resolution link-mode "
     "python-preference python-downloads";
+
+static const char conda[] =
+    "*channels *channels.* channel-alias channel-priority solver "
+    "safety-checks subdir";
+
+/* A file's name, where every other key of that form holds a secret. */
+static const char conda_key[] = "client-ssl-cert-key";
 
 static const char go[] = "GOPROXY GOPRIVATE GONOPROXY GOSUMDB GONOSUMDB GOVCS "
 			 "GOTOOLCHAIN";
@@ -83,11 +97,24 @@ static const char git[] = "user.name user.email init.defaultBranch";
 
 #define BOTH (TOOL_OPEN | TOOL_PRIVATE_HOME)
 #define PRIVATE_ONLY (TOOL_PRIVATE_HOME | TOOL_PRIVATE_HOME_ONLY)
+#define CONDARC(path)                                                     \
+	{ path, REDACT_YAML, conda, .flags = PRIVATE_ONLY | TOOL_CONDA }, \
+	{                                                                 \
+		path, REDACT_YAML_TOKENS, conda_key,                      \
+		    .flags = TOOL_OPEN | TOOL_CONDA                       \
+	}
 
 const struct tool_settings tool_settings_table[] = {
 	{ ".npmrc", REDACT_NPMRC, npm, TOOL_PRIVATE_HOME,
 	    .variable = "npm_config_userconfig" },
-	{ ".config/pnpm/rc", REDACT_NPMRC, npm, .flags = BOTH },
+	{ ".config/pnpm/rc", REDACT_NPMRC, npm, .flags = PRIVATE_ONLY },
+	{ ".config/pnpm/rc", REDACT_INI_TOKENS, "", .flags = TOOL_OPEN },
+	{ ".config/pnpm/auth.ini", REDACT_NPMRC, npm, .flags = PRIVATE_ONLY },
+	{ ".config/pnpm/auth.ini", REDACT_INI_TOKENS, "", .flags = TOOL_OPEN },
+	{ ".config/pnpm/config.yaml", REDACT_YAML, pnpm,
+	    .flags = PRIVATE_ONLY },
+	{ ".config/pnpm/config.yaml", REDACT_YAML_TOKENS, "",
+	    .flags = TOOL_OPEN },
 	{ ".yarnrc", REDACT_WORDS, npm, .flags = BOTH },
 	{ ".yarnrc.yml", REDACT_YAML, yarn, .flags = BOTH },
 	{ ".config/pip/pip.conf", REDACT_INI, pip, .flags = BOTH },
@@ -100,7 +127,6 @@ const struct tool_settings tool_settings_table[] = {
 	{ ".cargo/credentials.toml", REDACT_TOML, "", .flags = 0 },
 	{ ".cargo/config.toml", REDACT_TOML, cargo, PRIVATE_ONLY,
 	    .home = "CARGO_HOME" },
-	/* Any other key may change what is built. */
 	{ ".cargo/config.toml", REDACT_TOML_TOKENS, "", TOOL_OPEN,
 	    .home = "CARGO_HOME" },
 	{ ".cargo/config", REDACT_TOML_TOKENS, "", TOOL_OPEN,
@@ -114,6 +140,17 @@ const struct tool_settings tool_settings_table[] = {
 	{ ".config/gh/config.yml", REDACT_YAML, gh, .flags = 0 },
 	{ ".config/gh/hosts.yml", REDACT_YAML, gh, .flags = 0 },
 	{ ".config/uv/uv.toml", REDACT_TOML, uv, .flags = PRIVATE_ONLY },
+	{ ".config/uv/uv.toml", REDACT_TOML_TOKENS, "", .flags = TOOL_OPEN },
+	{ ".bundle/config", REDACT_YAML,
+	    "bundle-mirror--http* bundle-mirror--all", PRIVATE_ONLY,
+	    .dropped = "*@*" },
+	{ ".bundle/config", REDACT_BUNDLER, "", .flags = TOOL_OPEN },
+	CONDARC(".condarc"),
+	CONDARC(".mambarc"),
+	CONDARC(".conda/.condarc"),
+	CONDARC(".conda/condarc"),
+	CONDARC(".config/conda/.condarc"),
+	CONDARC(".config/conda/condarc"),
 	{ ".config/go/env", REDACT_NPMRC, go, .flags = PRIVATE_ONLY },
 	{ ".gitconfig", REDACT_GITCONFIG, git, .flags = PRIVATE_ONLY },
 	{ ".config/git/config", REDACT_GITCONFIG, git, .flags = PRIVATE_ONLY },

@@ -10,6 +10,8 @@ enum {
 	TOOL_PRIVATE_HOME = 1 << 1,
 	/* Elsewhere the file is shown as it is. */
 	TOOL_PRIVATE_HOME_ONLY = 1 << 2,
+	/* As conda in struct redaction. */
+	TOOL_CONDA = 1 << 3,
 };
 
 struct tool_settings {
