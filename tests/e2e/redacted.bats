@@ -131,6 +131,38 @@ SAFE=$'ignore-scripts=true\n@corp:registry=https://registry.test/npm/'
 	CARGO_HOME=$PROJECT/cargo sbx-run grep hunter2 cargo/credentials.toml
 }
 
+@test "a file that a variable names loses its secrets, and nothing else" {
+	put npm unlisted=kept //h/:_authToken=hunter2
+	put pip '[global]' 'unlisted = https://u:hunter2@kept.test'
+	put uv 'index-url = "https://u:hunter2@kept.test"'
+	put bundle 'BUNDLE_PATH: kept' 'BUNDLE_GEMS__TEST: hunter2'
+	put conda 'channels: [https://kept.test/t/hunter2/a]'
+	local files=(~/{npm,pip,uv,bundle,conda})
+
+	run -0 sbx-run cat "${files[@]}"
+	assert_equal "$(grep -c hunter2 <<<"$output")" 5
+	export NPM_CONFIG_USERCONFIG=~/npm PIP_CONFIG_FILE=../pip UV_CONFIG_FILE=~/uv \
+	    BUNDLE_USER_CONFIG=~/bundle CONDARC=\~/conda
+	for backend in $(backends); do
+		run -0 sbx-run --backend "$backend" cat "${files[@]}"
+		assert_equal "$(grep -c kept <<<"$output")" 5
+		refute_output_has hunter2
+	done
+	sbx-run --allow-read ~/npm grep hunter2 ~/npm
+	cp ~/npm .
+	NPM_CONFIG_USERCONFIG=npm PIP_CONFIG_FILE=/dev/null sbx-run grep hunter2 npm
+}
+
+@test "a named .npmrc that only refers to its token is left as it is" {
+	export NPM_CONFIG_USERCONFIG=$OUTSIDE/.npmrc
+	printf '%s\n' '//h/:_authToken=${NODE_AUTH_TOKEN}' always-auth=false >"$OUTSIDE/.npmrc"
+	for backend in $(backends); do
+		sbx-run --backend "$backend" -w "$OUTSIDE" -c "echo a=$backend >>$OUTSIDE/.npmrc"
+		run -0 sbx-run --backend "$backend" cat "$OUTSIDE/.npmrc"
+		assert_output "$(<"$OUTSIDE/.npmrc")"
+	done
+}
+
 @test "untrusted follows an includeIf through a linked directory, as git does" {
 	put .gitconfig '[user]' 'email = home@mail.test' \
 	    '[includeIf "gitdir:~/work/"]' 'path = ~/.work'

@@ -126,6 +126,32 @@ admitted() {
 	assert_contains "$(received)" 'PUT /npm/app'
 }
 
+@test "npm logs in from a file that a variable names, by a reference or a stand-in" {
+	need npm
+	local registry=//registry.test:8443/npm/ view=(-d registry.test npm view named version)
+
+	mkdir "$T/named"
+	echo '{"name": "named", "version": "1.0.0"}' >"$T/named/package.json"
+	publish_npm "$T/named"
+	export NPM_CONFIG_USERCONFIG=$OUTSIDE/npmrc
+	printf '%s\n' "registry=https:$registry" "$registry:_authToken=\${NODE_AUTH_TOKEN}" \
+	    update-notifier=false fetch-retries=0 >"$OUTSIDE/npmrc"
+	NODE_AUTH_TOKEN=$REAL run -0 sbx-run "${view[@]}"
+	assert_output 1.0.0
+
+	npm config set "$registry:_authToken" "$REAL"
+	sbx-run --clean
+	run -1 sbx-run "${view[@]}"
+	assert_output_has E401
+	run -0 sbx-run --allow-read "$OUTSIDE/npmrc" "${view[@]}"
+	unset npm_config_cafile
+	for profile in default untrusted; do
+		run -0 sbx-run -p $profile --npm-tokens -d registry.test -c \
+		    "cat $OUTSIDE/npmrc; npm view named version"
+		refute_output_has "$REAL"
+	done
+}
+
 @test "a gibibyte passes in bounded memory, beside many other connections" {
 	truncate -s 1G "$WEB/root/large"
 	background sbx-run --secret TOKEN@allowed.test -c "

@@ -96,7 +96,7 @@ make_copy(struct builder *b, const struct tool_settings *tool,
 		.keeps_references = !b->home->private_home,
 		.conda = tool->flags & TOOL_CONDA, .lost = tell_of_loss,
 		.file = file->path };
-	if (strcmp(tool->path, ".npmrc") == 0) {
+	if (tool->flags & TOOL_NPM) {
 		r->hook = b->options->npm_secret;
 		r->arg = b->options->npm_secret_arg;
 	}
@@ -337,24 +337,15 @@ add_file(struct builder *b, const struct tool_settings *tool)
 	}
 }
 
-/*
- * Redacts a file whose directory a variable such as CARGO_HOME has moved.
- * A variable that names the file itself is often set to hand it to one command.
- */
+/* Redacts the file at path, where a variable has put it. */
 static void
-add_moved_file(struct builder *b, const struct tool_settings *tool)
+add_file_at(
+    struct builder *b, const struct tool_settings *tool, const char *path)
 {
-	autofree char *usual =
-	    xstrndup(tool->path, path_name(tool->path) - tool->path);
-	autofree char *dir = tool_caches_follow(b->context, usual);
-	autofree char *path = path_join(dir, path_name(tool->path));
-	autofree char *unmoved = path_join(b->context->home, tool->path);
+	struct path_node *file =
+	    can_override(b) ? find_file(b, tool, path) : NULL;
 	struct tool_settings moved = *tool;
 
-	if (strcmp(path, unmoved) == 0 || !can_override(b) ||
-	    (tool->flags & TOOL_PRIVATE_HOME_ONLY))
-		return;
-	struct path_node *file = find_file(b, tool, path);
 	if (file == NULL || context_is_workspace(b->context, file->path) ||
 	    is_granted(b, file) ||
 	    builder_precedence(b, file).deny_read.priority != PRIORITY_NONE)
@@ -364,16 +355,49 @@ add_moved_file(struct builder *b, const struct tool_settings *tool)
 	override(b, &moved, file, tool->flags & TOOL_OPEN);
 }
 
+/* For a file whose directory a variable such as CARGO_HOME has moved. */
+static void
+add_moved_file(struct builder *b, const struct tool_settings *tool)
+{
+	autofree char *usual =
+	    xstrndup(tool->path, path_name(tool->path) - tool->path);
+	autofree char *dir = tool_caches_follow(b->context, usual);
+	autofree char *path = path_join(dir, path_name(tool->path));
+	autofree char *unmoved = path_join(b->context->home, tool->path);
+
+	if (strcmp(path, unmoved) != 0 &&
+	    !(tool->flags & TOOL_PRIVATE_HOME_ONLY))
+		add_file_at(b, tool, path);
+}
+
+/* npm and conda expand a "~" that the shell has left. */
+static void
+add_named_file(struct builder *b, const struct tool_settings *tool)
+{
+	const char *value = getenv(tool->path);
+
+	if (value == NULL)
+		return;
+	autofree char *path = text_starts(value, "~/") ?
+	    path_join(b->context->home, value + 2) :
+	    path_join(b->context->start_dir, value);
+	add_file_at(b, tool, path);
+}
+
 void
 redacted_files_hide(struct builder *b)
 {
-	for (const struct tool_settings *tool = tool_settings_table;
-	     tool->path != NULL; tool++) {
+	const struct tool_settings *tool;
+
+	for (tool = tool_settings_table; tool->path != NULL; tool++) {
 		if (!(tool->flags & TOOL_PRIVATE_HOME_ONLY) ||
 		    b->home->private_home)
 			add_file(b, tool);
 		add_moved_file(b, tool);
 	}
+	/* Last, so that a usual file keeps its allow list if one names it. */
+	for (tool = tool_settings_by_variable; tool->path != NULL; tool++)
+		add_named_file(b, tool);
 }
 
 void

@@ -105,7 +105,7 @@ static const char git[] = "user.name user.email init.defaultBranch";
 	}
 
 const struct tool_settings tool_settings_table[] = {
-	{ ".npmrc", REDACT_NPMRC, npm, TOOL_PRIVATE_HOME,
+	{ ".npmrc", REDACT_NPMRC, npm, TOOL_PRIVATE_HOME | TOOL_NPM,
 	    .variable = "npm_config_userconfig" },
 	{ ".config/pnpm/rc", REDACT_NPMRC, npm, .flags = PRIVATE_ONLY },
 	{ ".config/pnpm/rc", REDACT_INI_TOKENS, "", .flags = TOOL_OPEN },
@@ -154,5 +154,18 @@ const struct tool_settings tool_settings_table[] = {
 	{ ".config/go/env", REDACT_NPMRC, go, .flags = PRIVATE_ONLY },
 	{ ".gitconfig", REDACT_GITCONFIG, git, .flags = PRIVATE_ONLY },
 	{ ".config/git/config", REDACT_GITCONFIG, git, .flags = PRIVATE_ONLY },
+	{ .path = NULL },
+};
+
+const struct tool_settings tool_settings_by_variable[] = {
+	{ "npm_config_userconfig", REDACT_INI_TOKENS, "",
+	    .flags = TOOL_OPEN | TOOL_NPM },
+	{ "NPM_CONFIG_USERCONFIG", REDACT_INI_TOKENS, "",
+	    .flags = TOOL_OPEN | TOOL_NPM },
+	{ "PIP_CONFIG_FILE", REDACT_INI_TOKENS, "", .flags = TOOL_OPEN },
+	{ "UV_CONFIG_FILE", REDACT_TOML_TOKENS, "", .flags = TOOL_OPEN },
+	{ "BUNDLE_USER_CONFIG", REDACT_BUNDLER, "", .flags = TOOL_OPEN },
+	{ "CONDARC", REDACT_YAML_TOKENS, conda_key,
+	    .flags = TOOL_OPEN | TOOL_CONDA },
 	{ .path = NULL },
 };

@@ -12,6 +12,8 @@ enum {
 	TOOL_PRIVATE_HOME_ONLY = 1 << 2,
 	/* As conda in struct redaction. */
 	TOOL_CONDA = 1 << 3,
+	/* --npm-tokens masks its tokens. */
+	TOOL_NPM = 1 << 4,
 };
 
 struct tool_settings {
@@ -28,3 +30,5 @@ struct tool_settings {
 
 /* Ends with a NULL path. */
 extern const struct tool_settings tool_settings_table[];
+/* The same, but each path is the name of a variable that holds the path. */
+extern const struct tool_settings tool_settings_by_variable[];
