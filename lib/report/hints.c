@@ -17,11 +17,15 @@
 
 #define WORD_BREAKS " \t\n'\"<>|&;()=,"
 #define MAX_WORDS 64
+#define GIT_FATAL 128
 
 /* Names of programs, as patterns for fnmatch(3). */
 static const char *const ssh_clients[] = { "scp", "sftp", "ssh-add", NULL };
 static const char *const browsers[] = { "chromium", "chromium-browser",
 	"chrome", "google-chrome*", NULL };
+/* The commands of git that may sign. */
+static const char *const signers[] = { "commit", "tag", "merge", "pull",
+	"cherry-pick", "revert", "am", NULL };
 
 /* A command that was stopped is unlikely to have lacked a file. */
 static bool
@@ -167,6 +171,15 @@ suggest_hidden_file(
 		    explained ? "only looked for" : "needed", how);
 }
 
+static bool
+is_among(const char *word, const char *const *patterns)
+{
+	for (; *patterns != NULL; patterns++)
+		if (fnmatch(*patterns, word, 0) == 0)
+			return true;
+	return false;
+}
+
 /* Whether the command line starts with one of the programs. */
 static bool
 starts_with(const struct job *job, const char *const *programs)
@@ -174,9 +187,26 @@ starts_with(const struct job *job, const char *const *programs)
 	const char *line = job->line + strspn(job->line, WORD_BREAKS);
 	autofree char *first = xstrndup(line, strcspn(line, WORD_BREAKS));
 
-	for (; *programs != NULL; programs++)
-		if (fnmatch(*programs, path_name(first), 0) == 0)
+	return is_among(path_name(first), programs);
+}
+
+/* git has another status for nothing to commit, a conflict or a hook's veto. */
+static bool
+may_have_signed(const struct policy *policy, const struct job *job)
+{
+	autofree char *line = xstrdup(job->line);
+	bool git = false;
+
+	if (WEXITSTATUS(job->outcome.wait_status) != GIT_FATAL ||
+	    (!paths_layout(policy->paths)->signs_with_ssh &&
+		strstr(line, "gpg.format=ssh") == NULL))
+		return false;
+	for (char *rest = line, *word;
+	     (word = strsep(&rest, WORD_BREAKS)) != NULL;) {
+		if (git && is_among(word, signers))
 			return true;
+		git |= strcmp(path_name(word), "git") == 0;
+	}
 	return false;
 }
 
@@ -203,7 +233,8 @@ hints_print(
 	}
 	if (!exited_with_failure(job))
 		return;
-	if ((clues.used_ssh || starts_with(job, ssh_clients)) &&
+	if ((clues.used_ssh || starts_with(job, ssh_clients) ||
+		may_have_signed(policy, job)) &&
 	    lacks_ssh_keys(policy))
 		msg_notice(
 		    "the command may have needed ~/.ssh, which is hidden "

@@ -153,6 +153,28 @@ logins() {
 	assert_output_has "there is no ssh-agent to use"
 }
 
+@test "a commit that cannot be signed with an ssh key is pointed to --ssh-agent" {
+	start_ssh_agent
+	make_repo
+	local backend hint="(to use its keys: --ssh-agent)" commit='git commit -qS --allow-empty -m a'
+
+	git config --global user.signingKey ~/.ssh/id_ed25519
+	run -128 sbx-run git tag a missing
+	refute_output_has sbx-run:
+	run -128 sbx-run git -c gpg.format=ssh commit -qS --allow-empty -m a
+	assert_output_has "$hint"
+	git config --global gpg.format ssh
+	for backend in $(backends); do
+		run -128 sbx-run --backend "$backend" -c "git add -A && $commit"
+		assert_output_has "$hint"
+		run -0 sbx-run --backend "$backend" --ssh-agent -c "$commit"
+	done
+	run -1 sbx-run git commit -qSm empty
+	refute_output_has sbx-run:
+	run -128 sbx-run git log missing
+	refute_output_has sbx-run:
+}
+
 @test "--gpg-agent signs a commit, and does not give the private key away" {
 	make_gpg_key
 	gpg --batch -a --export-secret-keys | grep -q 'PRIVATE KEY'

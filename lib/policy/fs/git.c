@@ -117,6 +117,8 @@ read_setting(void *arg, const char *key, const char *value)
 		return;
 	if (strcmp(key, "core.worktree") == 0) {
 		strv_add(&r->trees, value);
+	} else if (strcmp(key, "gpg.format") == 0) {
+		b->layout->signs_with_ssh |= strcmp(value, "ssh") == 0;
 	} else if (strcmp(key, "core.hookspath") == 0) {
 		if (count_step(r->git_scan, r->dir))
 			strv_push(&r->hooks, expand(b, value));

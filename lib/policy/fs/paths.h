@@ -135,6 +135,8 @@ struct layout {
 	struct strv start_up;
 	/* Each core.hooksPath of the user's own git configuration. */
 	struct strv global_hooks;
+	/* Some configuration of git has gpg.format=ssh.  Only for advice. */
+	bool signs_with_ssh;
 	/* Missing allowWrite directories, to be created before the run. */
 	struct strv create;
 	/* The resolved allowUnixSockets and allowDevices paths. */
