@@ -247,6 +247,22 @@ make_wheel() {
 	done
 }
 
+@test "uv works without the logins that it has stored" {
+	need uv
+	make_wheel
+	local token=(uv auth token --offline --username u registry.test)
+
+	uv auth login --offline --username u --password hunter2 registry.test
+	assert_equal "$("${token[@]}")" hunter2
+	for backend in $(backends); do
+		run sbx-run --backend "$backend" "${token[@]}"
+		assert_failure
+		refute_output_has hunter2
+		inside --backend "$backend" -d registry.test uv pip install --python \
+		    /usr/bin/python3 --index-url $URL/simple --target "$backend" dep
+	done
+}
+
 @test "under untrusted, uv and go keep their registries" {
 	need uv go
 	make_wheel

@@ -141,6 +141,8 @@ const struct tool_settings tool_settings_table[] = {
 	{ ".config/gh/hosts.yml", REDACT_YAML, gh, .flags = 0 },
 	{ ".config/uv/uv.toml", REDACT_TOML, uv, .flags = PRIVATE_ONLY },
 	{ ".config/uv/uv.toml", REDACT_TOML_TOKENS, "", .flags = TOOL_OPEN },
+	{ ".local/share/uv/credentials/credentials.toml", REDACT_TOML, "",
+	    .flags = TOOL_OPEN },
 	{ ".bundle/config", REDACT_YAML,
 	    "bundle-mirror--http* bundle-mirror--all", PRIVATE_ONLY,
 	    .dropped = "*@*" },
