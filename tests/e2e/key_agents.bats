@@ -95,6 +95,27 @@ logins() {
 	run -1 sbx-run --ssh-agent cat ~/.ssh/conf.d/work
 }
 
+@test "a private home has ssh's includes, whichever back end ran before" {
+	HOME=$(getent passwd "$USER" | cut -d: -f6)
+	defer rm -r ~/.ssh
+	start_ssh_agent
+	local backend ask='ssh -TG work | grep -E "^(hostname|port) "'
+
+	mkdir ~/.ssh/conf.d
+	echo 'Include conf.d/* ~/.ssh/port' >~/.ssh/config
+	echo 'HostName git.test' >~/.ssh/conf.d/name
+	echo 'Port 2222' >~/.ssh/port
+	assert_equal "$(sh -c "$ask")" $'hostname git.test\nport 2222'
+	for backend in $(backends); do
+		run -0 sbx-run --backend "$backend" -p untrusted --ssh-agent -c \
+		    "$ask; ! cat ~/.ssh/id_ed25519 2>/dev/null"
+		assert_output $'hostname git.test\nport 2222'
+		run -0 sbx-run --backend "$backend" -p untrusted -c \
+		    'mkdir -p ~/.ssh && echo own >>~/.ssh/port && cat ~/.ssh/port'
+		assert_output own
+	done
+}
+
 @test "a program that fails over ssh is pointed to --ssh-agent" {
 	HOME=$(getent passwd "$USER" | cut -d: -f6)
 	defer rm -r ~/.ssh
@@ -130,6 +151,28 @@ logins() {
 	assert_failure
 	SSH_AUTH_SOCK='' run -0 sbx-run --ssh-agent true
 	assert_output_has "there is no ssh-agent to use"
+}
+
+@test "a commit that cannot be signed with an ssh key is pointed to --ssh-agent" {
+	start_ssh_agent
+	make_repo
+	local backend hint="(to use its keys: --ssh-agent)" commit='git commit -qS --allow-empty -m a'
+
+	git config --global user.signingKey ~/.ssh/id_ed25519
+	run -128 sbx-run git tag a missing
+	refute_output_has sbx-run:
+	run -128 sbx-run git -c gpg.format=ssh commit -qS --allow-empty -m a
+	assert_output_has "$hint"
+	git config --global gpg.format ssh
+	for backend in $(backends); do
+		run -128 sbx-run --backend "$backend" -c "git add -A && $commit"
+		assert_output_has "$hint"
+		run -0 sbx-run --backend "$backend" --ssh-agent -c "$commit"
+	done
+	run -1 sbx-run git commit -qSm empty
+	refute_output_has sbx-run:
+	run -128 sbx-run git log missing
+	refute_output_has sbx-run:
 }
 
 @test "--gpg-agent signs a commit, and does not give the private key away" {

@@ -28,12 +28,19 @@ SAFE=$'ignore-scripts=true\n@corp:registry=https://registry.test/npm/'
 	put .docker/config.json '{"currentContext": "kept.test", "auths": {"h": "hunter2"}}'
 	put .config/gh/hosts.yml kept.test: '  user: me' '  oauth_token: hunter2'
 	put .cargo/credentials.toml '[registry]' 'token = "hunter2"'
-	local files
+	put .config/pnpm/auth.ini @a:registry=https://kept.test //h/:_authToken=hunter2
+	put .config/pnpm/config.yaml 'registry: https://kept.test' 'authToken: hunter2'
+	put .config/uv/uv.toml 'index-url = "https://u:hunter2@kept.test"'
+	put .bundle/config 'BUNDLE_PATH: kept.test' 'BUNDLE_GEMS__TEST: hunter2'
+	local file files
+	for file in .condarc .mambarc {.conda,.config/conda}/{,.}condarc; do
+		put "$file" 'channels: [https://kept.test/t/hunter2/a]'
+	done
 	mapfile -t files < <(grep -rl hunter2 ~)
 
 	for backend in $(backends); do
 		run -0 sbx-run --backend "$backend" cat "${files[@]}"
-		assert_equal "${#files[@]} $(grep -c kept.test <<<"$output")" "12 11"
+		assert_equal "${#files[@]} $(grep -c kept.test <<<"$output")" "22 21"
 		refute_output_has hunter2
 		# Landlock's guard does not see an open with these flags.
 		run sbx-run --backend "$backend" sh -c 'for file; do
@@ -122,6 +129,38 @@ SAFE=$'ignore-scripts=true\n@corp:registry=https://registry.test/npm/'
 	assert_output ""
 	cp -r ~/cargo .
 	CARGO_HOME=$PROJECT/cargo sbx-run grep hunter2 cargo/credentials.toml
+}
+
+@test "a file that a variable names loses its secrets, and nothing else" {
+	put npm unlisted=kept //h/:_authToken=hunter2
+	put pip '[global]' 'unlisted = https://u:hunter2@kept.test'
+	put uv 'index-url = "https://u:hunter2@kept.test"'
+	put bundle 'BUNDLE_PATH: kept' 'BUNDLE_GEMS__TEST: hunter2'
+	put conda 'channels: [https://kept.test/t/hunter2/a]'
+	local files=(~/{npm,pip,uv,bundle,conda})
+
+	run -0 sbx-run cat "${files[@]}"
+	assert_equal "$(grep -c hunter2 <<<"$output")" 5
+	export NPM_CONFIG_USERCONFIG=~/npm PIP_CONFIG_FILE=../pip UV_CONFIG_FILE=~/uv \
+	    BUNDLE_USER_CONFIG=~/bundle CONDARC=\~/conda
+	for backend in $(backends); do
+		run -0 sbx-run --backend "$backend" cat "${files[@]}"
+		assert_equal "$(grep -c kept <<<"$output")" 5
+		refute_output_has hunter2
+	done
+	sbx-run --allow-read ~/npm grep hunter2 ~/npm
+	cp ~/npm .
+	NPM_CONFIG_USERCONFIG=npm PIP_CONFIG_FILE=/dev/null sbx-run grep hunter2 npm
+}
+
+@test "a named .npmrc that only refers to its token is left as it is" {
+	export NPM_CONFIG_USERCONFIG=$OUTSIDE/.npmrc
+	printf '%s\n' '//h/:_authToken=${NODE_AUTH_TOKEN}' always-auth=false >"$OUTSIDE/.npmrc"
+	for backend in $(backends); do
+		sbx-run --backend "$backend" -w "$OUTSIDE" -c "echo a=$backend >>$OUTSIDE/.npmrc"
+		run -0 sbx-run --backend "$backend" cat "$OUTSIDE/.npmrc"
+		assert_output "$(<"$OUTSIDE/.npmrc")"
+	done
 }
 
 @test "untrusted follows an includeIf through a linked directory, as git does" {
@@ -294,6 +333,17 @@ SAFE=$'ignore-scripts=true\n@corp:registry=https://registry.test/npm/'
 	put .npmrc ignore-scripts=false
 	run -0 sbx-run -p untrusted -c 'cat ~/.npmrc; git config user.name'
 	assert_output $'ignore-scripts=false\nInside'
+}
+
+@test "Landlock's private home has nothing that only works under bubblewrap" {
+	need_landlock
+	put .tool/settings real
+	local use='test -L ~/link || { echo own >~/file; ln -s ~/file ~/link; }; cat ~/link'
+
+	run -0 sbx-run -p untrusted --allow-read ~/.tool/settings -c "$use; cat ~/.tool/*"
+	assert_output $'own\nreal'
+	run -0 sbx-run --backend landlock -p untrusted -c "$use; ! test -e ~/.tool"
+	assert_output own
 }
 
 @test "a link in the private home does not carry a copy outside" {
