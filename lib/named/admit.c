@@ -183,12 +183,28 @@ add_lasting(struct server *server, const struct join *join, struct error *err)
 	return 0;
 }
 
+static void
+catch_up(struct server *server, struct compartment *c)
+{
+	struct message m = { .type = NAMED_BEGIN, .value = true };
+	const struct visitor *other;
+
+	TAILQ_FOREACH(other, &server->visitors, link)
+		if (other->role == VISITOR_COMMAND && other->compartment == c)
+			m.value = false;
+	if (c->keeper != NULL)
+		compartment_call_keeper(c, &m);
+	else
+		daemon_before_command(server->daemon, m.value);
+}
+
 static int
 enforce(struct visitor *v, struct compartment *chosen, struct error *err)
 {
 	struct server *server = v->server;
 	struct compartment *c;
 
+	catch_up(server, chosen);
 	TAILQ_FOREACH(c, &server->compartments, link)
 		if ((c == chosen || compartment_is_busy(c)) &&
 		    narrow(v, c, err) < 0)

@@ -221,6 +221,13 @@ daemon_report(struct daemon *d, enum readiness readiness)
 }
 
 void
+daemon_before_command(struct daemon *d, bool alone)
+{
+	if (d->backend->before_command != NULL)
+		d->backend->before_command(&d->sandbox, alone);
+}
+
+void
 daemon_after_command(struct daemon *d, bool failed)
 {
 	if (d->backend->after_command != NULL)

@@ -43,6 +43,7 @@ enum readiness daemon_prepare(struct daemon *);
 /* Lets the command go on.  Unless ready, ends with daemon->err as the cause. */
 void daemon_report(struct daemon *, enum readiness);
 /* Passes on what there is to say now that a command has ended. */
+void daemon_before_command(struct daemon *, bool alone);
 void daemon_after_command(struct daemon *, bool failed);
 /* Takes the compartment down, and passes on what there was to say. */
 void daemon_end(struct daemon *);

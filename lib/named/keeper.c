@@ -26,7 +26,10 @@ obey(struct keeper *keeper, const struct message *m)
 	if (m->type == NAMED_HOSTS)
 		return host_lists_apply(&keeper->hosts, protocol_body(m),
 		    d->sandbox.proxy, &d->err);
-	daemon_after_command(d, m->value & DONE_FAILED);
+	if (m->type == NAMED_BEGIN)
+		daemon_before_command(d, m->value);
+	else
+		daemon_after_command(d, m->value & DONE_FAILED);
 	return 0;
 }
 

@@ -129,6 +129,11 @@ add_region(const struct policy *policy, const struct region *region,
 	    region->access < outer && region->access <= ACCESS_READ;
 	bool unmounted = region->unmounted || region->kind == KIND_MISSING;
 
+	/* An overlay of git's held files would cover a mount that came later. */
+	if (restricts && !unmounted && outer == ACCESS_READ &&
+	    paths_in_writable_tree(policy->paths, parent))
+		strv_push(
+		    lines, xasprintf("%cmount %s", LINE_NEEDED, region->path));
 	if (unmounted && !by_name) {
 		if (outer == ACCESS_WRITE && restricts &&
 		    paths_layout(policy->paths)->guarded)

@@ -41,6 +41,7 @@ enum named_message {
 	NAMED_KEEP,  /* value: its init; body: the first init, its outline and
 			variables */
 	NAMED_HOSTS, /* body: host lists; is echoed */
+	NAMED_BEGIN, /* value: whether the command is alone; is echoed */
 };
 
 enum done_flag {

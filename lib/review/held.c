@@ -277,6 +277,12 @@ has_entries_left(const struct held *h, const char *path)
 	return holds_below(h, path, HELD_FILE);
 }
 
+bool
+held_has_emptied(const struct held *h, const char *dir)
+{
+	return holds_below(h, dir, HELD_DELETION) && !has_entries_left(h, dir);
+}
+
 int
 held_rmdir(struct held *h, const char *path)
 {
@@ -352,16 +358,27 @@ held_follow_removal(struct held *h, const char *path)
 }
 
 void
-held_follow_index(const struct held *h)
+held_follow_index(struct held *h)
 {
 	autoindex struct index_copy index = { 0 }, lock = { 0 };
 	bool tracked;
 
-	VEC_FOREACH(file, &h->files)
-		if (file->state == HELD_FILE && file->before.mode == 0 &&
-		    git_tracked_changes(&index, &lock, file->path, &tracked))
+	VEC_FOREACH(file, &h->files) {
+		bool added = file->state == HELD_FILE && file->before.mode == 0;
+		bool in_view = file->state == HELD_DELETION &&
+		    !held_show_can_hide(h, file->path);
+
+		if (!(added || in_view) ||
+		    !git_tracked_changes(&index, &lock, file->path, &tracked))
+			continue;
+		if (added)
 			held_store_set_tracked(
 			    h->policy->context, file->path, tracked);
+		/* git finds the file there, and will see no need to write it.
+		 */
+		else if (tracked && held_reset(h, file->path) != NULL)
+			held_show(h, file);
+	}
 }
 
 void

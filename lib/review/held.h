@@ -15,6 +15,9 @@ struct held_view {
 	 * overlayfs layer.  Returns -1 and sets errno on failure.
 	 */
 	int (*show)(void *arg, const char *source, const char *path);
+	/* Takes away all that was shown at path.  Only held_refresh needs it.
+	 */
+	void (*withdraw)(void *arg, const char *path);
 	void *arg;
 	/* There is no show: the back end asks the held_layer functions. */
 	bool asks;
@@ -26,6 +29,11 @@ struct held;
 struct held *held_begin(const struct policy *, struct held_view);
 /* For a sandbox that outlives its commands: stores any change, and says so. */
 void held_checkpoint(struct held *);
+/*
+ * For such a sandbox, before each command: shows what a new run would see.
+ * alone says that no other command is running, so the view may flicker.
+ */
+void held_refresh(struct held *, bool alone);
 /* Call once the sandbox is gone.  Stores the changes, says so, and frees. */
 void held_end(struct held *);
 
@@ -45,7 +53,9 @@ void held_follow_rename(struct held *, const char *from, const char *to);
  */
 bool held_follow_removal(struct held *, const char *path);
 /* Call before git in the sandbox renames a lock over an index. */
-void held_follow_index(const struct held *);
+void held_follow_index(struct held *);
+/* Whether a directory has nothing left but what git has deleted. */
+bool held_has_emptied(const struct held *, const char *dir);
 /* Appends the path of each held file below dir, with its NUL. */
 void held_list(const struct held *, const char *dir, struct buf *);
 

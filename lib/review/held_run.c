@@ -26,6 +26,9 @@ static int
 adopt(struct held *h, const struct held_file *stored)
 {
 	const char *path = stored->path;
+
+	if (held_start_work(h) < 0)
+		return -1;
 	bool shows = !is_covered(h, path) &&
 	    (!S_ISDIR(stored->before.mode) || held_show_can_hide(h, path));
 	struct held_file *file =
@@ -43,26 +46,23 @@ adopt(struct held *h, const struct held_file *stored)
 	return shows ? held_show(h, file) : 0;
 }
 
+static void
+adopt_or_warn(struct held *h, const struct held_file *stored)
+{
+	if (!held_rules_accept(h->policy, stored->path) || adopt(h, stored) < 0)
+		msg_warn("git's change to %s is held, and this run sees the "
+			 "old file (see: sbx-run --changes)",
+		    stored->path);
+}
+
 struct held *
 held_begin(const struct policy *policy, struct held_view view)
 {
 	struct held *h = xmalloc(sizeof(*h));
-	struct held_files stored = { 0 };
 
 	*h = (struct held){ policy, view, .in_use = -1 };
 	held_removed_prune(policy->context);
-	if (!held_store_exists(policy->context) || held_start_work(h) < 0)
-		return h;
-	autoclose int lock = held_store_lock(policy->context);
-	held_store_load(policy->context, &stored);
-	VEC_FOREACH(file, &stored)
-		if (!held_rules_accept(policy, file->path) ||
-		    adopt(h, file) < 0)
-			msg_warn(
-			    "git's change to %s is held, and this run sees "
-			    "the old file (see: sbx-run --changes)",
-			    file->path);
-	held_store_free(&stored);
+	held_refresh(h, true);
 	return h;
 }
 
@@ -129,6 +129,84 @@ held_checkpoint(struct held *h)
 	held_store_free(&all);
 	VEC_FOREACH(file, &h->files)
 		file->by_this_run = false;
+}
+
+/* Ours keeps its inode if it is still right, since git's index has that. */
+static bool
+is_as_stored(const struct held_file *own, const struct held_files *all)
+{
+	const struct held_file *stored = held_store_find(all, own->path);
+
+	return stored != NULL && stored->state == own->state &&
+	    (own->state != HELD_FILE ||
+		held_store_same(own->source, stored->source));
+}
+
+/* Forgets what is no longer held, or is held otherwise, and leaves the rest. */
+static bool
+forget_stale(struct held *h, const struct held_files *stored)
+{
+	bool any = false;
+
+	VEC_FOREACH(file, &h->files) {
+		if (is_as_stored(file, stored)) {
+			file->before =
+			    held_store_find(stored, file->path)->before;
+		} else if (file->state != HELD_NOTHING) {
+			file->state = HELD_NOTHING;
+			held_show_clear(h->work->dir, file->source);
+			any = true;
+		}
+	}
+	return any;
+}
+
+static void
+drop_forgotten(struct held *h, const struct held_files *stored)
+{
+	size_t kept = 0;
+
+	VEC_FOREACH(file, &h->files) {
+		if (file->state != HELD_NOTHING) {
+			h->files.v[kept++] = *file;
+			continue;
+		}
+		if (held_store_find(stored, file->path) == NULL)
+			mount_point_remove(file->path);
+		free(file->path);
+		free(file->source);
+	}
+	h->files.n = kept;
+}
+
+void
+held_refresh(struct held *h, bool alone)
+{
+	struct held_files stored = { 0 };
+
+	/* An unstored change is that of a command which is still running. */
+	if ((h->files.n == 0 && !held_store_exists(h->policy->context)) ||
+	    find_unstored(h))
+		return;
+	autoclose int lock = held_store_lock(h->policy->context);
+	held_store_load(h->policy->context, &stored);
+
+	bool anew = forget_stale(h, &stored) || alone;
+	if (anew) {
+		held_show_withdraw(h);
+		drop_forgotten(h, &stored);
+	}
+	held_show_again(h, anew);
+	VEC_FOREACH(file, &stored) {
+		const struct held_file *own =
+		    held_store_find(&h->files, file->path);
+
+		if (own == NULL || own->state == HELD_NOTHING)
+			adopt_or_warn(h, file);
+	}
+	VEC_FOREACH(file, &h->files)
+		file->by_this_run = false;
+	held_store_free(&stored);
 }
 
 static void

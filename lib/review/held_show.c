@@ -10,6 +10,7 @@
 #include "util/dir.h"
 #include "util/fd.h"
 #include "util/file.h"
+#include "util/msg.h"
 #include "util/path.h"
 
 #define MAX_EXCLUDE (1 << 20)
@@ -137,4 +138,40 @@ held_show(struct held *h, const struct held_file *file)
 	if (mount_point_make(file->path) < 0)
 		return -1;
 	return h->view.show(h->view.arg, file->source, file->path);
+}
+
+void
+held_show_withdraw(struct held *h)
+{
+	autofree char *exclude =
+	    git_tracked_exclude_file(h->policy->context->project);
+
+	VEC_FOREACH(file, &h->files) {
+		const char *root = held_show_overlay_root(h, file->path);
+
+		h->view.withdraw(h->view.arg, root ? root : file->path);
+	}
+	if (h->excludes > 0)
+		h->view.withdraw(h->view.arg, exclude);
+	h->excludes = 0;
+}
+
+void
+held_show_again(struct held *h, bool withdrawn)
+{
+	autostrv struct strv roots = { 0 };
+
+	VEC_FOREACH(file, &h->files) {
+		const char *root = held_show_overlay_root(h, file->path);
+
+		if (file->state == HELD_NOTHING ||
+		    (root ? strv_has(&roots, root) : !withdrawn))
+			continue;
+		if (root != NULL)
+			strv_add(&roots, root);
+		if (held_show(h, file) < 0)
+			msg_warn("git's change to %s is held, and cannot be "
+				 "shown again (see: sbx-run --changes)",
+			    file->path);
+	}
 }

@@ -49,3 +49,10 @@ int held_show_overlay(const struct held *, const char *path);
 
 /* Shows a file's new state.  Returns -1 and sets errno on failure. */
 int held_show(struct held *, const struct held_file *);
+/* Shows the real files again, at every path in the list. */
+void held_show_withdraw(struct held *);
+/*
+ * Mounts each overlay anew, since an old one may miss what the host has changed
+ * under it.  After a withdrawal, also shows all the rest.
+ */
+void held_show_again(struct held *, bool withdrawn);

@@ -67,6 +67,11 @@ struct backend {
 	 */
 	int (*publish)(struct sandbox *, const char *ports, struct error *);
 	/*
+	 * A command is about to join a named sandbox, alone or beside others.
+	 * Catches up with the host.  May be NULL.
+	 */
+	void (*before_command)(struct sandbox *, bool alone);
+	/*
 	 * A command of a named sandbox has ended.  Says and stores now what
 	 * finish would at the end of a plain run.  May be NULL.
 	 */

@@ -432,6 +432,65 @@ add_submodule() {
 	refute_exists .git/worktrees/gone
 }
 
+@test "a worktree that cannot be removed stays whole" {
+	local tree
+
+	files a
+	commit one
+	for tree in "$OUTSIDE/tree" "$PWD/.claude/worktrees/inner"; do
+		git worktree add -q --detach "$tree"
+		find "$tree" .git/worktrees | sort >"$T/before"
+		run ! sbx-run git worktree remove "$tree"
+		assert_output_has "denied write to $tree"
+		find "$tree" .git/worktrees | sort | diff - "$T/before"
+	done
+	assert_nothing_held
+	sbx-run -w "$OUTSIDE" git worktree remove "$OUTSIDE/tree"
+	sbx-run --unprotect "$tree" git worktree remove "$tree"
+	assert_equal "$(git worktree list | wc -l)" 1
+}
+
+@test "git's housekeeping ends with the command, and leaves no lock" {
+	git config maintenance.auto false
+	mkdir many
+	(cd many && seq 9000 | split -l 1 -a 4)
+	commit many
+	git config --unset maintenance.auto
+	run -0 sbx-run git commit -q --allow-empty -m more
+	refute_output_has sbx-run:
+	assert_equal "$(find .git -name '*.lock' -o -name gc.pid)" ''
+	assert_matches "$(git count-objects)" '^[0-9]{1,2} objects'
+	assert_equal "$(git -c alias.a='!sbx-run git config a.b' -c a.b=c a)" c
+}
+
+@test "a deletion is no longer held once git has the file back" {
+	files opencode.json
+	touch -d yesterday opencode.json
+	commit one
+	sbx-run git rm -q opencode.json
+	sbx-run -c 'git reset -q; git checkout -q -- .'
+	assert_nothing_held
+}
+
+@test "git cleans a directory that has only held deletions left" {
+	git commit -q --allow-empty -m none
+	git branch none
+	files .github/agents/a.md
+	commit one
+	like_outside 'git switch -q none; git clean -fdq; git switch -q main'
+}
+
+@test "a checkout that cannot make a denied directory says why" {
+	git commit -q --allow-empty -m none
+	git switch -qc topic
+	files db/a
+	commit one
+	git switch -q main
+	run sbx-run --deny-write db git merge -q topic
+	[ "$status" = 0 ] || assert_output_has "denied write to $PWD/db"
+	refute_exists db/a
+}
+
 @test "renames do not use up the checks at exit" {
 	run -0 sbx-run -c 'git init -q a; git -C a read-tree --empty
 	    for i in $(seq 10); do mv a b; mv b a; done

@@ -20,6 +20,17 @@ again() {
 	again e2e/git_held
 }
 
+@test "references can be moved to a reftable, and back" {
+	[ -x $NEWER/git ] || skip ".ci/run has not installed git in $NEWER"
+	make_repo
+	git commit -q --allow-empty -m one
+	for format in reftable files; do
+		sbx-run $NEWER/git refs migrate --ref-format=$format
+		assert_equal "$($NEWER/git rev-parse --show-ref-format)" $format
+		assert_equal "$($NEWER/git log -1 --format=%s)" one
+	done
+}
+
 @test "so do the less common commands" {
 	again slow/git_commands
 }

@@ -242,7 +242,8 @@ adopt_helper_fds(struct linux_sandbox *b, struct helper_work *work,
 		return -1;
 	if (paths_layout(sandbox->policy->paths)->guarded)
 		b->git = git_client_new(sandbox,
-		    (struct held_view){ helper_show, b->helper, false });
+		    (struct held_view){
+			helper_show, helper_withdraw, b->helper, false });
 	if (b->notify != NULL &&
 	    (notify_client_prepare(
 		 b->notify, &work->notify, b->netns, b->git, err) < 0 ||
@@ -259,7 +260,8 @@ prepare(struct sandbox *sandbox, struct inherited_fds *fds, struct error *err)
 	unsigned variant = variant_choose(sandbox->policy, sandbox->explain);
 	bool traps = (variant & FILTER_TRAPS) != 0;
 	const struct helper_task task = { sandbox->policy, sandbox->layers,
-		&b->bwrap, fds, traps, .first = sandbox->first };
+		&b->bwrap, fds, traps, .first = sandbox->first,
+		.named = sandbox->named };
 	struct helper_work work = { .ruleset = -1, .caches = &handle->caches };
 
 	b->sandbox = sandbox;
@@ -331,6 +333,14 @@ clean_up_for_helper(struct linux_sandbox *b)
 	    policy->context, paths_layout(policy->paths), &ignored);
 	if (claim != NULL)
 		placeholders_release(claim);
+}
+
+static void
+before_command(struct sandbox *sandbox, bool alone)
+{
+	const struct linux_sandbox *b = sandbox->state;
+
+	git_client_before_command(b->git, alone);
 }
 
 static void
@@ -419,6 +429,7 @@ const struct backend bubblewrap_backend = {
 	.started = started,
 	.may_poll = wchan_may_poll,
 	.publish = publish,
+	.before_command = before_command,
 	.after_command = after_command,
 	.finish = finish,
 	.shield_init = lockdown_shield_init,

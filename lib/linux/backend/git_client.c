@@ -74,8 +74,7 @@ refuse_key(struct git_client *client, const char *path, const char *key)
 {
 	autofree char *reason = *key == '\0' ?
 	    xstrdup("its syntax is too unusual to judge") :
-	    xasprintf(
-		"that change to %.200s could make git run something", key);
+	    xasprintf("that change to %.200s is not known to be harmless", key);
 	const struct verdict verdict = { .reason = reason,
 		.flag = VERDICT_ALLOW_GIT_CONFIG,
 		.sensitive = true,
@@ -187,6 +186,26 @@ hold(struct held *held, const struct notify_message *m,
 	default:
 		return held_rmdir(held, m->path);
 	}
+}
+
+static int
+try_to_hold(const struct git_client *client, const struct notify_message *m,
+    enum git_request request, const char *text, int *fd)
+{
+	if (!may_hold(client))
+		return GIT_NOT_HELD;
+	if (!held_rules_accept(client->sandbox->policy, m->path))
+		return request == GIT_RMDIR &&
+			held_has_emptied(client->held, m->path) ?
+		    0 :
+		    GIT_NOT_HELD;
+	if (hold(client->held, m, request, text, fd) >= 0)
+		return 0;
+
+	int error = errno;
+	if (request == GIT_MKDIR || request == GIT_SYMLINK)
+		refuse_write(client, m->path);
+	return error;
 }
 
 static int
@@ -306,11 +325,8 @@ git_client_handle(
 		    GIT_NOT_HELD;
 	else if (request > GIT_RMDIR)
 		take_news(client, request, m->path, text);
-	else if (!may_hold(client) ||
-	    !held_rules_accept(client->sandbox->policy, m->path))
-		return GIT_NOT_HELD;
-	else if (hold(client->held, m, request, text, fd) < 0)
-		return errno;
+	else
+		return try_to_hold(client, m, request, text, fd);
 	return 0;
 }
 
@@ -332,6 +348,13 @@ tell(struct strv *lines, const char *more)
 	for (size_t i = 0; i < lines->n; i++)
 		msg_warn("%s", i < MAX_LINES ? lines->v[i] : more);
 	strv_free(lines);
+}
+
+void
+git_client_before_command(struct git_client *client, bool alone)
+{
+	if (client != NULL && client->held != NULL)
+		held_refresh(client->held, alone);
 }
 
 void

@@ -12,6 +12,8 @@ struct git_client;
  * empty view, nothing is held.
  */
 struct git_client *git_client_new(const struct sandbox *, struct held_view);
+/* In a named sandbox, before each command.  As held_refresh. */
+void git_client_before_command(struct git_client *, bool alone);
 /* In a named sandbox, after each command.  Tells the news so far. */
 void git_client_after_command(struct git_client *);
 /* Call once the sandbox is gone.  Stores what is held, tells the news, frees.

@@ -117,6 +117,12 @@ helper_show(void *arg, const char *source, const char *path)
 	return reply.value == 0 ? 0 : -1;
 }
 
+void
+helper_withdraw(void *helper, const char *path)
+{
+	helper_show(helper, "", path);
+}
+
 int
 helper_fd(const struct helper *helper)
 {

@@ -24,8 +24,9 @@ int helper_await(struct helper *, struct helper_work *, struct error *);
 /* A non-blocking socket in the sandbox's network namespace, or -1 and errno. */
 int helper_socket(void *helper, int domain, int type, int protocol);
 
-/* As show in review/held.h. */
+/* As show and withdraw in review/held.h. */
 int helper_show(void *helper, const char *source, const char *path);
+void helper_withdraw(void *helper, const char *path);
 
 /* Outside a request, this is readable only when the helper has died. */
 int helper_fd(const struct helper *);

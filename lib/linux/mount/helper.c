@@ -33,7 +33,8 @@ struct helper_state {
 	struct mounts mounts;
 	struct placeholder_claim *claim;
 	struct mount_watch *watch;
-	bool policy_lost; /* err says how */
+	struct shown_mounts shown; /* in a named sandbox */
+	bool policy_lost;	   /* err says how */
 	struct error err;
 };
 
@@ -166,14 +167,18 @@ make_socket(const struct helper_state *state, const struct message *request)
 }
 
 static int
-show_held(const struct helper_state *state, const struct message *request)
+show_held(struct helper_state *state, const struct message *request)
 {
 	const char *source = buf_str(&request->body);
-	int code = strlen(source) < request->body.len ?
-	    mount_show(
-		&state->namespaces, source, source + strlen(source) + 1) :
-	    EINVAL;
+	const char *path = source + strlen(source) + 1;
+	const struct namespaces *ns = &state->namespaces;
+	int code = EINVAL;
 
+	if (strlen(source) < request->body.len)
+		code = *source == '\0' ?
+		    mount_show_withdraw(ns, &state->shown, path) :
+		    mount_show(ns, state->task->named ? &state->shown : NULL,
+			source, path);
 	return ipc_send_text(state->monitor, HELPER_SHOW, code, NULL);
 }
 
@@ -207,8 +212,9 @@ serve(struct helper_state *state)
 				return false;
 			if (m.type != HELPER_SOCKET && m.type != HELPER_SHOW)
 				return m.value != 0;
-			if ((m.type == HELPER_SHOW ? show_held : make_socket)(
-				state, &m) < 0)
+			if ((m.type == HELPER_SHOW ?
+				    show_held(state, &m) :
+				    make_socket(state, &m)) < 0)
 				return false;
 		}
 		if (watching &&

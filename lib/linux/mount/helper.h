@@ -13,6 +13,7 @@ struct helper_task {
 	const struct inherited_fds *fds;
 	bool for_notify; /* sbx-notify needs a way into the sandbox */
 	const struct first_compartment *first; /* has the network; or NULL */
+	bool named; /* the sandbox outlasts its commands */
 };
 
 /*
@@ -32,8 +33,9 @@ enum helper_message {
 	HELPER_FAILED,	  /* body: why */
 	HELPER_CACHES,	  /* before HELPER_READY; body: as cache_layers_list */
 	HELPER_SOCKET,	  /* body: three ints; the reply's value: errno */
-	HELPER_SHOW,   /* body: mount_show's two paths; the reply's value: errno
-			*/
+	/* Body: a source, or "" to withdraw, and a path.  The reply is as
+	 * above. */
+	HELPER_SHOW,
 	HELPER_FINISH, /* value: all_reaped */
 	HELPER_DONE,   /* body: what /tmp held; value: it is an error instead */
 };

@@ -3,13 +3,20 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <unistd.h>
 
 #include "linux/mount/mount_show.h"
 #include "linux/os/mount_fd.h"
+#include "linux/os/mount_id.h"
 #include "util/fd.h"
 
 #define FLAGS (MOUNT_FD_READ_ONLY | MOUNT_FD_NO_SETUID | MOUNT_FD_NO_DEVICES)
 #define MERGED MOUNT_FD_STAGING "/merged"
+
+struct shown_mount {
+	int fd;
+	uint64_t id;
+};
 
 /* By descriptor, since mount options have no way to quote a path. */
 static int
@@ -29,10 +36,12 @@ merge(int layer, const char *path)
 }
 
 int
-mount_show(const struct namespaces *ns, const char *source, const char *path)
+mount_show(const struct namespaces *ns, struct shown_mounts *shown,
+    const char *source, const char *path)
 {
 	struct error err;
 	struct stat st;
+	uint64_t id;
 
 	if (namespaces_enter(ns->host, &err) < 0)
 		return errno;
@@ -45,5 +54,47 @@ mount_show(const struct namespaces *ns, const char *source, const char *path)
 		return errno;
 	autoclose int target = mount_fd_open(AT_FDCWD, path);
 	int code = target < 0 || mount_fd_attach(tree, target) < 0 ? errno : 0;
+	if (code == 0 && shown != NULL && mount_id_of(tree, &id) == 0)
+		VEC_PUSH(shown, (struct shown_mount){ fd_take(&tree), id });
+	return namespaces_enter(ns->host, &err) < 0 ? errno : code;
+}
+
+static bool
+withdraw_top(struct shown_mounts *shown, const char *path)
+{
+	autoclose int top = mount_fd_open(AT_FDCWD, path);
+	uint64_t id;
+
+	if (top < 0 || mount_id_of(top, &id) < 0)
+		return false;
+	VEC_FOREACH(each, shown) {
+		if (each->id != id)
+			continue;
+		/* By descriptor, since a command could swap a link in. */
+		autofree char *handle = xasprintf("self/fd/%d", top);
+		if (umount2(handle, MNT_DETACH) < 0)
+			return false;
+		fd_close(&each->fd);
+		*each = shown->v[--shown->n];
+		return true;
+	}
+	return false;
+}
+
+int
+mount_show_withdraw(
+    const struct namespaces *ns, struct shown_mounts *shown, const char *path)
+{
+	autoclose int proc = -1;
+	struct error err;
+
+	/* The sandbox's own /proc does not have us. */
+	if (namespaces_enter(ns->host, &err) < 0 ||
+	    (proc = open("/proc", O_PATH | O_CLOEXEC)) < 0 ||
+	    namespaces_enter(ns->inside, &err) < 0)
+		return errno;
+	int code = fchdir(proc) < 0 ? errno : 0;
+	while (code == 0 && withdraw_top(shown, path))
+		continue;
 	return namespaces_enter(ns->host, &err) < 0 ? errno : code;
 }

@@ -2,9 +2,20 @@
 #pragma once
 
 #include "linux/mount/namespaces.h"
+#include "util/vec.h"
+
+/* A descriptor keeps each mount's id from being given to another. */
+struct shown_mounts {
+	VEC_OF(struct shown_mount);
+};
 
 /*
  * Mounts source read-only on path, inside.  A directory is laid over the real
  * one.  Returns 0 or an errno, in the helper's copy of the host's mounts.
+ * It is added to the list, unless that is NULL.
  */
-int mount_show(const struct namespaces *, const char *source, const char *path);
+int mount_show(const struct namespaces *, struct shown_mounts *,
+    const char *source, const char *path);
+/* Unmounts what is on top at path, for as long as that is in the list. */
+int mount_show_withdraw(
+    const struct namespaces *, struct shown_mounts *, const char *path);

@@ -9,6 +9,7 @@
 #include "linux/notify/git_private.h"
 #include "util/fd.h"
 #include "util/path.h"
+#include "util/text.h"
 
 #define MAX_NOTED 4096
 
@@ -110,6 +111,36 @@ git_calls_read(int dir, const char *name, size_t max, struct buf *out)
 	return S_ISREG(st.st_mode) ? fd_read_all(fd, max, out) : -1;
 }
 
+char *
+git_calls_resolve(const char *path)
+{
+	autoclose int fd = open(path, O_PATH | O_CLOEXEC);
+	char handle[FILE_NAME_HANDLE], real[PATH_MAX];
+	ssize_t len = fd < 0 ?
+	    -1 :
+	    readlink(file_name_handle(fd, handle), real, sizeof(real));
+
+	return len > 0 && real[0] == '/' ? xstrndup(real, len) : NULL;
+}
+
+char *
+git_calls_follow(const char *dir, const char *name, const char *prefix)
+{
+	autofree char *file = path_join(dir, name);
+	autofree char *real = git_calls_resolve(file);
+	autobuf struct buf text = { 0 };
+
+	if (real == NULL ||
+	    git_calls_read(AT_FDCWD, real, PATH_MAX, &text) < 0 ||
+	    !text_starts(buf_str(&text), prefix))
+		return NULL;
+	while (text.len > 0 && strchr("\r\n", text.data[text.len - 1]) != NULL)
+		buf_resize(&text, text.len - 1);
+	const char *to = buf_str(&text) + strlen(prefix);
+	autofree char *path = *to == '/' ? xstrdup(to) : path_join(dir, to);
+	return git_calls_resolve(path);
+}
+
 /* The calls by which git updates a working tree, or -1. */
 static int
 request_for(const struct guard_call *call)
@@ -170,7 +201,9 @@ git_calls_hold(struct guard_call *call, bool refused, int *result)
 	/* Even where git could delete a file, the monitor must keep a copy. */
 	if (!refused &&
 	    (call->op != FILE_REMOVE ||
-		guard_judge_file(call->guard, call->name.path).allowed))
+		(guard_judge_file(call->guard, call->name.path).allowed &&
+		    !(call->guard->git->holds &&
+			(call->flags & AT_REMOVEDIR)))))
 		return false;
 	if (target_runs(&call->target, "git"))
 		return (*result = git_calls_ask_to_hold(call)) != GIT_PASS;
@@ -221,7 +254,8 @@ bool
 git_calls_decide(struct guard_call *call, int *result)
 {
 	static int (*const parts[])(struct guard_call *) = { git_lock_decide,
-		git_hidden_decide, git_lfs_decide, git_pointer_decide };
+		git_hidden_decide, git_lfs_decide, git_pointer_decide,
+		git_worktree_decide };
 
 	if (!call->guard->enforces)
 		return false;

@@ -99,38 +99,6 @@ report_hook(const struct guard *guard, const char *repository, const char *dir)
 	return entry != NULL;
 }
 
-/* As realpath(3), with only calls that our seccomp filter allows. */
-static char *
-resolve(const char *path)
-{
-	autoclose int fd = open(path, O_PATH | O_CLOEXEC);
-	char handle[FILE_NAME_HANDLE], real[PATH_MAX];
-	ssize_t len = fd < 0 ?
-	    -1 :
-	    readlink(file_name_handle(fd, handle), real, sizeof(real));
-
-	return len > 0 && real[0] == '/' ? xstrndup(real, len) : NULL;
-}
-
-/* Where a file in dir leads that holds a prefix and a path, or NULL. */
-static char *
-follow(const char *dir, const char *name, const char *prefix)
-{
-	autofree char *file = path_join(dir, name);
-	autofree char *real = resolve(file);
-	autobuf struct buf text = { 0 };
-
-	if (real == NULL ||
-	    git_calls_read(AT_FDCWD, real, PATH_MAX, &text) < 0 ||
-	    !text_starts(buf_str(&text), prefix))
-		return NULL;
-	while (text.len > 0 && strchr("\r\n", text.data[text.len - 1]) != NULL)
-		buf_resize(&text, text.len - 1);
-	const char *to = buf_str(&text) + strlen(prefix);
-	autofree char *path = *to == '/' ? xstrdup(to) : path_join(dir, to);
-	return resolve(path);
-}
-
 /* The host's checkout writes to core.worktree, so that must lead back here. */
 static bool
 has_foreign_worktree(
@@ -149,9 +117,10 @@ has_foreign_worktree(
 		autofree char *tree = path_join(dir, s->value);
 		autofree char *clean = path_clean(tree);
 		autofree char *dot_git = path_join(tree, ".git");
-		autofree char *pointed = follow(tree, ".git", "gitdir: ");
+		autofree char *pointed =
+		    git_calls_follow(tree, ".git", "gitdir: ");
 		autofree char *back =
-		    pointed ? TAKE(pointed) : resolve(dot_git);
+		    pointed ? TAKE(pointed) : git_calls_resolve(dot_git);
 
 		/* git rm leaves the key of a submodule whose tree has gone. */
 		if (!git_calls_has(tree, ".") &&
@@ -210,9 +179,9 @@ report(const struct guard *guard, const char *path)
 {
 	autofree char *tree = path_parent(path);
 	autofree char *pointed = is_named(path, ".git") ?
-	    follow(tree, path_name(path), "gitdir: ") :
+	    git_calls_follow(tree, path_name(path), "gitdir: ") :
 	    NULL;
-	autofree char *dir = pointed ? TAKE(pointed) : resolve(path);
+	autofree char *dir = pointed ? TAKE(pointed) : git_calls_resolve(path);
 	autostrv struct strv dirs = { 0 };
 
 	if (dir == NULL || !git_calls_has(dir, "HEAD") ||
@@ -222,7 +191,7 @@ report(const struct guard *guard, const char *path)
 		strv_add(&dirs, dir);
 	else
 		add_target(guard, &dirs, xstrdup(dir));
-	add_target(guard, &dirs, follow(dir, "commondir", ""));
+	add_target(guard, &dirs, git_calls_follow(dir, "commondir", ""));
 	VEC_FOREACH(each, &dirs)
 		if (report_hook(guard, path, *each) ||
 		    report_key(guard, path, *each, "config") ||

@@ -56,6 +56,10 @@ void git_calls_note(const struct guard *, struct strv *list, const char *path);
 bool git_calls_has(const char *dir, const char *name);
 /* Appends a regular file of at most max bytes, or returns -1 and sets errno. */
 int git_calls_read(int dir, const char *name, size_t max, struct buf *);
+/* As realpath(3), with only calls that our seccomp filter allows. */
+char *git_calls_resolve(const char *path);
+/* Where a file in dir leads that holds a prefix and a path, or NULL. */
+char *git_calls_follow(const char *dir, const char *name, const char *prefix);
 
 /* git_draft.c.  The caller holds the mutex. */
 
@@ -84,6 +88,7 @@ int git_lock_decide(struct guard_call *);
 int git_hidden_decide(struct guard_call *);
 int git_lfs_decide(struct guard_call *);
 int git_pointer_decide(struct guard_call *);
+int git_worktree_decide(struct guard_call *);
 
 /* Has the monitor install each finished hook.  At the end, reports the rest. */
 void git_lfs_settle(const struct guard *, bool at_end);

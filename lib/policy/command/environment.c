@@ -315,6 +315,21 @@ steer_from_tmp(const struct settings *s, const char *tmpdir, struct strv *env)
 	set_own(s, "TMUX_TMPDIR", tmpdir, env);
 }
 
+/*
+ * git leaves its housekeeping to a daemon.  Killed at the end of the run, that
+ * would leave a lock, and the host's git would then skip all housekeeping.
+ */
+static void
+keep_git_attached(const struct settings *s, struct strv *env)
+{
+	const char *theirs = strv_getenv(env, "GIT_CONFIG_PARAMETERS");
+	autofree char *all =
+	    xasprintf("'gc.autoDetach=false' 'maintenance.autoDetach=false'%s%s",
+	    theirs && *theirs ? " " : "", theirs ? theirs : "");
+
+	set_own(s, "GIT_CONFIG_PARAMETERS", all, env);
+}
+
 void
 environment_build_layered(const struct context *context,
     const struct settings *s, const struct strv *ours,
@@ -332,6 +347,7 @@ environment_build_layered(const struct context *context,
 		set_own(s, "TMPDIR", context->tmpdir, env);
 		if (s->features.read_only_tmp)
 			steer_from_tmp(s, context->tmpdir, env);
+		keep_git_attached(s, env);
 		set_own(s, ENVIRONMENT_MARK, "1", env);
 		/* Only a mount can show one directory in place of another. */
 		if (settings_bool(s, KEY_PRIVATE_HOME) &&

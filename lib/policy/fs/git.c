@@ -163,6 +163,14 @@ protect_hooks(struct git_scan *s, struct path_node *from, const char *path)
 }
 
 static bool
+is_writable(struct builder *b, const struct path_node *node)
+{
+	struct precedence s = builder_precedence(b, node);
+
+	return precedence_access(&s) == ACCESS_WRITE;
+}
+
+static bool
 is_in_project(const struct builder *b, const struct path_node *tree)
 {
 	return tree != NULL && path_within(tree->path, b->project->path);
@@ -175,12 +183,8 @@ is_in_project(const struct builder *b, const struct path_node *tree)
 static bool
 is_removable(struct builder *b, const struct path_node *tree)
 {
-	if (!b->layout->guarded || tree == b->project ||
-	    !is_in_project(b, tree))
-		return false;
-
-	struct precedence s = builder_precedence(b, tree);
-	return precedence_access(&s) == ACCESS_WRITE;
+	return b->layout->guarded && tree != b->project &&
+	    is_in_project(b, tree) && is_writable(b, tree);
 }
 
 /* Lets a protected name in dir be deleted, and made anew once dir is new. */
@@ -188,10 +192,9 @@ static void
 allow_renewal(struct builder *b, struct path_node *dir, const char *name)
 {
 	struct path_node *node = gitdir_entry(b, dir, name);
-	struct precedence s = builder_precedence(b, dir);
 
 	if (node->protects != PROTECTION_NONE && node->kind != KIND_LINK &&
-	    precedence_access(&s) == ACCESS_WRITE)
+	    is_writable(b, dir))
 		node->unmounted = node->renewable = true;
 }
 
@@ -278,7 +281,8 @@ protect_worktrees(
 		    protect(b, *entry, "gitdir", PROTECTION_GIT_POINTER, "");
 
 		/* Were it deleted, later runs would not know of that tree. */
-		if (link != NULL && tree != NULL && tree->kind != KIND_MISSING)
+		if (link != NULL && tree != NULL &&
+		    tree->kind != KIND_MISSING && !is_writable(b, tree))
 			link->unmounted = false;
 		protect_private_part(r, *entry, is_in_project(b, tree));
 		add_tree(trees, tree);

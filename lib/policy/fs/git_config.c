@@ -413,7 +413,7 @@ static bool
 describes_layout(const char *key)
 {
 	return has_word("core.bare core.worktree extensions.objectformat "
-			"extensions.refstorage extensions.partialclone",
+			"extensions.partialclone",
 		   key) ||
 	    (text_starts(key, "remote.") &&
 		(text_ends(key, ".mirror") ||

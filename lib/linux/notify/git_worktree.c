@@ -1,0 +1,63 @@
+/*
+ * "git worktree remove" deletes a worktree's git directory even if it could not
+ * delete the files.  One that the command may not write, as outside the project
+ * or in .claude, would be left without its HEAD and its index.
+ */
+#include <fcntl.h>
+#include <string.h>
+
+#include "linux/notify/git_private.h"
+#include "util/fd.h"
+#include "util/path.h"
+#include "util/text.h"
+
+#define MAX_ARGUMENTS (1 << 16)
+
+static bool
+removes_worktree(const struct target *target)
+{
+	static const char words[] = "\0worktree\0remove";
+	autoclose int fd = target_runs(target, "git") ?
+	    target_open(target, "cmdline", O_RDONLY) :
+	    -1;
+	autobuf struct buf line = { 0 };
+
+	return fd >= 0 && fd_read_all(fd, MAX_ARGUMENTS, &line) == 0 &&
+	    memmem(buf_str(&line), line.len, words, sizeof(words)) != NULL;
+}
+
+/* Whether dir is the git directory of a worktree that is still there. */
+static bool
+is_in_use(const char *dir)
+{
+	autofree char *parent = path_parent(dir);
+	autofree char *pointer = text_ends(parent, "/worktrees") ?
+	    git_calls_follow(dir, "gitdir", "") :
+	    NULL;
+
+	return pointer != NULL;
+}
+
+int
+git_worktree_decide(struct guard_call *call)
+{
+	if (call->op != FILE_REMOVE ||
+	    strstr(call->name.path, "/worktrees/") == NULL ||
+	    !removes_worktree(&call->target))
+		return GIT_PASS;
+
+	autofree char *dir = xstrdup(call->name.path);
+	for (char *slash; (slash = strrchr(dir, '/')) != dir;) {
+		*slash = '\0';
+		if (is_in_use(dir))
+			return EBUSY;
+		if (!git_calls_has(dir, ".git"))
+			continue;
+		if (guard_judge_file(call->guard, dir).allowed)
+			break;
+		/* Holding its files would only leave it half removed. */
+		git_calls_tell(call->guard, GIT_REFUSED, dir, NULL);
+		return EROFS;
+	}
+	return GIT_PASS;
+}

@@ -1,0 +1,98 @@
+# A named sandbox sees held files as a new run would, whatever the host does.
+# shellcheck disable=SC2016
+
+load ../helpers
+load ../e2e/git
+
+FILES=(.claude/a .mcp.json web/.vscode/tasks.json)
+
+setup() {
+	common_setup
+	sbx-run --set filesystem.guard=calls --why read:. >/dev/null 2>&1 ||
+	    skip "this host cannot run the guard"
+	make_repo
+	mkdir -p .claude web/.vscode
+	echo main | tee "${FILES[@]}" .claude/other opencode.json >file
+	commit main
+	git switch -qc topic
+	echo topic | tee "${FILES[@]}" web/.mcp.json >.claude/new
+	git rm -q opencode.json
+	commit topic
+	git switch -q main
+	defer sbx-run --stop n
+}
+
+inside() {
+	sbx-run --name n "${OPTIONS[@]}" -c "$1"
+}
+
+# Without rewriting the index, which would hide a wrong inode from git.
+assert_sees() {
+	run -0 inside "cat ${FILES[*]} | uniq; git --no-optional-locks status -s"
+	assert_output "$1"
+}
+
+host_overtakes() {
+	inside 'git switch -q topic; git switch -q main'
+	echo host | tee "${FILES[@]}" >/dev/null
+	commit host
+	assert_sees host
+}
+
+@test "it sees the host's later edit, once its own change is undone" {
+	host_overtakes
+}
+
+@test "so it does in a further compartment, and beside another command" {
+	inside true
+	OPTIONS=(-w "$OUTSIDE")
+	background inside 'touch .git/began; exec sleep 100'
+	wait_until test -e .git/began
+	host_overtakes
+}
+
+@test "it keeps a held change, and follows the host's other files" {
+	inside 'git switch -q topic; cat .claude/other'
+	assert_sees topic
+	rm .claude/other
+	echo host >.claude/other
+	assert_equal "$(inside 'cat .claude/other')" host
+	git restore .claude/other
+	inside 'git switch -q main'
+	assert_sees main
+}
+
+@test "it follows --apply, --drop and a change that another run holds" {
+	inside 'git switch -q topic'
+	sbx-run --apply
+	git switch -q main
+	assert_sees main
+
+	inside 'git switch -q topic'
+	sbx-run --drop
+	assert_equal "$(inside 'git status -s')" "$(git status -s)"
+	refute_exists web/.mcp.json
+	inside 'echo x >>.git/info/exclude'
+
+	git switch -qf main
+	sbx-run git switch -q topic
+	assert_sees topic
+}
+
+@test "protected files stay so, and no mounts pile up" {
+	local count='grep -c . /proc/self/mountinfo' before
+
+	before=$(inside "$count")
+	host_overtakes
+	assert_equal "$(inside "$count")" "$before"
+	run ! inside 'rm .claude/a || rm .mcp.json'
+}
+
+@test "a held change uncovers no file that a pattern has come to hide" {
+	OPTIONS=(--deny-read '**/.env')
+	inside true
+	echo hunter2 >.claude/.env
+	run inside 'git switch -q topic; cat .claude/.env'
+	refute_output_has hunter2
+	assert_equal "$(sbx-run cat .claude/.env)" hunter2
+}
