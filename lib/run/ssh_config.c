@@ -21,13 +21,17 @@ struct ssh_reader {
 
 static void read_config(struct ssh_reader *, char *text);
 
-/* A link could lead to any hidden file, so where it leads is what counts. */
+/*
+ * A link could lead to any hidden file, so where it leads counts too.  After a
+ * link, ".." would name one file here and another in the grant.
+ */
 static bool
 lies_in_dir(const struct ssh_reader *r, const char *path)
 {
 	autofree char *dir = path_resolve(r->dir), *file = path_resolve(path);
 
-	return path_within(file, dir) && strcmp(file, dir) != 0;
+	return path_within(path, r->dir) && strstr(path, "/..") == NULL &&
+	    path_within(file, dir) && strcmp(file, dir) != 0;
 }
 
 /* In the formats of OpenSSH, PEM and PuTTY. */
@@ -51,7 +55,8 @@ add_file(struct ssh_reader *r, const char *path)
 	    holds_private_key(buf_str(&text)))
 		return;
 	strv_add(r->files, path);
-	read_config(r, text.data);
+	if (!text_ends(path, ".pub"))
+		read_config(r, text.data);
 }
 
 /* A wildcard needs a listing, which is given only if nothing else is there. */

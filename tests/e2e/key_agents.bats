@@ -89,6 +89,14 @@ logins() {
 	refute_output_has "PRIVATE KEY"
 	refute_output_has hunter2
 
+	# After the link, the path leads to a harmless file.  As text, to the key.
+	mkdir -p a/b/c/d a/b/c/.ssh
+	ln -s "$PROJECT/a/b/c/d" ~/up
+	defer rm ~/up
+	ln -s ~/.ssh/conf.d/work a/b/c/.ssh/id_ed25519
+	echo 'Include ~/up/../.ssh/id_ed25519' >~/.ssh/config
+	run -1 sbx-run --ssh-agent cat ~/.ssh/id_ed25519
+
 	echo 'Include conf.d/work' | tee config >~/.ssh/config
 	run -0 sbx-run --ssh-agent cat ~/.ssh/conf.d/work
 	ln -sf "$PROJECT/config" ~/.ssh/config
