@@ -416,3 +416,14 @@ SAFE=$'ignore-scripts=true\n@corp:registry=https://registry.test/npm/'
 	run -1 sbx-run cat ~/.m2/settings.xml
 	assert_output_has 'not UTF-8'
 }
+
+@test "a grant of a moved tool's directory does not show its token" {
+	export CARGO_HOME=~/cargo
+	mkdir ~/cargo
+	echo 'registry.token = "hunter2"' >~/cargo/credentials.toml
+	run -0 sbx-run -p untrusted --allow-read ~/cargo cat ~/cargo/credentials.toml
+	refute_output_has hunter2
+	run -0 sbx-run -p untrusted --allow-read ~/cargo/credentials.toml \
+	    cat ~/cargo/credentials.toml
+	assert_output_has hunter2
+}

@@ -347,8 +347,13 @@ add_file_at(
 	struct tool_settings moved = *tool;
 
 	if (file == NULL || context_is_workspace(b->context, file->path) ||
-	    is_granted(b, file) ||
 	    builder_precedence(b, file).deny_read.priority != PRIORITY_NONE)
+		return;
+	/* In its usual place, a hidden file yields only to a grant of its own.
+	 */
+	if (tool->flags & TOOL_OPEN ?
+		is_granted(b, file) :
+		file->allow_read.priority || file->allow_write.priority)
 		return;
 	moved.path = path;
 	denials_follow(b, b->home, path);
