@@ -491,6 +491,16 @@ add_submodule() {
 	refute_exists db/a
 }
 
+@test "the advice for a hook manager's directory covers all of it" {
+	local install='unlink .husky/_/husky.sh; echo x >.husky/_/pre-commit'
+
+	files .husky/_/husky.sh
+	git config core.hooksPath .husky/_
+	run ! sbx-run -c "$install"
+	assert_output_has "--unprotect $PWD/.husky/_)"
+	sbx-run --unprotect .husky/_ -c "$install"
+}
+
 @test "renames do not use up the checks at exit" {
 	run -0 sbx-run -c 'git init -q a; git -C a read-tree --empty
 	    for i in $(seq 10); do mv a b; mv b a; done

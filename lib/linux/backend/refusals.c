@@ -74,15 +74,20 @@ judge_write(
 	}
 }
 
-/* O_EXCL in a protected directory is mostly a temporary name, new each time. */
+/*
+ * O_EXCL in a protected directory is mostly a temporary name, new each time.
+ * And husky, which sets core.hooksPath, writes every file there.
+ */
 static char *
 suggest_protected(
     const struct paths *paths, const char *path, enum file_effect effect)
 {
 	autofree char *parent = path_parent(path);
+	enum protection above = paths_write(paths, parent).protection;
 
-	if (effect == CREATES &&
-	    paths_write(paths, parent).protection != PROTECTION_NONE)
+	if ((effect == CREATES && above != PROTECTION_NONE) ||
+	    (above == PROTECTION_GIT_HOOK &&
+		strcmp(path_name(parent), "hooks") != 0))
 		return TAKE(parent);
 	return xstrdup(path);
 }
