@@ -83,6 +83,28 @@ enter_fuse() {
 	done
 }
 
+@test "Ruby and BusyBox write files while SIGCHLD keeps coming" {
+	need ruby busybox
+	cat >job.sh <<-'END'
+	perl -e "select undef, undef, undef, 0.0001 while kill CHLD => $$" &
+	for i in $(seq 4000); do echo >file; done
+	kill $!
+	sleep 0.01 & wait $!
+	END
+	cat >job.rb <<-'END'
+	pid = spawn "perl", "-e", "select undef, undef, undef, 0.0001 while kill CHLD => #$$"
+	2000.times { File.write "file", ""; Dir.mkdir "dir"; Dir.rmdir "dir" }
+	Process.kill "TERM", pid
+	Process.wait pid
+	END
+	busybox ash job.sh
+	ruby job.rb
+	for backend in $(backends); do
+		run -0 sbx-run --backend "$backend" -c 'busybox ash job.sh && ruby job.rb'
+		assert_output ''
+	done
+}
+
 @test "dash's globs miss nothing while SIGCHLD keeps coming" {
 	need dash
 	mkdir dir

@@ -132,8 +132,8 @@ static const struct filter_rule {
 #endif
 	{ FILTER_GIT_INDEX, FILTER_EXPLAIN, "openat", TRAP, { ONLY_READS(2) } },
 	{ FILTER_GIT_INDEX, FILTER_EXPLAIN, "open", TRAP, { ONLY_READS(1) } },
-	/* Wherever reads are trapped: see linux/notify/sigchld_restart.h. */
-	{ FILTER_EXPLAIN | FILTER_GIT_INDEX, 0, "rt_sigaction", TRAP,
+	/* See linux/notify/sigchld_restart.h. */
+	{ FILTER_EXPLAIN | FILTER_GUARD, 0, "rt_sigaction", TRAP,
 	    { INT_IS(0, SIGCHLD), { 1, SCMP_CMP_NE, 0, 0 } } },
 	/* A held file is a mount point, so even rm -r needs our help. */
 	{ FILTER_HELD, FILTER_EXPLAIN, "unlinkat", TRAP, { { 0 } } },

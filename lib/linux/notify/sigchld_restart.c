@@ -10,20 +10,28 @@ struct action {
 	unsigned long handler, flags;
 };
 
+static void
+add_flag(const struct target *target, uint64_t at)
+{
+	struct action action;
+
+	if (target_read(target, at, &action, sizeof(action)) == 0 &&
+	    action.handler > (unsigned long)SIG_IGN &&
+	    !(action.flags & SA_RESTART)) {
+		action.flags |= SA_RESTART;
+		target_write(target, at, &action, sizeof(action));
+	}
+}
+
 bool
 sigchld_restart_serve(
     const struct target *target, const struct seccomp_data *data)
 {
-	struct action action;
-
 	if (data->nr != SYS_rt_sigaction || data->arch != seccomp_arch_native())
 		return false;
-	if (target_runs(target, "dash") &&
-	    target_read(target, data->args[1], &action, sizeof(action)) == 0 &&
-	    action.handler > (unsigned long)SIG_IGN) {
-		action.flags |= SA_RESTART;
-		target_write(target, data->args[1], &action, sizeof(action));
-	}
+	if (target_runs(target, "dash") || target_runs(target, "busybox") ||
+	    target_runs(target, "ruby*"))
+		add_flag(target, data->args[1]);
 	target_continue(target);
 	return true;
 }

@@ -1,12 +1,12 @@
 /*
  * A signal interrupts a trapped call that we have not yet received, unless its
- * handler has SA_RESTART.  dash, which is /bin/sh on Debian, handles SIGCHLD
- * without that flag and takes a failed opendir(3) for an empty directory.  So a
- * script with background jobs would skip files in silence.
+ * handler has SA_RESTART.  The shells of Debian and Alpine handle SIGCHLD
+ * without that flag, and so does Ruby before 3.3.  So a script with background
+ * jobs would fail to open files, or skip them in silence.
  *
- * dash's handler only sets a variable, and it waits in sigsuspend(2), which is
- * never restarted.  So it loses nothing if we add the flag.  Other programs may
- * count on being interrupted, and are left alone.
+ * These handlers only set a variable or write to a pipe, and their programs
+ * wait in calls that are never restarted.  So they lose nothing if we add the
+ * flag. Other programs may count on being interrupted, and are left alone.
  */
 #pragma once
 

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
@@ -155,7 +156,7 @@ target_runs(const struct target *target, const char *program)
 	snprintf(link, sizeof(link), "%d/exe", target->thread);
 	ssize_t len = readlink(link, path, sizeof(path) - 1);
 	path[len > 0 ? len : 0] = '\0';
-	return len > 0 && strcmp(path_name(path), program) == 0;
+	return len > 0 && fnmatch(program, path_name(path), 0) == 0;
 }
 
 static int

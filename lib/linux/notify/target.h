@@ -29,7 +29,7 @@ bool target_waits(const struct target *);
 /* Whether a signal has come that it cannot handle until it is answered. */
 bool target_signalled(const struct target *);
 
-/* Whether its program has this name. */
+/* Whether its program has a name that this pattern matches. */
 bool target_runs(const struct target *, const char *program);
 /* The number of its process, or 0. */
 pid_t target_process(const struct target *);
