@@ -129,7 +129,8 @@ add_region(const struct policy *policy, const struct region *region,
 	    region->access < outer && region->access <= ACCESS_READ;
 	bool unmounted = region->unmounted || region->kind == KIND_MISSING;
 
-	/* An overlay of git's held files would cover a mount that came later. */
+	/* An overlay of git's held files would cover a mount that came later.
+	 */
 	if (restricts && !unmounted && outer == ACCESS_READ &&
 	    paths_in_writable_tree(policy->paths, parent))
 		strv_push(

@@ -1,3 +1,4 @@
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include <errno.h>
@@ -223,6 +224,19 @@ lacks_ssh_keys(const struct policy *policy)
 		    !paths_read(policy->paths, dir).allowed));
 }
 
+/* As when a checkout is mounted into a container that runs as root. */
+static bool
+is_closed_to_root(const struct policy *policy)
+{
+	const struct context *context = policy->context;
+	struct stat st;
+
+	return context->uid == 0 && stat(context->cwd, &st) == 0 &&
+	    st.st_uid != 0 &&
+	    !(st.st_mode & (st.st_gid == getegid() ? S_IWGRP : S_IWOTH)) &&
+	    paths_in_writable_tree(policy->paths, context->cwd);
+}
+
 void
 hints_print(
     const struct policy *policy, const struct job *job, struct clues clues)
@@ -233,8 +247,13 @@ hints_print(
 	}
 	if (!exited_with_failure(job))
 		return;
-	if ((clues.used_ssh || starts_with(job, ssh_clients) ||
-		may_have_signed(policy, job)) &&
+	if (is_closed_to_root(policy))
+		msg_notice(
+		    "root has no privilege inside, and another user owns "
+		    "the working directory (fix: run as that user, or "
+		    "chown it)");
+	else if ((clues.used_ssh || starts_with(job, ssh_clients) ||
+		     may_have_signed(policy, job)) &&
 	    lacks_ssh_keys(policy))
 		msg_notice(
 		    "the command may have needed ~/.ssh, which is hidden "

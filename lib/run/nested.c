@@ -97,16 +97,21 @@ static const char *
 digest(const struct policy *policy, char hex[SHA256_DIGEST_STRING_LENGTH])
 {
 	autobuf struct buf text = { 0 };
+	bool moves_home = settings_bool(policy->settings, KEY_PRIVATE_HOME);
 
 	buf_adds(&text, policy->context->cwd);
 	for (enum key key = KEY_SSH_AGENT; key < KEY_ENV_SET; key++) {
 		if (key == KEY_PARENT_PROXY_HTTP ||
 		    key == KEY_PARENT_PROXY_HTTPS)
 			continue;
-		VEC_FOREACH(entry, settings_list(policy->settings, key))
-			buf_printf(&text, "\n%d %zu %s %s", key,
-			    strlen(entry->value), entry->value,
-			    entry->detail ? entry->detail : "");
+		VEC_FOREACH(entry, settings_list(policy->settings, key)) {
+			const char *value = moves_home && *entry->text == '~' ?
+			    entry->text :
+			    entry->value;
+
+			buf_printf(&text, "\n%d %zu %s %s", key, strlen(value),
+			    value, entry->detail ? entry->detail : "");
+		}
 	}
 	return SHA256Data((const uint8_t *)text.data, text.len, hex);
 }
@@ -228,7 +233,7 @@ nested_unmet(const struct policy *policy)
 
 	if (outer != NULL && strcmp(outer, digest(policy, hex)) == 0)
 		return NULL;
-	/* Neither the mounts nor access(2) show what Landlock refuses. */
+	/* No mount shows what Landlock refuses. */
 	if (!is_init(1))
 		return xstrdup("what its own settings do, and these differ");
 

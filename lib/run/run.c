@@ -285,6 +285,17 @@ load_and_settle(struct run_state *a, struct error *err)
 	return 0;
 }
 
+/* A run inside another sandbox uses that one's, and may be unable to make any.
+ */
+static int
+make_directories(const struct policy *policy, struct error *err)
+{
+	if (nested_check(err) < 0)
+		return 0;
+	return context_make_dirs(policy->context,
+	    settings_bool(policy->settings, KEY_PRIVATE_HOME), err);
+}
+
 static int
 decide_and_run(struct run_state *a)
 {
@@ -295,9 +306,7 @@ decide_and_run(struct run_state *a)
 		control_fd_check(a->job->options->control_fd, err) < 0) ||
 	    (a->log = denial_log_new(a->policy, a->job, err)) == NULL ||
 	    (!a->probing && load_and_settle(a, err) < 0) ||
-	    context_make_dirs(a->policy->context,
-		settings_bool(a->policy->settings, KEY_PRIVATE_HOME),
-		err) < 0 ||
+	    make_directories(a->policy, err) < 0 ||
 	    key_agents_start(a->policy->context, a->policy->settings,
 		&a->sandbox.handle.env, err) < 0 ||
 	    (!a->probing && load_policy(a->run, err) < 0) ||

@@ -95,6 +95,86 @@ setup() {
 	done
 }
 
+# as_outside SCRIPT OPTION...: Python must print the same inside.
+as_outside() {
+	run -0 as_container sbx-run "${@:2}" python3 -c "$1"
+	assert_output "$(python3 -c "$1")"
+}
+
+@test "a directory above a hidden path opens, as Go and Java open it" {
+	mkdir -p ~/.ssh sub
+	touch .env
+	cd sub
+	as_outside 'import os
+for path in "/", "..", "../..", os.environ["HOME"], "../":
+    print(len(os.listdir(os.open(path, os.O_RDONLY))) > 0)' --deny-read ../.env
+	run ! as_container sbx-run python3 -c 'import os
+os.open(os.environ["HOME"] + "/.ssh/.", os.O_RDONLY)'
+}
+
+@test "a program can tell beforehand where it may write" {
+	local ask='for path in . .git .git/hooks "$TMPDIR" /dev/null /dev/stdout ~ /var/tmp; do
+	    test -w "$path"; printf $?; done'
+
+	make_repo
+	assert_equal "$(TMPDIR=/tmp sh -c "$ask")" 00000000
+	for backend in $(backends); do
+		assert_equal "$(sbx-run --backend "$backend" -c "$ask")" 00100011
+	done
+}
+
+@test "a server is reached by the machine's name, and by localhost without IPv6" {
+	local disabled=/proc/sys/net/ipv6/conf/lo/disable_ipv6
+
+	printf '%s\n' '127.0.0.1 localhost' '::1 localhost' "203.0.113.9 $(uname -n)" |
+	    put_etc hosts
+	defer as_root sh -c "echo 0 >$disabled"
+	as_root sh -c "echo 1 >$disabled"
+	as_outside 'import socket
+server = socket.create_server(("", 8123))
+socket.create_connection((socket.gethostname(), 8123))
+print(socket.getaddrinfo("localhost", 80)[0][4])'
+}
+
+@test "servers inside can share a port, but not with one outside" {
+	local share='import socket
+servers = [socket.create_server(("", 8124), reuse_port=True) for _ in range(2)]
+socket.create_connection(("127.0.0.1", 8124))
+print("shared", flush=True)'
+
+	as_outside "$share"
+	background python3 -c "$share; import time; time.sleep(100)" >"$T/up"
+	wait_until test -s "$T/up"
+	python3 -c "$share"
+	run -1 as_container sbx-run python3 -c "$share"
+	assert_output_has 'Address already in use'
+}
+
+@test "root is told why it cannot write another user's project" {
+	only_as_root
+	need_real_root
+	run -1 sbx-run false
+	assert_output ''
+	chown 1000:1000 .
+	for backend in $(backends); do
+		run -1 sbx-run --backend "$backend" mkdir build
+		assert_output_has 'another user owns the working directory'
+	done
+	mkdir build
+}
+
+@test "a nested run works if it asks for the same, and otherwise says so" {
+	local options
+
+	for options in '' '-w /tmp' '-p untrusted'; do
+		run -0 as_container sh -c "sbx-run $options sbx-run $options echo ran"
+		assert_output ran
+	done
+	mkdir sub
+	run as_container sbx-run -c 'cd sub; sbx-run true'
+	assert_output_has 'give both the same options and directory'
+}
+
 @test "PostgreSQL and fakeroot work, which need System V IPC" {
 	local bin=(/usr/lib/postgresql/*/bin)
 

@@ -100,10 +100,10 @@ static const struct call_row {
 	{ "setsockopt", FAIL(ENOPROTOOPT), { IS(1, IPPROTO_IPV6) } },
 	/*
 	 * A socket inside could share the port of one outside.  sbx-notify sets
-	 * the first itself, for TCP.
+	 * them itself, for TCP, where that is safe.
 	 */
 	{ "setsockopt", IGNORE, { IS(1, SOL_SOCKET), IS(2, SO_REUSEADDR) } },
-	{ "setsockopt", IGNORE, { IS(1, SOL_SOCKET), IS(2, SO_REUSEPORT) } },
+	{ "setsockopt", TRAP, { IS(1, SOL_SOCKET), IS(2, SO_REUSEPORT) } },
 
 	/* Landlock covers neither owners, times nor a file's flags. */
 	{ "chown", IGNORE, ALWAYS },
@@ -125,6 +125,11 @@ static const struct call_row {
 	{ "ioctl", ALLOW, { IOCTL_IS(0x94, 13) } },
 	{ "ioctl", FAIL(EPERM), { { LOW(1), 0xff00, 0x9400 } } },
 	{ "ioctl", FAIL(EPERM), { { LOW(1), 0xff00, 0xbc00 } } },
+
+	/* See linux/notify/access_view.h. */
+	{ "access", TRAP, { HAS(1, W_OK) } },
+	{ "faccessat", TRAP, { HAS(2, W_OK) } },
+	{ "faccessat2", TRAP, { HAS(2, W_OK) } },
 
 	/* See linux/notify/sigchld_restart.h. */
 	{ "rt_sigaction", ALLOW, { IS(1, 0), HIGH_IS(1, 0) } },

@@ -1,10 +1,14 @@
+#include <sys/socket.h>
 #include <sys/utsname.h>
+
+#include <netinet/in.h>
 
 #include <string.h>
 
 #include "linux/netconf/resolv_files.h"
 #include "linux/netconf/routes.h"
 #include "policy/net/lookups.h"
+#include "util/fd.h"
 #include "util/file.h"
 #include "util/text.h"
 
@@ -14,8 +18,8 @@
 
 struct rewriting {
 	const struct policy *policy;
-	bool forwards; /* some loopback port leads to the host's */
-	bool drops_allowed_only;
+	bool forwards;		 /* some loopback port leads to the host's */
+	bool drops_allowed_only; /* in the host's own network */
 	struct buf out;
 };
 
@@ -88,22 +92,53 @@ stays(const struct rewriting *r, const char *address_text, const char *word)
 		r->policy->hosts, name, host_name_is_own(name), r->forwards);
 }
 
+/* Connecting a UDP socket sends nothing. */
+static bool
+has_ipv6_loopback(void)
+{
+	const struct sockaddr_in6 at = { AF_INET6,
+		.sin6_addr = IN6ADDR_LOOPBACK_INIT };
+	autoclose int fd = fd_socket(AF_INET6, SOCK_DGRAM);
+
+	return connect(fd, (const struct sockaddr *)&at, sizeof(at)) == 0;
+}
+
+/*
+ * Whether a name for this machine leads where no server inside can be. Outside,
+ * glibc would sort a dead ::1 last, by trying it with a UDP socket.
+ */
+static bool
+is_astray(const char *address_text, const char *word)
+{
+	struct address address;
+
+	if (!address_parse(address_text, &address))
+		return false;
+	if (!address_is_loopback(&address))
+		return host_name_is_own(word);
+	return !address_is_v4(&address) && strcmp(word, "localhost") == 0 &&
+	    !has_ipv6_loopback();
+}
+
 static bool
 rewrite_hosts(struct rewriting *r, char *line)
 {
 	const char *address = strtok_r(line, SPACES, &line), *word;
+	autobuf struct buf moved = { 0 };
 	bool changed = false;
 	size_t kept = 0;
 
 	while (address && (word = strtok_r(NULL, SPACES, &line)) != NULL) {
-		if (stays(r, address, word))
+		if (!stays(r, address, word))
+			changed = true;
+		else if (r->drops_allowed_only && is_astray(address, word))
+			buf_printf(&moved, "127.0.0.1 %s\n", word);
+		else
 			buf_printf(
 			    &r->out, "%s %s", kept++ ? "" : address, word);
-		else
-			changed = true;
 	}
-	if (kept > 0)
-		buf_addc(&r->out, '\n');
+	buf_printf(&r->out, "%s%s", kept > 0 ? "\n" : "", buf_str(&moved));
+	changed |= moved.len > 0;
 	return changed;
 }
 

@@ -10,6 +10,26 @@
 #include "util/fd.h"
 #include "util/path.h"
 
+/* Landlock has no rule for a directory above a hidden path: see guard_bare.c.
+ */
+static void
+add_closed_directories(struct guard *guard)
+{
+	static const char *const others[] = { "", ".", "..", "dev" };
+
+	for (size_t i = 0; i < NITEMS(others); i++)
+		strv_add(&guard->telling_names, others[i]);
+	VEC_FOREACH(region, &paths_layout(guard->policy->paths)->regions) {
+		if (region->access != ACCESS_NONE ||
+		    region->kind == KIND_MISSING)
+			continue;
+		for (const char *at = region->path + 1, *end;
+		     (end = strchr(at, '/')) != NULL; at = end + 1)
+			strv_push(&guard->telling_names,
+			    xstrndup(at, (size_t)(end - at)));
+	}
+}
+
 void
 copy_view_init(struct guard *guard)
 {
@@ -18,28 +38,25 @@ copy_view_init(struct guard *guard)
 	VEC_FOREACH(copy, &guard->policy->masked_files)
 		VEC_PUSH(&guard->copies, *copy);
 	resolv_files_drop_allowed(guard->policy, &guard->copies);
+
+	VEC_FOREACH(copy, &guard->copies)
+		strv_add(&guard->telling_names, path_name(copy->path));
+	/* A tool's file is often a link, to one of another name. */
+	for (const struct tool_settings *tool = tool_settings_table;
+	     tool->path != NULL; tool++)
+		strv_add(&guard->telling_names, path_name(tool->path));
+	add_closed_directories(guard);
+	strv_sort(&guard->telling_names);
 }
 
-/* A tool's file is often a link, to one of another name. */
 bool
 copy_view_may_apply(
     const struct guard *guard, const struct target *target, uint64_t at)
 {
 	char path[PATH_MAX];
 
-	if (guard->copies.n == 0 ||
-	    target_read_string(target, at, path, sizeof(path)) < 0)
-		return false;
-
-	const char *leaf = path_name(path);
-	VEC_FOREACH(copy, &guard->copies)
-		if (strcmp(leaf, path_name(copy->path)) == 0)
-			return true;
-	for (const struct tool_settings *tool = tool_settings_table;
-	     tool->path != NULL; tool++)
-		if (strcmp(leaf, path_name(tool->path)) == 0)
-			return true;
-	return false;
+	return target_read_string(target, at, path, sizeof(path)) == 0 &&
+	    strv_has(&guard->telling_names, path_name(path));
 }
 
 /* ssh refuses a configuration that others could write. */

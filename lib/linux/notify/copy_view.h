@@ -9,7 +9,10 @@
 
 /* Finds guard->copies. */
 void copy_view_init(struct guard *);
-/* A quick look at the path at that address, before anything is resolved. */
+/*
+ * A quick look at the path at that address, before anything is resolved:
+ * whether it may name a copy, or a directory that only the guard can open.
+ */
 bool copy_view_may_apply(
     const struct guard *, const struct target *, uint64_t path);
 /* For an open that only reads.  As guard_bare_decide. */

@@ -11,6 +11,7 @@
 
 #include "linux/confine/landlock.h"
 #include "linux/confine/seccomp_rules.h"
+#include "linux/notify/access_view.h"
 #include "linux/notify/affinity.h"
 #include "linux/notify/copy_view.h"
 #include "linux/notify/domains.h"
@@ -417,7 +418,8 @@ guard_serve(struct guard_thread *thread, const struct target *target,
     const struct seccomp_data *data)
 {
 	if (sigchld_restart_serve(target, data) ||
-	    git_view_serve(thread->guard, target, data))
+	    git_view_serve(thread->guard, target, data) ||
+	    access_view_serve(thread, target, data))
 		return true;
 	VEC_FOREACH(known, &thread->guard->syscalls) {
 		if (known->number != data->nr || known->arch != data->arch)

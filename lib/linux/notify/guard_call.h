@@ -37,6 +37,7 @@ struct guard {
 	struct domains *domains;
 	struct git_calls *git;
 	struct file_overrides copies; /* for copy_view.h */
+	struct strv telling_names;    /* for copy_view_may_apply */
 	/*
 	 * Held from resolving to performing, and exclusively by a call that
 	 * could change what another's name means.

@@ -37,7 +37,8 @@ struct socket_copy {
 	ino_t inode;
 	bool close_on_exec;
 	uint64_t serial;
-	char *file; /* where a Unix socket was bound, if that is known */
+	char *file;	  /* where a Unix socket was bound, if that is known */
+	bool shares_port; /* it has asked for SO_REUSEPORT */
 };
 
 struct socket_broker {
@@ -139,8 +140,8 @@ on_socket(struct socket_broker *broker, const struct target *target,
 	fd_close(&copy->fd);
 	free(copy->file);
 	*copy = (struct socket_copy){ fd_take(&fd), udp ? AF_UNSPEC : family,
-		st.st_dev, st.st_ino, type & SOCK_CLOEXEC, broker->made++,
-		NULL };
+		st.st_dev, st.st_ino, type & SOCK_CLOEXEC, broker->made++, NULL,
+		false };
 	return ANSWERED;
 }
 
@@ -198,14 +199,21 @@ bind_udp(const struct target *target, struct socket_copy *copy,
 	return 0;
 }
 
-/* Only IPV6_V6ONLY is trapped, which Java sets on a UDP socket too. */
+/* Of SO_REUSEPORT, and of IPV6_V6ONLY, which Java sets on a UDP socket too. */
 static int
 on_setsockopt(struct socket_broker *broker, const struct target *target,
     const __u64 *args)
 {
 	struct socket_copy *copy = find_copy(broker, target, (int)args[0]);
+	int on;
 
-	return copy != NULL && copy->family == AF_UNSPEC ? 0 : CONTINUE;
+	if ((int)args[1] != SOL_SOCKET)
+		return copy != NULL && copy->family == AF_UNSPEC ? 0 : CONTINUE;
+	if (target_read(target, args[3], &on, sizeof(on)) < 0)
+		return errno;
+	if (copy != NULL)
+		copy->shares_port = on != 0;
+	return 0;
 }
 
 static const char *
@@ -241,6 +249,15 @@ note_bind(struct socket_broker *broker, const struct target *target,
 	return CONTINUE;
 }
 
+/* Only once the port is known to be a server's inside. */
+static void
+share_port(const struct socket_copy *copy)
+{
+	int on = 1;
+
+	setsockopt(copy->fd, SOL_SOCKET, SO_REUSEPORT, &on, sizeof(on));
+}
+
 /*
  * Landlock judges a Unix socket's path.  From Linux 6.7 it also refuses any TCP
  * port; before that, tcp_inside.c notices a socket that was swapped in.
@@ -265,6 +282,8 @@ on_bind(struct socket_broker *broker, const struct target *target,
 	/* A scope would move the socket off loopback, even if bind(2) fails. */
 	if (copy->family == AF_INET6)
 		((struct sockaddr_in6 *)&address)->sin6_scope_id = 0;
+	if (copy->shares_port && tcp_inside_has_server(broker->tcp, address))
+		share_port(copy);
 	/* Our copy keeps the port, even if the command only wanted its number.
 	 */
 	if (setsockopt(copy->fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)) <
@@ -341,6 +360,8 @@ on_listen(struct socket_broker *broker, const struct target *target,
 		    listen(copy->fd, (int)args[1]) :
 		    tcp_inside_listen(broker->tcp, copy->fd, (int)args[1])) < 0)
 		return errno;
+	if (copy->family != AF_UNIX && copy->shares_port)
+		share_port(copy);
 	if (copy->family == AF_UNIX)
 		adopt_file(broker, target, copy);
 	if (copy->family == AF_UNIX && !landlock_has_scopes())

@@ -155,6 +155,26 @@ spell_out_wildcard(struct sockaddr_storage *to)
 		v6->sin6_addr = in6addr_loopback;
 }
 
+static bool
+is_inside(const struct tcp_inside *tcp, uint64_t listener)
+{
+	VEC_FOREACH(server, &tcp->servers)
+		if (*server == listener)
+			return true;
+	return false;
+}
+
+bool
+tcp_inside_has_server(const struct tcp_inside *tcp, struct sockaddr_storage at)
+{
+	struct address address;
+	uint16_t port;
+
+	spell_out_wildcard(&at);
+	return address_from_socket((struct sockaddr *)&at, &address, &port) &&
+	    is_inside(tcp, find_listener(&address, port));
+}
+
 int
 tcp_inside_judge(struct tcp_inside *tcp, const struct target *target, int fd,
     struct sockaddr_storage *to)
@@ -176,9 +196,8 @@ tcp_inside_judge(struct tcp_inside *tcp, const struct target *target, int fd,
 		return ENETUNREACH;
 
 	uint64_t listener = find_listener(&address, port);
-	VEC_FOREACH(server, &tcp->servers)
-		if (*server == listener)
-			return require_key(tcp, fd) < 0 ? errno : 0;
+	if (is_inside(tcp, listener))
+		return require_key(tcp, fd) < 0 ? errno : 0;
 	/* A client that waits for its server has been refused nothing. */
 	if (listener == 0)
 		return ECONNREFUSED;

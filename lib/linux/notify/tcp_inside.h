@@ -10,6 +10,8 @@ struct tcp_inside *tcp_inside_new(uint16_t proxy_port);
 /* Ties a new socket to the loopback interface, for good.  Both set errno. */
 int tcp_inside_confine(int fd);
 int tcp_inside_listen(struct tcp_inside *, int fd, int backlog);
+/* Whether a server inside would get a connection to that address. */
+bool tcp_inside_has_server(const struct tcp_inside *, struct sockaddr_storage);
 
 /*
  * Returns 0 if fd may connect there, or an errno: ENETUNREACH for any address

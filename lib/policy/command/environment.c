@@ -323,8 +323,8 @@ static void
 keep_git_attached(const struct settings *s, struct strv *env)
 {
 	const char *theirs = strv_getenv(env, "GIT_CONFIG_PARAMETERS");
-	autofree char *all =
-	    xasprintf("'gc.autoDetach=false' 'maintenance.autoDetach=false'%s%s",
+	autofree char *all = xasprintf(
+	    "'gc.autoDetach=false' 'maintenance.autoDetach=false'%s%s",
 	    theirs && *theirs ? " " : "", theirs ? theirs : "");
 
 	set_own(s, "GIT_CONFIG_PARAMETERS", all, env);
