@@ -161,6 +161,8 @@ held_show_again(struct held *h, bool withdrawn)
 {
 	autostrv struct strv roots = { 0 };
 
+	if (h->view.asks)
+		return;
 	VEC_FOREACH(file, &h->files) {
 		const char *root = held_show_overlay_root(h, file->path);
 
