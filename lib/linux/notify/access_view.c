@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 
 #include "linux/notify/access_view.h"
 #include "util/fd.h"
@@ -22,6 +23,11 @@ is_read_only(const struct guard *guard, const struct file_name *name)
 	    !(S_ISREG(name->st.st_mode) || S_ISDIR(name->st.st_mode)) ||
 	    path_within(name->path, "/dev"))
 		return false;
+	/* Its tool has been told to write elsewhere, and should still read
+	 * here. */
+	VEC_FOREACH(cache, settings_list(guard->policy->settings, KEY_CACHES))
+		if (strcmp(cache->value, name->path) == 0)
+			return false;
 
 	const struct region *region =
 	    paths_region(guard->policy->paths, name->path);
