@@ -186,12 +186,9 @@ add_lasting(struct server *server, const struct join *join, struct error *err)
 static void
 catch_up(struct server *server, struct compartment *c)
 {
-	struct message m = { .type = NAMED_BEGIN, .value = true };
-	const struct visitor *other;
+	const struct message m = { .type = NAMED_BEGIN,
+		.value = !compartment_is_busy(c) };
 
-	TAILQ_FOREACH(other, &server->visitors, link)
-		if (other->role == VISITOR_COMMAND && other->compartment == c)
-			m.value = false;
 	if (c->keeper != NULL)
 		compartment_call_keeper(c, &m);
 	else

@@ -31,7 +31,7 @@ struct held *held_begin(const struct policy *, struct held_view);
 void held_checkpoint(struct held *);
 /*
  * For such a sandbox, before each command: shows what a new run would see.
- * alone says that no other command is running, so the view may flicker.
+ * alone says that no process is running, so the view may flicker.
  */
 void held_refresh(struct held *, bool alone);
 /* Call once the sandbox is gone.  Stores the changes, says so, and frees. */

@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "policy/fs/git_tracked.h"
 #include "review/held_show.h"
@@ -67,6 +68,22 @@ held_show_clear(const char *top, const char *place) /* NOLINT */
 	    path_within(top, parent) || held_show_clear(top, parent) < 0)
 		return -1;
 	return mkdir(parent, 0755);
+}
+
+void
+held_show_prune(const struct held *h, const char *place)
+{
+	autofree char *at = xstrdup(place);
+
+	for (; !path_within(h->work->dir, at); *strrchr(at, '/') = '\0') {
+		autodircache struct dir_cache cache = { 0 };
+		int dir = nofollow_parent(&cache, at);
+
+		if (dir >= 0 &&
+		    unlinkat(dir, path_name(at), AT_REMOVEDIR) < 0 &&
+		    strcmp(at, place) == 0)
+			unlinkat(dir, path_name(at), 0);
+	}
 }
 
 void

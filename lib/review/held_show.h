@@ -12,9 +12,10 @@ struct held {
 	int in_use; /* share-locked by runs that need mount points */
 	unsigned calls;
 	unsigned excludes; /* copies of info/exclude that were shown */
+	unsigned stacked;  /* refreshes since mounts were last withdrawn */
 };
 
-/* held.c, for held_run.c */
+/* held.c */
 
 /* Makes the work directory on first use, and counts a call.  Sets errno. */
 int held_start_work(struct held *);
@@ -25,6 +26,14 @@ struct held_file *held_find_or_add(struct held *, const char *path);
  */
 struct held_file *held_reset(struct held *, const char *path);
 
+/* held_run.c */
+
+/*
+ * Marks each file that has grown since it was stored, as another command may
+ * have been writing it.  Returns whether anything is yet to be stored.
+ */
+bool held_find_unstored(struct held *);
+
 /* held_show.c */
 
 /* A path's place in one of our two trees: "shown" or "removed". */
@@ -34,6 +43,8 @@ char *held_show_place(const struct held *, const char *tree, const char *path);
  * file or a symlink of git's in their way is removed.
  */
 int held_show_clear(const char *top, const char *place);
+/* Removes such a place, and the directories that it leaves empty. */
+void held_show_prune(const struct held *, const char *place);
 /* Marks such a place as deleted, for an overlay. */
 void held_show_whiteout(const char *place);
 

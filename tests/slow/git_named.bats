@@ -96,3 +96,47 @@ host_overtakes() {
 	refute_output_has hunter2
 	assert_equal "$(sbx-run cat .claude/.env)" hunter2
 }
+
+@test "commands that come and go disturb no checkout" {
+	git switch -q topic
+	for i in $(seq 30); do echo "$i" >".claude/file$i"; done
+	commit more
+	git switch -q main
+	inside true
+	for _ in 1 2; do
+		background sh -c 'while sbx-run --name n true; do :; done 2>/dev/null'
+	done
+	inside 'for i in $(seq 20); do for branch in main topic; do
+	    git switch -q $branch && [ -z "$(git status -s)" ] || exit; done; done'
+	sbx-run --apply
+	assert_equal "$(git status -s)" ''
+}
+
+@test "nor a job in the background, nor another run" {
+	local watch='touch .git/began$0; until [ -e .git/stop ]; do
+	    read -r seen <$1; [ "$seen" = topic ] || echo $0 >>.git/wrong; done'
+
+	inside 'git switch -q topic; git switch -q main'
+	background sbx-run sh -c "git switch -q topic; $watch" 1 web/.mcp.json
+	wait_until test -e .git/began1
+	inside true
+	touch .git/stop
+	wait "$PID"
+	rm .git/stop
+	inside "sh -c '$watch' 2 .claude/a >/dev/null 2>&1 &"
+	wait_until test -e .git/began2
+	for _ in $(seq 10); do inside true; done
+	refute_exists .git/wrong
+}
+
+@test "a dropped directory does not cover the host's file of that name" {
+	git switch -q topic
+	mkdir .claude/dir
+	touch .claude/dir/file
+	commit dir
+	git switch -q main
+	inside 'git switch -q topic'
+	sbx-run --drop
+	echo host >.claude/dir
+	assert_equal "$(inside 'git checkout -q -- .claude/a; cat .claude/dir')" host
+}

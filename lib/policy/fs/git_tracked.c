@@ -132,6 +132,16 @@ git_tracked_file(const char *path)
 }
 
 bool
+git_tracked_is_locked(const char *path)
+{
+	const char *name;
+	autofree char *index = find_index(path, &name);
+	autofree char *lock = index ? xasprintf("%s.lock", index) : NULL;
+
+	return lock != NULL && access(lock, F_OK) == 0;
+}
+
+bool
 git_tracked_changes(struct index_copy *index, struct index_copy *lock,
     const char *path, bool *tracked)
 {
