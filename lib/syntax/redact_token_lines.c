@@ -37,7 +37,9 @@ static bool
 is_secret(const struct redaction *r, const char *key, const char *value)
 {
 	/* A "?" shows a URL in a list, which the "=" of its query has split. */
-	if (redact_tokens_is_harmless(value) || strpbrk(key, "?{") != NULL)
+	if (redact_tokens_is_harmless(value) || strchr(key, '?') != NULL ||
+	    (is_yaml(r) && strchr(key, '{') != NULL &&
+		strstr(key, "${") == NULL))
 		return false;
 	if (r->syntax == REDACT_BUNDLER)
 		return redact_bundler_is_credential(key, value);

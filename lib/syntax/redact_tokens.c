@@ -19,7 +19,7 @@ static const char secret_names[] =
 
 /* A package may have a secret's name, as in exclude-newer-package.tiktoken. */
 static const char harmless_values[] =
-    "true false 20[0-9][0-9]-[01][0-9]-* [0-9]*?days";
+    "true false yes no on off 20[0-9][0-9]-[01][0-9]-* [0-9]*?days";
 
 /* With these users, uv and pip ask a keyring for the password. */
 static const char keyring_users[] =

@@ -116,6 +116,7 @@ static const struct {
 	    "[s]\na =\n https://h/?token=SECRET\nproxy: u:SECRET@h:80",
 	    "[s]\na =\n https://h/\nproxy: h:80\n" },
 	{ REDACT_INI_TOKENS, "", "t_token=${T:-SECRET}\n", "" },
+	{ REDACT_INI_TOKENS, "", "//${HOST}/:_authToken=SECRET\n", "" },
 	{ REDACT_INI_TOKENS, "", ";key=SECRET\n", "\n" },
 	{ REDACT_YAML_TOKENS, "a-key",
 	    "a_key: /k\ntoken: |\n  SECRET\n\n  SECRET\ntokens:\n- SECRET\n"
