@@ -148,6 +148,12 @@ print("shared", flush=True)'
 	python3 -c "$share"
 	run -1 as_container sbx-run python3 -c "$share"
 	assert_output_has 'Address already in use'
+	run -1 as_container sbx-run python3 -c 'import socket
+own, other = socket.create_server(("", 8125)), socket.socket()
+other.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
+try: other.bind(("", 8125))
+except OSError: other.bind(("", 8124))'
+	assert_output_has 'Address already in use'
 }
 
 @test "root is told why it cannot write another user's project" {

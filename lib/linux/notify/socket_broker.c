@@ -251,10 +251,8 @@ note_bind(struct socket_broker *broker, const struct target *target,
 
 /* Only once the port is known to be a server's inside. */
 static void
-share_port(const struct socket_copy *copy)
+share_port(const struct socket_copy *copy, int on)
 {
-	int on = 1;
-
 	setsockopt(copy->fd, SOL_SOCKET, SO_REUSEPORT, &on, sizeof(on));
 }
 
@@ -282,8 +280,9 @@ on_bind(struct socket_broker *broker, const struct target *target,
 	/* A scope would move the socket off loopback, even if bind(2) fails. */
 	if (copy->family == AF_INET6)
 		((struct sockaddr_in6 *)&address)->sin6_scope_id = 0;
-	if (copy->shares_port && tcp_inside_has_server(broker->tcp, address))
-		share_port(copy);
+	/* Each time, since an earlier bind may have failed. */
+	share_port(copy,
+	    copy->shares_port && tcp_inside_has_server(broker->tcp, address));
 	/* Our copy keeps the port, even if the command only wanted its number.
 	 */
 	if (setsockopt(copy->fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)) <
@@ -361,7 +360,7 @@ on_listen(struct socket_broker *broker, const struct target *target,
 		    tcp_inside_listen(broker->tcp, copy->fd, (int)args[1])) < 0)
 		return errno;
 	if (copy->family != AF_UNIX && copy->shares_port)
-		share_port(copy);
+		share_port(copy, true);
 	if (copy->family == AF_UNIX)
 		adopt_file(broker, target, copy);
 	if (copy->family == AF_UNIX && !landlock_has_scopes())
