@@ -450,6 +450,19 @@ add_submodule() {
 	assert_equal "$(git worktree list | wc -l)" 1
 }
 
+@test "a worktree can be removed from a subdirectory, or from another worktree" {
+	local script='git worktree add -q --detach new; git worktree remove new'
+
+	files sub/a
+	commit one
+	git worktree add -q --detach "$OUTSIDE/linked"
+	for dir in sub "$OUTSIDE/linked"; do
+		run -0 env -C "$dir" sbx-run sh -ec "$script"
+		assert_output ''
+		assert_equal "$(ls .git/worktrees)" linked
+	done
+}
+
 @test "git's housekeeping ends with the command, and leaves no lock" {
 	git config maintenance.auto false
 	mkdir many

@@ -20,15 +20,21 @@ again() {
 	again e2e/git_held
 }
 
-@test "references can be moved to a reftable, and back" {
+@test "references move to a reftable wholly or not at all" {
 	[ -x $NEWER/git ] || skip ".ci/run has not installed git in $NEWER"
+	PATH=$NEWER:$PATH
 	make_repo
 	git commit -q --allow-empty -m one
-	for format in reftable files; do
-		sbx-run $NEWER/git refs migrate --ref-format=$format
-		assert_equal "$($NEWER/git rev-parse --show-ref-format)" $format
-		assert_equal "$($NEWER/git log -1 --format=%s)" one
-	done
+	run ! sbx-run git refs migrate --ref-format=reftable
+	assert_output_has --allow-git-config
+	assert_equal "$(git log -1 --format=%s)" one
+	sbx-run --allow-git-config git refs migrate --ref-format=reftable
+	run -0 sbx-run git commit -q --allow-empty -m two
+	assert_output ''
+	assert_equal "$(git log -1 --format=%s)" two
+
+	run -0 sbx-run -c 'echo ../../../other.ref >>.git/reftable/tables.list'
+	assert_output_has 'renamed to tables.list.refused'
 }
 
 @test "so do the less common commands" {

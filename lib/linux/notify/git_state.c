@@ -1,8 +1,8 @@
 /*
  * git trusts the files of its own directory.  It checks out whatever path its
- * index names, rerere reads whatever MERGE_RR names, and an unfinished rebase
- * can list commands to run.  So those that the command wrote are looked at when
- * it ends.
+ * index names, rerere reads whatever MERGE_RR names, packing deletes whatever
+ * tables.list names, and an unfinished rebase can list commands to run.  So
+ * those that the command wrote are looked at when it ends.
  */
 #include <sys/syscall.h>
 
@@ -18,9 +18,10 @@
 #include "util/path.h"
 
 #define SHARED_INDEX "sharedindex." /* the larger part of a split index */
+#define TABLES "tables.list"	    /* in the directory reftable */
 
 static const char *const names[] = { "index", "MERGE_RR", "rebase-apply",
-	"rebase-merge", "sequencer" };
+	"rebase-merge", "sequencer", TABLES };
 
 /* A command can move HEAD aside while it writes, so the name counts too. */
 static bool
@@ -39,6 +40,15 @@ is_state(const char *rest)
 	return strncasecmp(rest, SHARED_INDEX, strlen(SHARED_INDEX)) == 0;
 }
 
+static char *
+gitdir_of(const char *state)
+{
+	autofree char *dir = path_parent(state);
+
+	return fold_skip(path_name(state), TABLES) ? path_parent(dir) :
+						     TAKE(dir);
+}
+
 static void
 note_path(const struct guard *guard, const char *path)
 {
@@ -48,7 +58,7 @@ note_path(const struct guard *guard, const char *path)
 			continue;
 		autofree char *state = xstrndup(
 		    path, (size_t)(slash + 1 - path) + strcspn(slash + 1, "/"));
-		autofree char *dir = path_parent(state);
+		autofree char *dir = gitdir_of(state);
 		if (may_be_gitdir(dir) &&
 		    !paths_region(guard->policy->paths, state)->unguarded)
 			git_calls_note(guard, &guard->git->state, state);
@@ -107,6 +117,8 @@ report_file(const struct guard *guard, const char *path)
 
 	if (known && fold_skip(path_name(path), "MERGE_RR") != NULL)
 		bad = has_bad_conflict(&text);
+	else if (known && fold_skip(path_name(path), TABLES) != NULL)
+		bad = memchr(buf_str(&text), '/', text.len) != NULL;
 	else if (known && git_index_open(&index, view_of(text.data, text.len)))
 		while (!bad && git_index_next_entry(&index))
 			bad = leaves_tree(index.path);
@@ -130,7 +142,7 @@ git_state_report(const struct guard *guard)
 	git->state = (struct strv){ 0 };
 	pthread_mutex_unlock(&git->mutex);
 	VEC_FOREACH(path, &noted) {
-		autofree char *dir = path_parent(*path);
+		autofree char *dir = gitdir_of(*path);
 
 		if (!(git_calls_has(dir, "refs") ||
 			git_calls_has(dir, "commondir")) ||

@@ -26,14 +26,18 @@ removes_worktree(const struct target *target)
 	    memmem(buf_str(&line), line.len, words, sizeof(words)) != NULL;
 }
 
-/* Whether dir is the git directory of a worktree that is still there. */
 static bool
-is_in_use(const char *dir)
+is_worktrees_gitdir(const char *dir)
 {
-	autofree char *parent = path_parent(dir);
-	autofree char *pointer = text_ends(parent, "/worktrees") ?
-	    git_calls_follow(dir, "gitdir", "") :
-	    NULL;
+	autofree char *parent = path_parent(dir), *common = path_parent(parent);
+
+	return text_ends(parent, "/worktrees") && git_calls_has(common, "HEAD");
+}
+
+static bool
+is_in_use(const char *gitdir)
+{
+	autofree char *pointer = git_calls_follow(gitdir, "gitdir", "");
 
 	return pointer != NULL;
 }
@@ -49,8 +53,11 @@ git_worktree_decide(struct guard_call *call)
 	autofree char *dir = xstrdup(call->name.path);
 	for (char *slash; (slash = strrchr(dir, '/')) != dir;) {
 		*slash = '\0';
-		if (is_in_use(dir))
-			return EBUSY;
+		if (is_worktrees_gitdir(dir))
+			return is_in_use(dir) ? EBUSY : GIT_PASS;
+		/* The rest of a git directory is no working tree. */
+		if (git_calls_has(dir, "HEAD") && git_calls_has(dir, "objects"))
+			break;
 		if (!git_calls_has(dir, ".git"))
 			continue;
 		if (guard_judge_file(call->guard, dir).allowed)

@@ -413,7 +413,7 @@ static bool
 describes_layout(const char *key)
 {
 	return has_word("core.bare core.worktree extensions.objectformat "
-			"extensions.partialclone",
+			"extensions.refstorage extensions.partialclone",
 		   key) ||
 	    (text_starts(key, "remote.") &&
 		(text_ends(key, ".mirror") ||

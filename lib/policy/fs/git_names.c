@@ -11,6 +11,7 @@
 #include "policy/fs/git_names.h"
 #include "syntax/fold.h"
 #include "util/path.h"
+#include "util/text.h"
 
 enum {
 	HEAD = 1 << 0,
@@ -162,6 +163,12 @@ git_names_refuse(const char *path, size_t top, bool allow_config,
 			    v, PROTECTION_GIT_POINTER, GIT_POINTER_REASON);
 		if (is_last && !allow_config && !facts->directory &&
 		    git_names_holds_remotes(dir, facts))
+			return refuse(
+			    v, PROTECTION_GIT_CONFIG, GIT_CONFIG_REASON);
+		/* git would move the references, and then be refused its key.
+		 */
+		if (!allow_config && text_starts(slash + 1, "ref_migration.") &&
+		    is_old_git_dir(dir, facts))
 			return refuse(
 			    v, PROTECTION_GIT_CONFIG, GIT_CONFIG_REASON);
 		/* What lies under objects and refs completes nothing. */
