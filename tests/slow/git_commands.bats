@@ -485,6 +485,13 @@ add_submodule() {
 	assert_nothing_held
 }
 
+@test "a file that git has removed with its directory is not refused again" {
+	files .claude/other .claude/a/b
+	commit one
+	run -0 sbx-run -c 'git rm -qr .claude/a; ! unlink .claude/a/b'
+	refute_output_has denied
+}
+
 @test "git cleans a directory that has only held deletions left" {
 	git commit -q --allow-empty -m none
 	git branch none

@@ -263,7 +263,7 @@ guard_decide(struct guard_call *call)
 		return guard->enforces ? EEXIST : GUARD_CONTINUE;
 	/* The host may still have it, if git's deletion is held. */
 	if (r.error != 0 && call->op == FILE_REMOVE && !name->exists &&
-	    name->error == 0)
+	    (name->error == 0 || name->error == ENOENT))
 		return ENOENT;
 	if (r.error != 0 &&
 	    (r.effect == READS ||
