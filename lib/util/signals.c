@@ -38,9 +38,13 @@ signals_save(struct dispositions *saved)
 void
 signals_restore(const struct dispositions *saved)
 {
-	for (int number = 1; number < 32; number++)
-		signal(number,
-		    sigismember(&saved->ignored, number) ? SIG_IGN : SIG_DFL);
+	for (int number = 1; number < 32; number++) {
+		if (sigismember(&saved->ignored, number))
+			signal(number, SIG_IGN);
+		/* The guard would trap this one, and exec resets it anyway. */
+		else if (number != SIGCHLD)
+			signal(number, SIG_DFL);
+	}
 	sigprocmask(SIG_SETMASK, &saved->blocked, NULL);
 }
 
