@@ -485,6 +485,7 @@ add_submodule() {
 	assert_nothing_held
 }
 
+# bats test_tags=bubblewrap
 @test "a file that git has removed with its directory is not refused again" {
 	files .claude/other .claude/a/b
 	commit one

@@ -7,11 +7,14 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 #include "policy/fs/git_names.h"
 #include "syntax/fold.h"
 #include "util/path.h"
-#include "util/text.h"
+
+#define MIGRATION \
+	"ref_migration." /* starts the name of a temporary directory */
 
 enum {
 	HEAD = 1 << 0,
@@ -167,7 +170,8 @@ git_names_refuse(const char *path, size_t top, bool allow_config,
 			    v, PROTECTION_GIT_CONFIG, GIT_CONFIG_REASON);
 		/* git would move the references, and then be refused its key.
 		 */
-		if (!allow_config && text_starts(slash + 1, "ref_migration.") &&
+		if (!allow_config &&
+		    strncasecmp(slash + 1, MIGRATION, strlen(MIGRATION)) == 0 &&
 		    is_old_git_dir(dir, facts))
 			return refuse(
 			    v, PROTECTION_GIT_CONFIG, GIT_CONFIG_REASON);
