@@ -7,13 +7,8 @@
 
 #include <stdint.h>
 
+#include "util/compat.h"
 #include "util/vec.h"
-
-#ifdef __APPLE__
-#define st_atim st_atimespec
-#define st_ctim st_ctimespec
-#define st_mtim st_mtimespec
-#endif
 
 #define NS_PER_SECOND 1000000000
 

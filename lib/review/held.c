@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "policy/fs/git_tracked.h"
@@ -27,6 +28,7 @@ held_start_work(struct held *h)
 	const struct context *context = h->policy->context;
 	struct error err;
 
+	clock_gettime(CLOCK_REALTIME, &h->last_call);
 	errno = ENOSPC;
 	if (h->work != NULL)
 		return ++h->calls > MAX_CALLS ? -1 : 0;
@@ -363,6 +365,7 @@ held_follow_index(struct held *h)
 	autoindex struct index_copy index = { 0 }, lock = { 0 };
 	bool tracked;
 
+	clock_gettime(CLOCK_REALTIME, &h->last_call);
 	VEC_FOREACH(file, &h->files) {
 		bool added = file->state == HELD_FILE && file->before.mode == 0;
 		bool in_view = file->state == HELD_DELETION &&

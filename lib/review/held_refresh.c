@@ -70,7 +70,8 @@ is_as_stored(const struct held_file *own, const struct held_files *all)
 		held_store_same(own->source, stored->source));
 }
 
-/* Whether a new run would see something else, and not just another inode. */
+/* Whether the host has changed a file, or a new run would see other contents.
+ */
 static bool
 shows_wrong(const struct held *h, const struct held_files *stored)
 {
@@ -78,6 +79,7 @@ shows_wrong(const struct held *h, const struct held_files *stored)
 		if (file->state == HELD_NOTHING || is_as_stored(file, stored))
 			continue;
 		if (held_store_find(stored, file->path) != NULL ||
+		    !held_store_is_current(file->path, &file->before) ||
 		    (file->state == HELD_FILE ?
 			    !held_store_same(file->source, file->path) :
 			    mount_point_real_state(file->path).mode != 0))
@@ -86,11 +88,12 @@ shows_wrong(const struct held *h, const struct held_files *stored)
 	return false;
 }
 
+/* A lock that is newer than our git's last call is someone else's, or idle. */
 static bool
 git_is_at_work(const struct held *h)
 {
 	VEC_FOREACH(file, &h->files)
-		if (git_tracked_is_locked(file->path))
+		if (git_tracked_was_locked(file->path, h->last_call))
 			return true;
 	return false;
 }
@@ -125,6 +128,8 @@ forget_stale(struct held *h, const struct held_files *all)
 static void
 catch_up(struct held *h, const struct held_files *stored, bool anew)
 {
+	struct timespec last_call = h->last_call;
+
 	if (anew)
 		forget_stale(h, stored);
 	held_show_again(h, anew);
@@ -137,6 +142,7 @@ catch_up(struct held *h, const struct held_files *stored, bool anew)
 	}
 	VEC_FOREACH(file, &h->files)
 		file->by_this_run = false;
+	h->last_call = last_call;
 }
 
 void

@@ -184,7 +184,8 @@ held_show_again(struct held *h, bool withdrawn)
 		const char *root = held_show_overlay_root(h, file->path);
 
 		if (file->state == HELD_NOTHING ||
-		    (root ? strv_has(&roots, root) : !withdrawn))
+		    (root ? strv_has(&roots, root) :
+			    !withdrawn && file->state != HELD_FILE))
 			continue;
 		if (root != NULL)
 			strv_add(&roots, root);

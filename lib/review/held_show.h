@@ -11,8 +11,9 @@ struct held {
 	struct changeset *work; /* never saved, so swept if we are killed */
 	int in_use; /* share-locked by runs that need mount points */
 	unsigned calls;
-	unsigned excludes; /* copies of info/exclude that were shown */
-	unsigned stacked;  /* refreshes since mounts were last withdrawn */
+	unsigned excludes;	   /* copies of info/exclude that were shown */
+	struct timespec last_call; /* by git in this sandbox */
+	unsigned stacked; /* refreshes since mounts were last withdrawn */
 };
 
 /* held.c */
@@ -64,6 +65,6 @@ int held_show(struct held *, const struct held_file *);
 void held_show_withdraw(struct held *);
 /*
  * Mounts each overlay anew, since an old one may miss what the host has changed
- * under it.  After a withdrawal, also shows all the rest.
+ * under it, and each file whose mount went when its mount point was deleted.
  */
 void held_show_again(struct held *, bool withdrawn);

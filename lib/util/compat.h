@@ -16,3 +16,9 @@ void explicit_bzero(void *, size_t);
 #else
 #include <bsd/string.h>
 #endif
+
+#ifdef __APPLE__
+#define st_atim st_atimespec
+#define st_ctim st_ctimespec
+#define st_mtim st_mtimespec
+#endif

@@ -140,3 +140,40 @@ host_overtakes() {
 	echo host >.claude/dir
 	assert_equal "$(inside 'git checkout -q -- .claude/a; cat .claude/dir')" host
 }
+
+start_server() {
+	inside 'sleep 100 >/dev/null 2>&1 &'
+}
+
+@test "beside a server, it shows a file again that another run's git rewrote" {
+	start_server
+	inside 'git switch -q topic'
+	sbx-run -c 'git switch -q main; git switch -q topic'
+	assert_sees topic
+	before=$(inside 'grep -c mcp.json /proc/self/mountinfo')
+	assert_equal "$(inside 'grep -c mcp.json /proc/self/mountinfo')" "$before"
+}
+
+@test "beside a server, the host's lock on the index does not hold it back" {
+	start_server
+	inside 'git switch -q topic; git switch -q main'
+	echo host | tee "${FILES[@]}" >/dev/null
+	commit host
+	touch -d '1 second' .git/index.lock
+	assert_sees host
+}
+
+@test "beside a server, a merge can be aborted after --apply" {
+	start_server
+	echo mine >file
+	commit mine
+	git switch -q topic
+	echo theirs >file
+	commit theirs
+	git switch -q main
+	run -1 inside 'git merge topic'
+	sbx-run --apply
+	git status
+	inside 'git merge --abort'
+	assert_sees main
+}

@@ -35,6 +35,15 @@ merge(int layer, const char *path)
 	return tree;
 }
 
+static bool
+is_file(int fd, const struct stat *wanted)
+{
+	struct stat st;
+
+	return fd >= 0 && fstat(fd, &st) == 0 && st.st_dev == wanted->st_dev &&
+	    st.st_ino == wanted->st_ino;
+}
+
 int
 mount_show(const struct namespaces *ns, struct shown_mounts *shown,
     const char *source, const char *path)
@@ -53,6 +62,8 @@ mount_show(const struct namespaces *ns, struct shown_mounts *shown,
 	if (tree < 0 || namespaces_enter(ns->inside, &err) < 0)
 		return errno;
 	autoclose int target = mount_fd_open(AT_FDCWD, path);
+	if (is_file(target, &st))
+		return namespaces_enter(ns->host, &err) < 0 ? errno : 0;
 	int code = target < 0 || mount_fd_attach(tree, target) < 0 ? errno : 0;
 	if (code == 0 && shown != NULL && mount_id_of(tree, &id) == 0)
 		VEC_PUSH(shown, (struct shown_mount){ fd_take(&tree), id });

@@ -10,9 +10,9 @@ struct shown_mounts {
 };
 
 /*
- * Mounts source read-only on path, inside.  A directory is laid over the real
- * one.  Returns 0 or an errno, in the helper's copy of the host's mounts.
- * It is added to the list, unless that is NULL.
+ * Mounts source read-only on path, inside, unless it is there already.  A
+ * directory is laid over the real one.  Returns 0 or an errno, in the helper's
+ * copy of the host's mounts. It is added to the list, unless that is NULL.
  */
 int mount_show(const struct namespaces *, struct shown_mounts *,
     const char *source, const char *path);

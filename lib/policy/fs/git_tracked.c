@@ -1,9 +1,12 @@
+#include <sys/stat.h>
+
 #include <errno.h>
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "policy/fs/git_tracked.h"
+#include "util/compat.h"
 #include "util/file.h"
 #include "util/path.h"
 #include "util/text.h"
@@ -132,13 +135,16 @@ git_tracked_file(const char *path)
 }
 
 bool
-git_tracked_is_locked(const char *path)
+git_tracked_was_locked(const char *path, struct timespec by)
 {
 	const char *name;
 	autofree char *index = find_index(path, &name);
 	autofree char *lock = index ? xasprintf("%s.lock", index) : NULL;
+	struct stat st;
 
-	return lock != NULL && access(lock, F_OK) == 0;
+	return lock != NULL && stat(lock, &st) == 0 &&
+	    (st.st_mtim.tv_sec == by.tv_sec ? st.st_mtim.tv_nsec <= by.tv_nsec :
+					      st.st_mtim.tv_sec < by.tv_sec);
 }
 
 bool

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <time.h>
 
 #include "util/buf.h"
 
@@ -32,8 +33,9 @@ void git_tracked_free(struct index_copy *);
 
 /* Whether that repository has an entry for this very file. */
 enum tracking git_tracked_file(const char *path);
-/* Whether git has locked that repository's index. */
-bool git_tracked_is_locked(const char *path);
+/* Whether that repository's index has a lock that is no newer than this time.
+ */
+bool git_tracked_was_locked(const char *path, struct timespec);
 /* Whether the lock of its index says otherwise.  tracked is what that says. */
 bool git_tracked_changes(struct index_copy *index, struct index_copy *lock,
     const char *path, bool *tracked);
