@@ -324,6 +324,17 @@ def crowd(number):
     hold(number)
 
 
+def can_tunnel(host):
+    try:
+        peer = proxy(connect(CROWD, host))
+        if not peer.recv(100).startswith(b"HTTP/1.1 200"):
+            return False
+    except ConnectionError:
+        return False
+    ping(peer)
+    return True
+
+
 def exhaust(host=HOST):
     """Opens tunnels until one is refused, which must not be a hang."""
     peers, refusals = [], 0
@@ -341,7 +352,11 @@ def exhaust(host=HOST):
     for peer in peers:
         ping(peer).shutdown(socket.SHUT_WR)
         expect(ended(peer), "closed")
-    ping(tunnel(CROWD, host))
+    # The monitor hears of their ends only after we do.
+    deadline = time.monotonic() + 10
+    while not can_tunnel(host):
+        expect(time.monotonic() < deadline, True)
+        time.sleep(0.01)
 
 
 def exhaust_inside():
