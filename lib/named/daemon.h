@@ -42,8 +42,9 @@ enum readiness daemon_start(struct daemon *, struct error *);
 enum readiness daemon_prepare(struct daemon *);
 /* Lets the command go on.  Unless ready, ends with daemon->err as the cause. */
 void daemon_report(struct daemon *, enum readiness);
-/* Passes on what there is to say now that a command has ended. */
+/* As before_command in struct backend. */
 void daemon_before_command(struct daemon *, bool alone);
+/* Passes on what there is to say now that a command has ended. */
 void daemon_after_command(struct daemon *, bool failed);
 /* Takes the compartment down, and passes on what there was to say. */
 void daemon_end(struct daemon *);

@@ -160,16 +160,17 @@ held_show(struct held *h, const struct held_file *file)
 void
 held_show_withdraw(struct held *h)
 {
-	autofree char *exclude =
-	    git_tracked_exclude_file(h->policy->context->project);
-
 	VEC_FOREACH(file, &h->files) {
 		const char *root = held_show_overlay_root(h, file->path);
 
 		h->view.withdraw(h->view.arg, root ? root : file->path);
 	}
-	if (h->excludes > 0)
-		h->view.withdraw(h->view.arg, exclude);
+	if (h->excludes == 0)
+		return;
+
+	autofree char *exclude =
+	    git_tracked_exclude_file(h->policy->context->project);
+	h->view.withdraw(h->view.arg, exclude);
 	h->excludes = 0;
 }
 

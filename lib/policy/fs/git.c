@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "policy/fs/git_names.h"
+#include "policy/fs/git_renewal.h"
 #include "policy/fs/gitdir.h"
 #include "syntax/gitconfig.h"
 #include "util/path.h"
@@ -162,52 +163,6 @@ protect_hooks(struct git_scan *s, struct path_node *from, const char *path)
 			denials_protect(s->b, dir, (*entry)->name, hooks, NULL);
 }
 
-static bool
-is_writable(struct builder *b, const struct path_node *node)
-{
-	struct precedence s = builder_precedence(b, node);
-
-	return precedence_access(&s) == ACCESS_WRITE;
-}
-
-static bool
-is_in_project(const struct builder *b, const struct path_node *tree)
-{
-	return tree != NULL && path_within(tree->path, b->project->path);
-}
-
-/*
- * Whether git may remove a working tree and add it again.  That gives a command
- * nothing new: it could put a repository of its own in that place.
- */
-static bool
-is_removable(struct builder *b, const struct path_node *tree)
-{
-	return b->layout->guarded && tree != b->project &&
-	    is_in_project(b, tree) && is_writable(b, tree);
-}
-
-/* Lets a protected name in dir be deleted, and made anew once dir is new. */
-static void
-allow_renewal(struct builder *b, struct path_node *dir, const char *name)
-{
-	struct path_node *node = gitdir_entry(b, dir, name);
-
-	if (node->protects != PROTECTION_NONE && node->kind != KIND_LINK &&
-	    is_writable(b, dir))
-		node->unmounted = node->renewable = true;
-}
-
-static void
-allow_renewal_of_gitdir(struct builder *b, struct path_node *gitdir)
-{
-	static const char *const names[] = { "commondir", "config",
-		"config.worktree", "gitdir", "hooks" };
-
-	for (size_t i = 0; i < NITEMS(names); i++)
-		allow_renewal(b, gitdir, names[i]);
-}
-
 static void protect_tree(struct git_scan *, struct path_node *);
 static bool protect_gitdir(
     struct git_scan *, struct path_node *, struct path_node *tree, bool inside);
@@ -231,7 +186,7 @@ protect_modules(struct git_scan *s, struct path_node *dir, bool inside)
 		    gitdir_entry(s->b, *entry, "config")->kind != KIND_FILE)
 			protect_modules(s, *entry, inside);
 		else if (protect_gitdir(s, *entry, NULL, inside) && inside)
-			allow_renewal_of_gitdir(s->b, *entry);
+			git_renewal_allow_gitdir(s->b, *entry);
 	}
 	s->depth--;
 }
@@ -282,12 +237,14 @@ protect_worktrees(
 
 		/* Were it deleted, later runs would not know of that tree. */
 		if (link != NULL && tree != NULL &&
-		    tree->kind != KIND_MISSING && !is_writable(b, tree))
+		    tree->kind != KIND_MISSING &&
+		    !git_renewal_is_writable(b, tree))
 			link->unmounted = false;
-		protect_private_part(r, *entry, is_in_project(b, tree));
+		protect_private_part(
+		    r, *entry, git_renewal_is_in_project(b, tree));
 		add_tree(trees, tree);
-		if (is_removable(b, tree))
-			allow_renewal_of_gitdir(b, *entry);
+		if (git_renewal_is_removable(b, tree))
+			git_renewal_allow_gitdir(b, *entry);
 	}
 }
 
@@ -352,7 +309,7 @@ protect_gitdir(struct git_scan *s, struct path_node *gitdir,
 		VEC_PUSH(&b->checkouts, (struct checkout){ *each, gitdir });
 		protect_hook_paths(&r, *each);
 		protect_tree(s, *each);
-		removable &= is_removable(b, *each);
+		removable &= git_renewal_is_removable(b, *each);
 	}
 	s->depth--;
 	strv_free(&r.hooks);
@@ -370,8 +327,8 @@ find_git_directory(struct builder *b, struct path_node *tree)
 
 	if (dir != NULL && dir->kind == KIND_FILE) {
 		protect(b, tree, ".git", PROTECTION_GIT_POINTER, NULL);
-		if (is_removable(b, tree))
-			allow_renewal(b, tree, ".git");
+		if (git_renewal_is_removable(b, tree))
+			git_renewal_allow(b, tree, ".git");
 		path = gitdir_read_path(b, tree, ".git", "gitdir: ");
 		dir = path != NULL ? denials_follow(b, tree, path) : NULL;
 	}
@@ -394,7 +351,8 @@ protect_git_directory(
 		struct config_reader r = { .git_scan = s, .id = ++s->readings };
 
 		protect_whole(b, dir);
-		protect_private_part(&r, dir, is_in_project(b, tree));
+		protect_private_part(
+		    &r, dir, git_renewal_is_in_project(b, tree));
 		protect_hook_paths(&r, tree);
 		strv_free(&r.hooks);
 		strv_free(&r.trees);
@@ -410,7 +368,8 @@ protect_git_directory(
 	    (gitdir_has(b, gitdir, "config") || gitdir_has(b, gitdir, "HEAD") ||
 		gitdir_has(b, gitdir, "hooks")))
 		protect_gitdir(s, gitdir, tree,
-		    is_in_project(b, gitdir == dir ? tree : gitdir));
+		    git_renewal_is_in_project(
+			b, gitdir == dir ? tree : gitdir));
 	else if (gitdir != NULL && gitdir == dir &&
 	    !gitdir_has(b, dir, "objects"))
 		gitdir->unborn_git = true;

@@ -370,8 +370,7 @@ add_moved_file(struct builder *b, const struct tool_settings *tool)
 	autofree char *path = path_join(dir, path_name(tool->path));
 	autofree char *unmoved = path_join(b->context->home, tool->path);
 
-	if (strcmp(path, unmoved) != 0 &&
-	    !(tool->flags & TOOL_PRIVATE_HOME_ONLY))
+	if (strcmp(path, unmoved) != 0)
 		add_file_at(b, tool, path);
 }
 
@@ -398,7 +397,8 @@ redacted_files_hide(struct builder *b)
 		if (!(tool->flags & TOOL_PRIVATE_HOME_ONLY) ||
 		    b->home->private_home)
 			add_file(b, tool);
-		add_moved_file(b, tool);
+		if (!(tool->flags & TOOL_PRIVATE_HOME_ONLY))
+			add_moved_file(b, tool);
 	}
 	/* Last, so that a usual file keeps its allow list if one names it. */
 	for (tool = tool_settings_by_variable; tool->path != NULL; tool++)
