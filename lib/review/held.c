@@ -359,6 +359,26 @@ held_follow_removal(struct held *h, const char *path)
 	return any;
 }
 
+static bool
+stayed_in_view(const struct held *h, const struct held_file *file)
+{
+	return file->state == HELD_DELETION &&
+	    !held_show_can_hide(h, file->path);
+}
+
+bool
+held_undelete(struct held *h, const char *path)
+{
+	const struct held_file *file = held_store_find(&h->files, path);
+
+	if (file == NULL || !stayed_in_view(h, file) ||
+	    held_reset(h, path) == NULL)
+		return false;
+	keep_ancestors(h, path);
+	held_show(h, file);
+	return true;
+}
+
 void
 held_follow_index(struct held *h)
 {
@@ -368,10 +388,8 @@ held_follow_index(struct held *h)
 	clock_gettime(CLOCK_REALTIME, &h->last_call);
 	VEC_FOREACH(file, &h->files) {
 		bool added = file->state == HELD_FILE && file->before.mode == 0;
-		bool in_view = file->state == HELD_DELETION &&
-		    !held_show_can_hide(h, file->path);
 
-		if (!(added || in_view) ||
+		if (!(added || stayed_in_view(h, file)) ||
 		    !git_tracked_changes(&index, &lock, file->path, &tracked))
 			continue;
 		if (added)
@@ -379,8 +397,8 @@ held_follow_index(struct held *h)
 			    h->policy->context, file->path, tracked);
 		/* git finds the file there, and will see no need to write it.
 		 */
-		else if (tracked && held_reset(h, file->path) != NULL)
-			held_show(h, file);
+		else if (tracked)
+			held_undelete(h, file->path);
 	}
 }
 

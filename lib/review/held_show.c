@@ -146,11 +146,10 @@ held_show(struct held *h, const struct held_file *file)
 {
 	if (file->state == HELD_DELETION)
 		held_show_whiteout(file->source);
-	if (held_show_overlay(h, file->path) == 0)
-		return 0;
-	if (file->state == HELD_DELETION || h->excludes > 0)
+	bool overlaid = held_show_overlay(h, file->path) == 0;
+	if ((file->state == HELD_DELETION && !overlaid) || h->excludes > 0)
 		show_exclude(h);
-	if (file->state != HELD_FILE)
+	if (overlaid || file->state != HELD_FILE)
 		return 0;
 	if (mount_point_make(file->path) < 0)
 		return -1;

@@ -8,8 +8,7 @@
 #include "syntax/git_index_skip.h"
 
 #define HEADER_SIZE 12
-#define VERSION_AT 7 /* its last byte */
-#define SIZE_AT 36
+#define VERSION_AT 7		  /* its last byte */
 #define FLAG_SKIP_WORKTREE 0x4000 /* of the second word */
 
 static void
@@ -26,26 +25,23 @@ edit_entry(const struct git_index *index, git_index_skip_fn *fn, void *arg,
 {
 	struct index_entry entry = { .path = index->path,
 		.skipped = index->more_flags & FLAG_SKIP_WORKTREE };
-	uint32_t *first[] = { &entry.ctime, &entry.ctime_ns, &entry.mtime,
-		&entry.mtime_ns, &entry.device, &entry.inode };
-	struct view stat = index->stat, size = view_of(stat.data + SIZE_AT, 4);
+	uint32_t *numbers[] = { &entry.ctime, &entry.ctime_ns, &entry.mtime,
+		&entry.mtime_ns, &entry.device, &entry.inode, &entry.mode,
+		&entry.uid, &entry.gid, &entry.size };
+	struct view stat = index->stat;
 	size_t start = out->len;
 
-	for (size_t i = 0; i < NITEMS(first); i++)
-		view_u32(&stat, first[i]);
-	view_u32(&size, &entry.size);
+	for (size_t i = 0; i < NITEMS(numbers); i++)
+		view_u32(&stat, numbers[i]);
 	if (fn != NULL)
 		fn(arg, &entry);
 
 	unsigned second = (index->more_flags & ~FLAG_SKIP_WORKTREE) |
 	    (entry.skipped ? FLAG_SKIP_WORKTREE : 0);
-	for (size_t i = 0; i < NITEMS(first); i++) {
-		add_u16(out, *first[i] >> 16);
-		add_u16(out, *first[i]);
+	for (size_t i = 0; i < NITEMS(numbers); i++) {
+		add_u16(out, *numbers[i] >> 16);
+		add_u16(out, *numbers[i]);
 	}
-	buf_add(out, stat.data, stat.len);
-	if (entry.doubted)
-		memset(out->data + start + SIZE_AT, 0, 4);
 	buf_add(out, index->hash.data, index->hash.len);
 	add_u16(out,
 	    (index->flags & ~GIT_INDEX_EXTENDED) |

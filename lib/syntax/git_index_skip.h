@@ -8,11 +8,10 @@
 
 struct index_entry {
 	const char *path;
-	uint32_t mtime, mtime_ns, size;
 	/* The callback may change the rest. */
-	uint32_t ctime, ctime_ns, device, inode;
+	uint32_t ctime, ctime_ns, mtime, mtime_ns;
+	uint32_t device, inode, mode, uid, gid, size;
 	bool skipped;
-	bool doubted; /* makes git read the file again */
 };
 
 typedef void git_index_skip_fn(void *arg, struct index_entry *);

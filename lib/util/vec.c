@@ -45,6 +45,13 @@ strv_add_all(struct strv *list, ...)
 	va_end(ap);
 }
 
+void
+strv_add_records(struct strv *list, const char *bytes, size_t len)
+{
+	for (size_t at = 0; at < len; at += strlen(bytes + at) + 1)
+		strv_add(list, bytes + at);
+}
+
 bool
 strv_has(const struct strv *list, const char *s)
 {

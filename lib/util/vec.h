@@ -35,6 +35,8 @@ void strv_add(struct strv *, const char *);
 void strv_push(struct strv *, char *);
 /* Adds each argument, up to a NULL. */
 void strv_add_all(struct strv *, ...) __attribute__((sentinel));
+/* Adds each of the strings that lie one after another.  bytes[len] is a NUL. */
+void strv_add_records(struct strv *, const char *bytes, size_t len);
 bool strv_has(const struct strv *, const char *);
 /* Sorts by strcmp, and drops duplicates. */
 void strv_sort(struct strv *);

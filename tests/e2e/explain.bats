@@ -76,6 +76,27 @@ field() {
 	assert_matches "$(ours)" 'denied write to [^ ]*/\.git/hooks/pre-commit: .*protected'
 }
 
+@test "what rm is refused is named without --explain, and nothing else is" {
+	make_repo
+	mkdir -p .claude plain/sub "$OUTSIDE/dir"
+	echo '{}' | tee .mcp.json .claude/settings.json plain/sub/f >"$OUTSIDE/dir/f"
+	git init -q plain/clone
+	run ! sbx-run rm .mcp.json
+	assert_matches "$(ours)" "allow: --unprotect $PROJECT/.mcp.json"
+	run ! sbx-run rm -r .claude
+	assert_matches "$(ours)" "allow: --unprotect $PROJECT/.claude"
+	run ! sbx-run rm -rf "$OUTSIDE/dir"
+	assert_matches "$(ours)" "allow: --allow-write $OUTSIDE\\)"
+
+	run -0 sbx-run -c 'find . "$OUTSIDE" >/dev/null; du -s .git >/dev/null
+	    yes n | rm -ri .claude 2>/dev/null; rm -rf plain'
+	assert_output ''
+	refute_exists plain
+	run -0 sbx-run --unprotect .claude -w "$OUTSIDE" rm -r "$OUTSIDE/dir"
+	run ! sbx-run rm -rf .git
+	assert_matches "$(ours)" "allow: --unprotect $PROJECT/.git/hooks"
+}
+
 @test "probes, calls that would fail anyway and ignored violations stay quiet" {
 	touch "$OUTSIDE/module.py"
 	run sbx-run --explain -c 'mkdir -p "$PWD/sub"; rm -f "$OUTSIDE/none"; touch /tmp/x

@@ -357,3 +357,47 @@ os.open(".claude/commands/made/f", os.O_WRONLY | os.O_CREAT | os.O_EXCL)'
 	assert_equal "$(git status -s -uno)" ''
 	assert_equal "$(sbx-run --name x git status -s -uno)" ''
 }
+
+@test "a stash of untracked files that may not be deleted comes back" {
+	echo .env >.gitignore
+	commit ignore
+	mkdir keys
+	echo 1 | tee .env keys/a >opencode.json
+	local deny=(--deny-write .env --deny-write keys) expected
+	expected=$(state)
+
+	run -0 sbx-run "${deny[@]}" sh -ec 'git stash -qa; git stash pop >/dev/null
+	    git status -s --ignored'
+	assert_equal "$output" "$(git status -s --ignored)"
+	assert_equal "$(state)" "$expected"
+
+	sbx-run "${deny[@]}" git stash -qa
+	run -0 sbx-run "${deny[@]}" git stash pop -q
+	refute_output_has sbx-run:
+	assert_equal "$(state)" "$expected"
+	run sbx-run --changes
+	assert_output_has 'no changes are held'
+}
+
+# bats test_tags=bubblewrap
+@test "a stash is kept if its file is not the one whose deletion is held" {
+	echo old >opencode.json
+	git stash -qu
+	echo new >opencode.json
+	run ! sbx-run sh -c 'git clean -qf; git stash pop -q'
+	assert_output_has 'already exists'
+	assert_file opencode.json new
+	assert_equal "$(git show 'stash^3:opencode.json')" old
+}
+
+@test "rm -r removes a file that git has changed in the same run" {
+	mkdir -p pkg/.vscode
+	echo 1 >pkg/.vscode/tasks.json
+	commit three
+	echo 2 >pkg/.vscode/tasks.json
+	commit four
+	run -0 sbx-run sh -ec 'git switch -qd HEAD^; yes n | rm -ri pkg 2>/dev/null
+	    git diff --exit-code; rm -r pkg'
+	assert_output ''
+	refute_exists pkg
+}

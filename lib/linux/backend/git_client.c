@@ -323,6 +323,11 @@ git_client_handle(
 			held_follow_removal(client->held, m->path) ?
 		    0 :
 		    GIT_NOT_HELD;
+	else if (request == GIT_UNDELETE)
+		return may_hold(client) &&
+			held_undelete(client->held, m->path) ?
+		    0 :
+		    GIT_NOT_HELD;
 	else if (request > GIT_RMDIR)
 		take_news(client, request, m->path, text);
 	else

@@ -59,9 +59,7 @@ helper_await(struct helper *helper, struct helper_work *work, struct error *err)
 	    ipc_receive(helper->socket, REPLY_MAX, &m) < 0)
 		return error_sys(err, "cannot finish the sandbox");
 	if (m.type == HELPER_CACHES) {
-		for (size_t at = 0; at < m.body.len;
-		     at += strlen(m.body.data + at) + 1)
-			strv_add(work->caches, m.body.data + at);
+		strv_add_records(work->caches, buf_str(&m.body), m.body.len);
 		return helper_await(helper, work, err);
 	}
 	if (m.type != HELPER_READY)

@@ -119,17 +119,15 @@ static const struct filter_rule {
 	{ FILTER_BROKER, 0, "socket", REFUSE,
 	    { INT_IS(0, AF_UNIX), TYPE_IS(SOCK_RAW) } },
 
-/*
- * For linux/notify/git_calls.h, only the calls as git makes them: rm -r
- * uses unlinkat, and most programs read with some flag, such as O_CLOEXEC.
- */
-#ifdef SYS_unlink
+	/* Of rm -r, only the first open and the last deletion. */
 	{ FILTER_GUARD, FILTER_EXPLAIN, "unlink", TRAP, { { 0 } } },
 	{ FILTER_GUARD, FILTER_EXPLAIN, "rmdir", TRAP, { { 0 } } },
-#else
-	{ FILTER_GUARD, FILTER_EXPLAIN, "unlinkat", TRAP,
+	{ FILTER_GUARD, FILTER_EXPLAIN | FILTER_HELD, "unlinkat", TRAP,
 	    { INT_IS(0, (uint32_t)AT_FDCWD) } },
-#endif
+	{ FILTER_GUARD, FILTER_EXPLAIN | FILTER_HELD, "openat", TRAP,
+	    { INT_IS(0, (uint32_t)AT_FDCWD),
+		HAS_BIT(2, SECCOMP_RULES_RM_OPEN) } },
+	/* Unlike git, most programs read with some flag, such as O_CLOEXEC. */
 	{ FILTER_GIT_INDEX, FILTER_EXPLAIN, "openat", TRAP, { ONLY_READS(2) } },
 	{ FILTER_GIT_INDEX, FILTER_EXPLAIN, "open", TRAP, { ONLY_READS(1) } },
 	/* See linux/notify/sigchld_restart.h. */

@@ -12,6 +12,10 @@
 #define CLONE_FLAGS_ARG 0
 #endif
 
+/* The flags with which GNU rm enters a directory. */
+#define SECCOMP_RULES_RM_OPEN \
+	(O_DIRECTORY | O_NOFOLLOW | O_NOCTTY | O_NONBLOCK | O_CLOEXEC)
+
 /* A variant is a set of these.  The last two exclude each other. */
 enum {
 	FILTER_USER_NAMESPACES = 1 << 0, /* allow new ones */

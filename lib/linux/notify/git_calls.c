@@ -111,6 +111,17 @@ git_calls_read(int dir, const char *name, size_t max, struct buf *out)
 	return S_ISREG(st.st_mode) ? fd_read_all(fd, max, out) : -1;
 }
 
+int
+git_calls_rewrite(const struct file_name *lock, const struct buf *text)
+{
+	autoclose int fd = openat(lock->dir, lock->leaf,
+	    O_WRONLY | O_TRUNC | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+
+	return fd < 0 || fd_write_all(fd, text->data, text->len) < 0 ?
+	    -1 :
+	    fd_take(&fd);
+}
+
 char *
 git_calls_resolve(const char *path)
 {
@@ -255,7 +266,7 @@ git_calls_decide(struct guard_call *call, int *result)
 {
 	static int (*const parts[])(struct guard_call *) = { git_lock_decide,
 		git_hidden_decide, git_lfs_decide, git_pointer_decide,
-		git_worktree_decide };
+		git_stash_decide, git_worktree_decide };
 
 	if (!call->guard->enforces)
 		return false;

@@ -85,7 +85,8 @@ mark(void *arg, struct index_entry *entry)
 
 /*
  * git doubts a file that is as new as the index, and checks it before it writes
- * a newer one.  It could not check this file, so the doubt must be recorded.
+ * a newer one.  It could not check this file, so the doubt must be recorded,
+ * which git does with a size of 0.
  */
 static void
 unmark(void *arg, struct index_entry *entry)
@@ -96,7 +97,8 @@ unmark(void *arg, struct index_entry *entry)
 	    strv_has(&w->users_marks, entry->path))
 		return;
 	entry->skipped = false;
-	entry->doubted = entry->mtime >= w->written;
+	if (entry->mtime >= w->written)
+		entry->size = 0;
 	w->changed++;
 }
 
@@ -124,10 +126,8 @@ clean_lock(struct index_walk *w, const struct guard_call *call)
 	edit(w, &call->name, mark, &unused);
 	if (guard_judge(call).error != 0 || !edit(w, lock, unmark, &clean))
 		return GIT_PASS;
-	autoclose int fd = openat(lock->dir, lock->leaf,
-	    O_WRONLY | O_TRUNC | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-	return fd < 0 || fd_write_all(fd, clean.data, clean.len) < 0 ? errno :
-								       GIT_PASS;
+	autoclose int fd = git_calls_rewrite(lock, &clean);
+	return fd < 0 ? errno : GIT_PASS;
 }
 
 int

@@ -56,6 +56,8 @@ void git_calls_note(const struct guard *, struct strv *list, const char *path);
 bool git_calls_has(const char *dir, const char *name);
 /* Appends a regular file of at most max bytes, or returns -1 and sets errno. */
 int git_calls_read(int dir, const char *name, size_t max, struct buf *);
+/* Replaces a lock file's contents.  Returns its descriptor, or -1. */
+int git_calls_rewrite(const struct file_name *lock, const struct buf *);
 /* As realpath(3), with only calls that our seccomp filter allows. */
 char *git_calls_resolve(const char *path);
 /* Where a file in dir leads that holds a prefix and a path, or NULL. */
@@ -79,6 +81,7 @@ void git_draft_settle(
 
 void git_stat_list_held(
     const struct guard *, const char *tree, struct strv *paths);
+void git_stat_copy(struct index_entry *, const struct stat *);
 /* Gives a held file's entry the inode of this run's copy, if it is the same. */
 bool git_stat_refresh(
     const struct guard *, const char *path, struct index_entry *);
@@ -88,6 +91,7 @@ int git_lock_decide(struct guard_call *);
 int git_hidden_decide(struct guard_call *);
 int git_lfs_decide(struct guard_call *);
 int git_pointer_decide(struct guard_call *);
+int git_stash_decide(struct guard_call *);
 int git_worktree_decide(struct guard_call *);
 
 /* Has the monitor install each finished hook.  At the end, reports the rest. */

@@ -21,6 +21,7 @@ enum git_request {
 	GIT_PATHS,	/* a descriptor, of what held_list gives */
 	GIT_INDEX_LOCK, /* is about to replace the index */
 	GIT_REMOVE,   /* as held_follow_removal; the answer is 0 if it acted */
+	GIT_UNDELETE, /* as held_undelete; the same */
 	GIT_LFS_HOOK, /* text: the hook */
 	GIT_RENAMED,  /* a directory; text: its old path */
 

@@ -3,7 +3,6 @@
  * in git's index, and merge --abort would stop at "not uptodate".  The copy of
  * the index that git is given has the new ones.
  */
-#include <string.h>
 #include <unistd.h>
 
 #include "linux/notify/git_private.h"
@@ -23,8 +22,7 @@ git_stat_list_held(
 		guard->monitor, GIT_PATHS, tree, NULL, &fd) != 0 ||
 	    fd_read_all(fd, MAX_LIST, &list) < 0)
 		return;
-	for (size_t at = 0; at < list.len; at += strlen(list.data + at) + 1)
-		strv_add(paths, buf_str(&list) + at);
+	strv_add_records(paths, buf_str(&list), list.len);
 }
 
 static bool
@@ -39,6 +37,20 @@ look_as_git_does(const struct guard *guard, const char *path, struct stat *st)
 	    fstat(fd, st) == 0;
 }
 
+void
+git_stat_copy(struct index_entry *entry, const struct stat *st)
+{
+	entry->ctime = (uint32_t)st->st_ctim.tv_sec;
+	entry->ctime_ns = (uint32_t)st->st_ctim.tv_nsec;
+	entry->mtime = (uint32_t)st->st_mtim.tv_sec;
+	entry->mtime_ns = (uint32_t)st->st_mtim.tv_nsec;
+	entry->device = (uint32_t)st->st_dev;
+	entry->inode = (uint32_t)st->st_ino;
+	entry->uid = st->st_uid;
+	entry->gid = st->st_gid;
+	entry->size = (uint32_t)st->st_size;
+}
+
 /* Only git writes a held file, and a copy keeps its time to the nanosecond. */
 bool
 git_stat_refresh(
@@ -51,9 +63,6 @@ git_stat_refresh(
 	    entry->mtime_ns != st.st_mtim.tv_nsec ||
 	    entry->size != (uint32_t)st.st_size)
 		return false;
-	entry->ctime = (uint32_t)st.st_ctim.tv_sec;
-	entry->ctime_ns = (uint32_t)st.st_ctim.tv_nsec;
-	entry->device = (uint32_t)st.st_dev;
-	entry->inode = (uint32_t)st.st_ino;
+	git_stat_copy(entry, &st);
 	return true;
 }

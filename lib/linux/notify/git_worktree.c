@@ -3,27 +3,24 @@
  * delete the files.  One that the command may not write, as outside the project
  * or in .claude, would be left without its HEAD and its index.
  */
-#include <fcntl.h>
 #include <string.h>
 
 #include "linux/notify/git_private.h"
-#include "util/fd.h"
 #include "util/path.h"
 #include "util/text.h"
-
-#define MAX_ARGUMENTS (1 << 16)
 
 static bool
 removes_worktree(const struct target *target)
 {
-	static const char words[] = "\0worktree\0remove";
-	autoclose int fd = target_runs(target, "git") ?
-	    target_open(target, "cmdline", O_RDONLY) :
-	    -1;
-	autobuf struct buf line = { 0 };
+	autostrv struct strv words = { 0 };
 
-	return fd >= 0 && fd_read_all(fd, MAX_ARGUMENTS, &line) == 0 &&
-	    memmem(buf_str(&line), line.len, words, sizeof(words)) != NULL;
+	if (target_runs(target, "git"))
+		target_arguments(target, &words);
+	for (size_t i = 1; i + 1 < words.n; i++)
+		if (strcmp(words.v[i], "worktree") == 0 &&
+		    strcmp(words.v[i + 1], "remove") == 0)
+			return true;
+	return false;
 }
 
 static bool

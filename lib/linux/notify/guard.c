@@ -18,6 +18,7 @@
 #include "linux/notify/git_calls.h"
 #include "linux/notify/git_view.h"
 #include "linux/notify/guard_call.h"
+#include "linux/notify/recursive_rm.h"
 #include "linux/notify/sigchld_restart.h"
 #include "policy/fs/git_names.h"
 #include "review/held_store.h"
@@ -53,6 +54,8 @@ guard_new(const struct policy *policy, unsigned variant, int monitor)
 		.judges_reads = variant & FILTER_BARE_READS,
 		.sees_reads =
 		    variant & (FILTER_BARE_READS | FILTER_BARE_EXPLAIN),
+		.sees_removals =
+		    variant & (FILTER_BARE | FILTER_EXPLAIN | FILTER_HELD),
 		.covers_truncate = landlock_covers_truncate(),
 		.made = made_files_new(),
 		.git = git_calls_new(held_store_exists(policy->context)),
@@ -249,6 +252,7 @@ guard_decide(struct guard_call *call)
 		return result;
 	if (name->foreign || (has_source(call) && call->source.foreign))
 		return decide_foreign(call);
+	recursive_rm_prepare(call);
 	if (git_calls_decide(call, &result))
 		return result;
 

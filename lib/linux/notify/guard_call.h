@@ -29,6 +29,7 @@ struct guard {
 	bool enforces;
 	bool bare, judges_reads; /* FILTER_BARE and FILTER_BARE_READS */
 	bool sees_reads;	 /* the second, or FILTER_BARE_EXPLAIN */
+	bool sees_removals;	 /* every unlinkat(2) is trapped */
 	bool covers_truncate;	 /* Landlock does, from ABI 3 */
 	struct {
 		VEC_OF(struct guard_syscall);
@@ -91,6 +92,8 @@ struct guard_refusal {
 };
 
 struct guard_refusal guard_judge(const struct guard_call *);
+/* Whether a read-only mount stops deletions in a region. */
+bool guard_mount_keeps(const struct region *);
 /* The verdict on writing a regular file at a resolved path. */
 struct verdict guard_judge_file(const struct guard *, const char *path);
 

@@ -280,6 +280,13 @@ is_deletable(const struct paths *paths, const char *path, struct verdict v)
 	return region->access == ACCESS_WRITE && !is_region;
 }
 
+bool
+guard_mount_keeps(const struct region *region)
+{
+	return region->access < ACCESS_WRITE && !region->unmounted &&
+	    region->kind != KIND_MISSING;
+}
+
 /* Where there are mounts, deleting is left to the kernel and to them. */
 static struct guard_refusal
 judge_removal(const struct guard_call *call)
@@ -295,9 +302,7 @@ judge_removal(const struct guard_call *call)
 		v = paths_remove_as(paths, call->name.path, &facts);
 		v.allowed =
 		    v.allowed || is_deletable(paths, call->name.path, v);
-	} else if (!call->guard->enforces ||
-	    (region->access < ACCESS_WRITE && !region->unmounted &&
-		region->kind != KIND_MISSING)) {
+	} else if (!call->guard->enforces || guard_mount_keeps(region)) {
 		v = paths_remove(paths, call->name.path);
 	}
 	return refusal(&call->name, REMOVES, v, EBUSY);

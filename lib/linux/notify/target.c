@@ -11,9 +11,11 @@
 #include <unistd.h>
 
 #include "linux/notify/target.h"
+#include "util/buf.h"
 #include "util/fd.h"
 #include "util/path.h"
 
+#define MAX_ARGUMENTS (1 << 21)
 #define PAGE 4096 /* divides every page size */
 
 bool
@@ -157,6 +159,18 @@ target_runs(const struct target *target, const char *program)
 	ssize_t len = readlink(link, path, sizeof(path) - 1);
 	path[len > 0 ? len : 0] = '\0';
 	return len > 0 && fnmatch(program, path_name(path), 0) == 0;
+}
+
+int
+target_arguments(const struct target *target, struct strv *words)
+{
+	autoclose int fd = target_open(target, "cmdline", O_RDONLY);
+	autobuf struct buf line = { 0 };
+
+	if (fd < 0 || fd_read_all(fd, MAX_ARGUMENTS, &line) < 0)
+		return -1;
+	strv_add_records(words, buf_str(&line), line.len);
+	return 0;
 }
 
 static int

@@ -11,6 +11,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "util/vec.h"
+
 /* From Linux 6.6, which is newer than some distributions' headers. */
 #ifndef SECCOMP_IOCTL_NOTIF_SET_FLAGS
 #define SECCOMP_IOCTL_NOTIF_SET_FLAGS SECCOMP_IOW(4, __u64)
@@ -31,6 +33,8 @@ bool target_signalled(const struct target *);
 
 /* Whether its program has a name that this pattern matches. */
 bool target_runs(const struct target *, const char *program);
+/* Adds the words of its command line, which it can forge. */
+int target_arguments(const struct target *, struct strv *);
 /* The number of its process, or 0. */
 pid_t target_process(const struct target *);
 

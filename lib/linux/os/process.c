@@ -19,8 +19,7 @@ process_arguments(pid_t pid, struct strv *arguments)
 
 	if (file_read(path, MAX_ARGUMENT_BYTES, &bytes, &ignored) < 0)
 		return;
-	for (size_t at = 0; at < bytes.len; at += strlen(bytes.data + at) + 1)
-		strv_add(arguments, bytes.data + at);
+	strv_add_records(arguments, buf_str(&bytes), bytes.len);
 }
 
 char *

@@ -1,0 +1,61 @@
+#include <fcntl.h>
+#include <string.h>
+
+#include "linux/confine/seccomp_rules.h"
+#include "linux/notify/git_private.h"
+#include "linux/notify/recursive_rm.h"
+#include "util/path.h"
+
+/* With -i, the user may yet say no.  -I asks before anything is opened. */
+static bool
+removes_without_asking(const struct target *target)
+{
+	autostrv struct strv words = { 0 };
+
+	if (!target_runs(target, "rm") || target_arguments(target, &words) < 0)
+		return false;
+	VEC_FOREACH(word, &words)
+		if (**word == '-' && strchr(*word, 'i') != NULL &&
+		    ((*word)[1] != '-' || (*word)[2] == 'i'))
+			return false;
+	return true;
+}
+
+/* The directory itself, or the first path in it, that a mount will keep. */
+static const char *
+find_obstacle(const struct paths *paths, const char *dir)
+{
+	if (guard_mount_keeps(paths_region(paths, dir)))
+		return dir;
+	VEC_FOREACH(region, &paths_layout(paths)->regions)
+		if (guard_mount_keeps(region) && path_within(region->path, dir))
+			return region->path;
+	return NULL;
+}
+
+void
+recursive_rm_prepare(const struct guard_call *call)
+{
+	const struct guard *guard = call->guard;
+	const struct paths *paths = guard->policy->paths;
+	autostrv struct strv held = { 0 };
+
+	if (guard->sees_removals || call->op != FILE_OPEN ||
+	    (call->flags & SECCOMP_RULES_RM_OPEN) != SECCOMP_RULES_RM_OPEN ||
+	    call->wanted.dir != AT_FDCWD || !call->name.exists ||
+	    !S_ISDIR(call->name.st.st_mode))
+		return;
+
+	const char *obstacle = find_obstacle(paths, call->name.path);
+	git_stat_list_held(guard, call->name.path, &held);
+	if ((obstacle == NULL && held.n == 0) ||
+	    !removes_without_asking(&call->target))
+		return;
+	if (obstacle != NULL)
+		notify_message_ask_for(guard->monitor, call->target.thread,
+		    NOTIFY_FILE, REMOVES, obstacle);
+	/* A held file is a mount point, which rm could not unlink. */
+	VEC_FOREACH(path, &held)
+		if (!guard_mount_keeps(paths_region(paths, *path)))
+			git_calls_tell(guard, GIT_REMOVE, *path, NULL);
+}
