@@ -8,6 +8,7 @@
 #include "review/mount_point.h"
 #include "review/nofollow.h"
 #include "review/overlay.h"
+#include "syntax/git_files.h"
 #include "util/dir.h"
 #include "util/fd.h"
 #include "util/file.h"
@@ -103,17 +104,6 @@ held_show_can_hide(const struct held *h, const char *path)
 	return root != NULL && strcmp(root, path) != 0;
 }
 
-static void
-add_pattern(struct buf *text, const char *path)
-{
-	buf_addc(text, '\n');
-	for (; *path != '\0'; path++) {
-		if (strchr("\\*?[ ", *path) != NULL)
-			buf_addc(text, '\\');
-		buf_addc(text, *path == '\n' ? '?' : *path);
-	}
-}
-
 /*
  * With no overlay, a file whose deletion is held stays in view.  git would take
  * it for untracked, and refuse to overwrite it.  So make git ignore it.
@@ -134,7 +124,8 @@ show_exclude(struct held *h)
 		return;
 	VEC_FOREACH(file, &h->files)
 		if (file->state == HELD_DELETION && !S_ISDIR(file->before.mode))
-			add_pattern(&text, file->path + strlen(project));
+			git_files_add_exclusion(
+			    &text, file->path + strlen(project));
 	autofree char *copy =
 	    xasprintf("%s/exclude-%u", h->work->dir, h->excludes++);
 	if (file_replace(copy, buf_str(&text), text.len, 0644, &ignored) == 0)

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "run/ssh_config.h"
+#include "syntax/ssh_line.h"
 #include "util/dir.h"
 #include "util/file.h"
 #include "util/path.h"
@@ -11,7 +12,6 @@
 
 #define CONFIG_MAX (256 << 10)
 #define FILES_MAX 256
-#define WORD_BREAKS " \t\r=\""
 
 struct ssh_reader {
 	const char *home;
@@ -99,16 +99,18 @@ static void
 read_config(struct ssh_reader *r, char *text)
 {
 	for (char *line; (line = strsep(&text, "\n")) != NULL;) {
-		char *rest, *word, *key = strtok_r(line, WORD_BREAKS, &rest);
-		bool include = key != NULL && strcasecmp(key, "Include") == 0;
+		autostrv struct strv words = { 0 };
 
-		if (key == NULL ||
-		    (!include && strcasecmp(key, "IdentityFile") != 0))
-			continue;
-		while ((word = strtok_r(NULL, WORD_BREAKS, &rest)) != NULL &&
-		    *word != '#')
-			add_matches(r, word,
-			    include || text_ends(word, ".pub") ? "" : ".pub");
+		ssh_line_split(line, &words);
+		for (size_t i = 1; i < words.n; i++) {
+			const char *word = words.v[i];
+
+			if (strcasecmp(words.v[0], "Include") == 0)
+				add_matches(r, word, "");
+			else if (strcasecmp(words.v[0], "IdentityFile") == 0)
+				add_matches(r, word,
+				    text_ends(word, ".pub") ? "" : ".pub");
+		}
 	}
 }
 

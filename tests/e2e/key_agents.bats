@@ -78,6 +78,9 @@ logins() {
 		run -3 sbx-run -p $profile -d git.test:2222 --ssh-agent ssh work exit 3
 		assert_output ""
 	done
+	cp -p ~/.ssh/id_ed25519.pub ~/.ssh/"old key.pub"
+	echo "IdentityFile='~/.ssh/old key'" >>~/.ssh/conf.d/work
+	run -0 sbx-run --ssh-agent cat ~/.ssh/"old key.pub"
 	run -1 sbx-run cat ~/.ssh/conf.d/work
 	run -1 sbx-run --ssh-agent --deny-read ~/.ssh/conf.d cat ~/.ssh/conf.d/work
 

@@ -7,9 +7,9 @@
 #include <unistd.h>
 
 #include "linux/notify/git_private.h"
+#include "syntax/git_files.h"
 #include "util/fd.h"
 #include "util/path.h"
-#include "util/text.h"
 
 #define MAX_NOTED 4096
 
@@ -140,15 +140,13 @@ git_calls_follow(const char *dir, const char *name, const char *prefix)
 	autofree char *file = path_join(dir, name);
 	autofree char *real = git_calls_resolve(file);
 	autobuf struct buf text = { 0 };
+	const char *to;
 
 	if (real == NULL ||
 	    git_calls_read(AT_FDCWD, real, PATH_MAX, &text) < 0 ||
-	    !text_starts(buf_str(&text), prefix))
+	    (to = git_files_pointer(&text, prefix)) == NULL)
 		return NULL;
-	while (text.len > 0 && strchr("\r\n", text.data[text.len - 1]) != NULL)
-		buf_resize(&text, text.len - 1);
-	const char *to = buf_str(&text) + strlen(prefix);
-	autofree char *path = *to == '/' ? xstrdup(to) : path_join(dir, to);
+	autofree char *path = path_join(dir, to);
 	return git_calls_resolve(path);
 }
 

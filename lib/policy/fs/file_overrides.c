@@ -4,6 +4,8 @@
 #include <strings.h>
 
 #include "policy/fs/gitdir.h"
+#include "syntax/git_files.h"
+#include "syntax/ssh_line.h"
 #include "util/file.h"
 #include "util/path.h"
 
@@ -38,12 +40,7 @@ add_exclusions(
 		if (!path_within(path, in->tree->path) ||
 		    path_within(path, in->gitdir->path))
 			continue;
-		buf_addc(to, '\n');
-		for (path += skip; *path != '\0'; path++) {
-			if (strchr("\\*?[ ", *path) != NULL)
-				buf_addc(to, '\\');
-			buf_addc(to, strchr("\r\n", *path) ? '?' : *path);
-		}
+		git_files_add_exclusion(to, path + skip);
 	}
 }
 
@@ -83,15 +80,15 @@ exclude_placeholders(struct builder *b, struct path_node *gitdir)
 static void copy_ssh_config(struct builder *, const char *, int depth);
 
 static void
-copy_ssh_includes(struct builder *b, char *line, int depth)
+copy_ssh_includes(struct builder *b, const char *line, int depth)
 {
-	static const char blanks[] = " \t\r=\"";
-	char *rest, *word = strtok_r(line, blanks, &rest);
+	autostrv struct strv words = { 0 };
 
-	if (word == NULL || strcasecmp(word, "Include") != 0)
+	ssh_line_split(line, &words);
+	if (words.n == 0 || strcasecmp(words.v[0], "Include") != 0)
 		return;
-	while ((word = strtok_r(NULL, blanks, &rest)) != NULL && *word != '#') {
-		autofree char *pattern = path_join("/etc/ssh", word);
+	for (size_t n = 1; n < words.n; n++) {
+		autofree char *pattern = path_join("/etc/ssh", words.v[n]);
 		glob_t found = { 0 };
 
 		if (glob(pattern, GLOB_NOSORT, NULL, &found) == 0)

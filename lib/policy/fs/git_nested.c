@@ -8,6 +8,7 @@
 #include "policy/fs/git_nested.h"
 #include "policy/fs/paths_private.h"
 #include "syntax/fold.h"
+#include "syntax/git_files.h"
 #include "syntax/gitconfig.h"
 #include "util/path.h"
 #include "util/text.h"
@@ -179,11 +180,10 @@ read_pointer(struct nested_search *s, const char *dir, const char *name,
 {
 	autofree char *path = path_join(dir, name);
 	autobuf struct buf text = { 0 };
+	const char *to =
+	    read_file(s, path, &text) ? git_files_pointer(&text, prefix) : NULL;
 
-	if (!read_file(s, path, &text) || !text_starts(buf_str(&text), prefix))
-		return NULL;
-	buf_resize(&text, strcspn(buf_str(&text), "\r\n"));
-	return path_join(dir, buf_str(&text) + strlen(prefix));
+	return to != NULL ? path_join(dir, to) : NULL;
 }
 
 static void

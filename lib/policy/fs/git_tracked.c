@@ -6,10 +6,10 @@
 #include <unistd.h>
 
 #include "policy/fs/git_tracked.h"
+#include "syntax/git_files.h"
 #include "util/compat.h"
 #include "util/file.h"
 #include "util/path.h"
-#include "util/text.h"
 
 #define MAX_INDEX (64 << 20)
 #define VERSION_AT 7
@@ -22,12 +22,11 @@ follow(const char *dir, const char *name, const char *prefix,
 	autofree char *file = path_join(dir, name);
 	autobuf struct buf text = { 0 };
 	struct error ignored;
+	const char *to = file_read(file, PATH_MAX, &text, &ignored) == 0 ?
+	    git_files_pointer(&text, prefix) :
+	    NULL;
 
-	if (file_read(file, PATH_MAX, &text, &ignored) < 0 || text.len == 0 ||
-	    !text_starts(text.data, prefix))
-		return path_join(dir, otherwise);
-	text.data[strcspn(text.data, "\r\n")] = '\0';
-	return path_join(dir, text.data + strlen(prefix));
+	return path_join(dir, to != NULL ? to : otherwise);
 }
 
 char *

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "policy/fs/gitdir.h"
+#include "syntax/git_files.h"
 #include "syntax/gitconfig.h"
 #include "util/file.h"
 #include "util/text.h"
@@ -76,11 +77,8 @@ gitdir_read_path(struct builder *b, struct path_node *dir, const char *name,
 	autobuf struct buf text = { 0 };
 
 	gitdir_read(b, path_tree_resolve(b->tree, dir, name, NULL), &text);
-	while (text.len > 0 && strchr("\r\n", text.data[text.len - 1]) != NULL)
-		buf_resize(&text, text.len - 1);
-	if (text.len <= strlen(prefix) || !text_starts(text.data, prefix))
-		return NULL;
-	return xstrdup(text.data + strlen(prefix));
+	const char *to = git_files_pointer(&text, prefix);
+	return to != NULL ? xstrdup(to) : NULL;
 }
 
 struct value_search {
