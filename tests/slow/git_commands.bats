@@ -608,6 +608,10 @@ add_submodule() {
 	done
 	run -0 sbx-run -c 'git add -A; printf "1\t%s\0" ~/.ssh/id_rsa >.git/MERGE_RR'
 	assert_output_has 'renamed to MERGE_RR.refused'
+	run -0 sbx-run -c 'ln -s ~/.ssh keys; printf "1\t%s\0" keys/id_rsa >.git/MERGE_RR'
+	assert_output_has 'renamed to MERGE_RR.refused'
+	run -0 sbx-run -c 'printf "1\t%s\0" dir/file >.git/MERGE_RR'
+	assert_output ''
 	assert_exists .git/index
 	run -0 sbx-run -c 'echo junk >.git/index'
 	assert_output_has 'cannot be checked'

@@ -83,14 +83,32 @@ leaves_tree(const char *path)
 	    strcasestr(framed, "/.git/") != NULL;
 }
 
+/* rerere would copy what a link leads to.  git lists only regular files. */
+static bool
+passes_link(const char *tree, const char *path)
+{
+	autofree char *at = path_join(tree, path);
+	struct stat st;
+
+	for (; strlen(at) > strlen(tree); *strrchr(at, '/') = '\0')
+		if (lstat(at, &st) == 0 && S_ISLNK(st.st_mode))
+			return true;
+	return false;
+}
+
 /* Each record is a conflict's id, a tab, a path and a NUL. */
 static bool
-has_bad_conflict(const struct buf *text)
+has_bad_conflict(const char *file, const struct buf *text)
 {
+	autofree char *gitdir = path_parent(file);
+	autofree char *dot_git = git_calls_follow(gitdir, "gitdir", "");
+	autofree char *tree = path_parent(dot_git != NULL ? dot_git : gitdir);
+
 	for (size_t at = 0; at < text->len; at += strlen(text->data + at) + 1) {
 		const char *tab = strchr(text->data + at, '\t');
 
-		if (tab != NULL && leaves_tree(tab + 1))
+		if (tab != NULL &&
+		    (leaves_tree(tab + 1) || passes_link(tree, tab + 1)))
 			return true;
 	}
 	return false;
@@ -116,7 +134,7 @@ report_file(const struct guard *guard, const char *path)
 	bool bad = false;
 
 	if (known && fold_skip(path_name(path), "MERGE_RR") != NULL)
-		bad = has_bad_conflict(&text);
+		bad = has_bad_conflict(path, &text);
 	else if (known && fold_skip(path_name(path), TABLES) != NULL)
 		bad = memchr(buf_str(&text), '/', text.len) != NULL;
 	else if (known && git_index_open(&index, view_of(text.data, text.len)))
