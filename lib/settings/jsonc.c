@@ -86,6 +86,10 @@ scan(struct jsonc_scanner *s, struct positions *strings)
 			s->reader->blank = last == NULL;
 			return 0;
 		}
+		if (strncmp(s->at, "<<<<<<<", strlen("<<<<<<<")) == 0)
+			return fail(s,
+			    "a merge conflict is unresolved: edit the file "
+			    "outside the sandbox");
 		if ((c == '{' || c == '[') && ++depth > READER_DEPTH_MAX)
 			return fail(s, "nested more than 64 levels deep");
 		if (c == '}' || c == ']') {

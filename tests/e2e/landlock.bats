@@ -424,3 +424,13 @@ print(os.write(file, b"x"), os.access(os.readlink(f"/dev/fd/{file}"), 0))'
 	python3 -BS "$SRC/tests/e2e/landlock.py" write_to_closed
 	probe write_to_closed
 }
+
+@test "a UDP server that cannot start is told why" {
+	local serve='import socket; socket.socket(type=socket.SOCK_DGRAM).bind(("127.0.0.1", 8125))'
+
+	run -1 sbx-run --backend landlock python3 -c "$serve"
+	assert_output_has 'refused UDP port 8125'
+	run -0 sbx-run --backend landlock sh -c 'python3 -c "$1" 2>/dev/null; true' - "$serve"
+	assert_output ''
+	run -0 sbx-run --backend bubblewrap python3 -c "$serve"
+}

@@ -192,6 +192,7 @@ static const char *const mistakes[][2] = {
 	{ "{\n'a': 1\n'b': 2}", "f:3:3: bad JSON" },
 	{ "{'a': [,]}", "bad JSON" },
 	{ "{} {}", "bad JSON" },
+	{ "{\n<<<<<<< HEAD\n}", "f:2:1: a merge conflict is unresolved" },
 	{ "{ /* ", "f:1:3: a comment is never closed" },
 	{ "{'a': '\\u0000'}", "a string holds \\u0000" },
 	{ "{'a': 1, 'a': 2}", "duplicate object key" },

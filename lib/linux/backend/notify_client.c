@@ -33,6 +33,7 @@ struct notify_client {
 	int socket;
 	struct event *first_call, *reader;
 	bool told_blind, refused_namespace;
+	unsigned refused_udp_port;
 };
 
 static int
@@ -166,6 +167,9 @@ dispatch(struct notify_client *client, const struct notify_message *m, int *fd)
 		return false;
 	case NOTIFY_USER_NAMESPACE:
 		client->refused_namespace = true;
+		return false;
+	case NOTIFY_UDP:
+		client->refused_udp_port = m->value;
 		return false;
 	case NOTIFY_BLIND:
 		if (!client->told_blind)
@@ -321,6 +325,27 @@ read_last_messages(struct notify_client *client)
 		warn_of_timeout();
 }
 
+/* Many programs try for these, and do as well without. */
+static void
+explain_failure(const struct notify_client *client)
+{
+	if (!(client->refused_namespace || client->refused_udp_port != 0) ||
+	    !denial_log_command_failed(client->sandbox->net.log))
+		return;
+	if (client->refused_namespace)
+		msg_notice("the command was refused a user namespace %s",
+		    client->variant & FILTER_BARE ?
+			"(the Landlock back end allows none: turn the "
+			"program's own sandbox off)" :
+			"(allow: --set sandbox.allowNestedUserNamespaces=true) "
+			"(for Chromium: -p browser)");
+	if (client->refused_udp_port != 0)
+		msg_notice(
+		    "the command was refused UDP port %u, since the Landlock "
+		    "back end has no UDP (fix: --backend bubblewrap)",
+		    client->refused_udp_port);
+}
+
 void
 notify_client_finish(struct notify_client *client)
 {
@@ -328,15 +353,7 @@ notify_client_finish(struct notify_client *client)
 		return;
 	if (client->reader != NULL)
 		read_last_messages(client);
-	/* Many programs try for one, and do as well without. */
-	if (client->refused_namespace &&
-	    denial_log_command_failed(client->sandbox->net.log))
-		msg_notice("the command was refused a user namespace %s",
-		    client->variant & FILTER_BARE ?
-			"(the Landlock back end allows none: turn the "
-			"program's own sandbox off)" :
-			"(allow: --set sandbox.allowNestedUserNamespaces=true) "
-			"(for Chromium: -p browser)");
+	explain_failure(client);
 	loop_free_event(&client->first_call);
 	loop_free_event(&client->reader);
 	if (client->pid > 0) {

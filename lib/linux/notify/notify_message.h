@@ -32,6 +32,7 @@ enum notify_type {
 	NOTIFY_TEXT,   /* path is any text, for the next NOTIFY_GIT */
 	NOTIFY_GIT,    /* see git_request.h; the answer is an errno */
 	NOTIFY_USER_NAMESPACE, /* a new one was refused */
+	NOTIFY_UDP,	       /* a server was refused the port in value */
 	NOTIFY_LOOKUP, /* may the name in path have an address?  value: log a no
 			*/
 	NOTIFY_CONNECT, /* may the address in path be dialled, at port value? */

@@ -182,10 +182,12 @@ bind_udp(const struct target *target, struct socket_copy *copy,
 	struct address address;
 	uint16_t port;
 
-	if (!address_from_socket(
-		(const struct sockaddr *)to, &address, &port) ||
-	    port != 0)
+	if (!address_from_socket((const struct sockaddr *)to, &address, &port))
 		return EACCES;
+	if (port != 0) {
+		notify_message_ask(ISOLATE_MONITOR_FD, NOTIFY_UDP, port, "");
+		return EACCES;
+	}
 
 	autoclose int fd = socket(to->ss_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
 	if (fd < 0 || tcp_inside_confine(fd) < 0 ||
