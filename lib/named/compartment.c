@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <poll.h>
 
+#include "named/protocol.h"
 #include "named/server.h"
 #include "sandbox/init_message.h"
 #include "util/fd.h"
@@ -90,10 +91,16 @@ on_init(UNUSED int fd, UNUSED short what, void *arg)
 	struct compartment *c = arg;
 	int value;
 
-	if (receive(c, &value) == 0)
-		server_check_idle(c->server);
-	else
+	if (receive(c, &value) != 0) {
 		handle_lost_init(c);
+		return;
+	}
+	if (!compartment_is_busy(c) && c->keeper == NULL)
+		daemon_rest(c->server->daemon);
+	else if (!compartment_is_busy(c))
+		compartment_call_keeper(
+		    c, &(struct message){ .type = NAMED_REST });
+	server_check_idle(c->server);
 }
 
 bool

@@ -236,6 +236,13 @@ daemon_after_command(struct daemon *d, bool failed)
 }
 
 void
+daemon_rest(struct daemon *d)
+{
+	if (d->backend->rest != NULL)
+		d->backend->rest(&d->sandbox);
+}
+
+void
 daemon_end(struct daemon *d)
 {
 	sandbox_end(&d->sandbox, true);

@@ -46,5 +46,7 @@ void daemon_report(struct daemon *, enum readiness);
 void daemon_before_command(struct daemon *, bool alone);
 /* Passes on what there is to say now that a command has ended. */
 void daemon_after_command(struct daemon *, bool failed);
+/* As rest in struct backend. */
+void daemon_rest(struct daemon *);
 /* Takes the compartment down, and passes on what there was to say. */
 void daemon_end(struct daemon *);

@@ -28,6 +28,8 @@ obey(struct keeper *keeper, const struct message *m)
 		    d->sandbox.proxy, &d->err);
 	if (m->type == NAMED_BEGIN)
 		daemon_before_command(d, m->value);
+	else if (m->type == NAMED_REST)
+		daemon_rest(d);
 	else
 		daemon_after_command(d, m->value & DONE_FAILED);
 	return 0;

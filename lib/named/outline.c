@@ -129,12 +129,11 @@ add_region(const struct policy *policy, const struct region *region,
 	    region->access < outer && region->access <= ACCESS_READ;
 	bool unmounted = region->unmounted || region->kind == KIND_MISSING;
 
-	/* An overlay of git's held files would cover a mount that came later.
-	 */
+	/* An overlay of held files would cover a mount that came later. */
 	if (restricts && !unmounted && outer == ACCESS_READ &&
 	    paths_in_writable_tree(policy->paths, parent))
-		strv_push(
-		    lines, xasprintf("%cmount %s", LINE_NEEDED, region->path));
+		strv_push(lines,
+		    xasprintf("%cdenyRead %s", LINE_NESTED, region->path));
 	if (unmounted && !by_name) {
 		if (outer == ACCESS_WRITE && restricts &&
 		    paths_layout(policy->paths)->guarded)
@@ -250,7 +249,9 @@ outline_wider(const struct strv *old, const struct strv *new)
 {
 	const char *line = outline_extra(old, new, LINE_GRANT);
 
-	return line ? line : outline_extra(new, old, LINE_DENIAL);
+	if (line == NULL)
+		line = outline_extra(new, old, LINE_DENIAL);
+	return line ? line : outline_extra(new, old, LINE_NESTED);
 }
 
 bool
@@ -266,6 +267,7 @@ outline_fit(
 	return outline_difference(old, new, LINE_GRANT) == NULL &&
 	    outline_difference(old, new, LINE_DENIAL) == NULL &&
 	    outline_difference(old, new, LINE_OPENING) == NULL &&
+	    outline_extra(new, old, LINE_NESTED) == NULL &&
 	    outline_extra(new, old, LINE_NEEDED) == NULL;
 }
 

@@ -20,6 +20,7 @@ enum line_class {
 	LINE_HIDDEN = 'h',    /* a path, which a later mount can hide */
 	LINE_READ_ONLY = 'r', /* the same, to protect it */
 	LINE_GUARDED = 'g',   /* a path that the guard alone protects */
+	LINE_NESTED = 'm',    /* a hidden path in a protected directory */
 	LINE_NEEDED = 'n',    /* a restriction that cannot be added later */
 };
 

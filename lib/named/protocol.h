@@ -42,6 +42,7 @@ enum named_message {
 			variables */
 	NAMED_HOSTS, /* body: host lists; is echoed */
 	NAMED_BEGIN, /* value: whether the command is alone; is echoed */
+	NAMED_REST,  /* the compartment has no process; is echoed */
 };
 
 enum done_flag {

@@ -187,7 +187,8 @@ handle_message(struct visitor *v, struct message *m)
 	if (v->role == VISITOR_NEW)
 		return handle_greeting(v, m);
 	if (v->role == VISITOR_KEEPER && m->type != NAMED_HOSTS &&
-	    m->type != NAMED_BEGIN && m->type != NAMED_DONE)
+	    m->type != NAMED_BEGIN && m->type != NAMED_REST &&
+	    m->type != NAMED_DONE)
 		blame_deliver(m, v->server);
 	if (v->role == VISITOR_COMMAND && m->type == NAMED_ANSWER)
 		questions_answer(v, m);

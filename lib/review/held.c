@@ -20,8 +20,6 @@
 #include "util/msg.h"
 #include "util/path.h"
 
-#define MAX_CALLS 20000 /* each may add a mount */
-
 int
 held_start_work(struct held *h)
 {
@@ -31,7 +29,7 @@ held_start_work(struct held *h)
 	clock_gettime(CLOCK_REALTIME, &h->last_call);
 	errno = ENOSPC;
 	if (h->work != NULL)
-		return ++h->calls > MAX_CALLS ? -1 : 0;
+		return ++h->calls > HELD_MAX_CALLS ? -1 : 0;
 	autofree char *lock =
 	    xasprintf("%s/held/%s.lock", context->state_dir, context->key);
 	autofree char *dir = path_parent(lock);
@@ -74,8 +72,7 @@ held_reset(struct held *h, const char *path)
 
 	/* Nothing can be mounted over the mount of a file that is unlinked. */
 	if (file->state == HELD_FILE) {
-		autofree char *aside =
-		    xasprintf("%s/old-%u", h->work->dir, h->calls);
+		autofree char *aside = held_show_spare(h);
 
 		move_place(file->source, aside);
 	}
@@ -104,6 +101,14 @@ keep_ancestors(struct held *h, const char *path)
 	}
 }
 
+static void
+warn_of_edit(const char *path)
+{
+	msg_warn("%s was changed outside during this run, and --apply would "
+		 "replace that (see: sbx-run --diff)",
+	    path);
+}
+
 /* git sees the held version, so it cannot warn of the user's edit.  We do. */
 static void
 note_edit(struct held_file *file)
@@ -116,9 +121,7 @@ note_edit(struct held_file *file)
 	file->edited = now != 0 && !S_ISDIR(now) &&
 	    !held_store_same(file->path, file->source);
 	if (file->edited)
-		msg_warn("%s was changed outside during this run, and --apply "
-			 "would replace that (see: sbx-run --diff)",
-		    file->path);
+		warn_of_edit(file->path);
 }
 
 /* git changes a file by deleting it first, so put the real one back. */
@@ -128,8 +131,10 @@ begin_file(struct held *h, const char *path)
 	if (held_start_work(h) < 0)
 		return NULL;
 	autofree char *removed = held_show_place(h, "removed", path);
-	if (held_store_copy(removed, path) == 0)
+	if (held_store_copy(removed, path) == 0) {
 		held_removed_forget(h->policy->context, path);
+		held_show_prune(h, removed);
+	}
 
 	struct file_state before = mount_point_real_state(path);
 	struct held_file *file = held_store_find(&h->files, path);
@@ -200,10 +205,13 @@ remove_real_file(const struct held *h, const char *path)
 }
 
 int
-held_unlink(struct held *h, const char *path)
+held_unlink(struct held *h, const char *path, uint64_t seen)
 {
 	struct file_state real = mount_point_real_state(path);
 	struct held_file *file = held_store_find(&h->files, path);
+	/* An overlay may go on showing a file that the host has replaced. */
+	bool unseen = (file == NULL || file->state == HELD_NOTHING) &&
+	    real.mode != 0 && real.mtime != seen;
 
 	note_edit(file);
 	errno = EISDIR;
@@ -212,6 +220,9 @@ held_unlink(struct held *h, const char *path)
 	    held_start_work(h) < 0 || (file = held_reset(h, path)) == NULL)
 		return -1;
 	file->before = real;
+	file->edited |= unseen;
+	if (unseen)
+		warn_of_edit(path);
 	if (real.mode == 0)
 		mount_point_remove(path);
 	else if (file->edited || S_ISDIR(real.mode) ||
@@ -355,7 +366,7 @@ held_follow_removal(struct held *h, const char *path)
 
 	VEC_FOREACH(file, &h->files)
 		if (file->state == HELD_FILE && path_within(file->path, path))
-			any |= held_unlink(h, file->path) == 0;
+			any |= held_unlink(h, file->path, 0) == 0;
 	return any;
 }
 

@@ -15,9 +15,8 @@ struct held_view {
 	 * overlayfs layer.  Returns -1 and sets errno on failure.
 	 */
 	int (*show)(void *arg, const char *source, const char *path);
-	/* Takes away all that was shown at path.  Only held_refresh needs it.
-	 */
-	void (*withdraw)(void *arg, const char *path);
+	/* Takes away all that was shown.  Only a named sandbox needs it. */
+	void (*withdraw)(void *arg);
 	void *arg;
 	/* There is no show: the back end asks the held_layer functions. */
 	bool asks;
@@ -34,15 +33,22 @@ void held_checkpoint(struct held *);
  * alone says that no process is running, so the view may flicker.
  */
 void held_refresh(struct held *, bool alone);
+/*
+ * For such a sandbox, when its last process has ended: shows nothing until the
+ * next held_refresh, so that the host is rid of the mount points.
+ */
+void held_rest(struct held *);
 /* Call once the sandbox is gone.  Stores the changes, says so, and frees. */
 void held_end(struct held *);
 
-/* Each stands for the system call, on a path that held_rules.h accepts, and
+/*
+ * Each stands for the system call, on a path that held_rules.h accepts, and
  * sets errno as it does.
  */
 int held_create(struct held *, const char *path, mode_t);
 int held_symlink(struct held *, const char *target, const char *path);
-int held_unlink(struct held *, const char *path);
+/* seen is the file's mtime as the sandbox sees it, in nanoseconds. */
+int held_unlink(struct held *, const char *path, uint64_t seen);
 int held_mkdir(struct held *, const char *path);
 int held_rmdir(struct held *, const char *path);
 /* Call after any program has renamed a real directory. */

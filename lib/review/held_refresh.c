@@ -3,10 +3,13 @@
  * named sandbox.  There, another command's git may be at work, and must not
  * see the files flicker unless what it sees is wrong already.
  */
+#include <sys/file.h>
+
 #include "policy/fs/git_tracked.h"
 #include "review/held_rules.h"
 #include "review/held_show.h"
 #include "review/mount_point.h"
+#include "util/dir.h"
 #include "util/fd.h"
 #include "util/msg.h"
 #include "util/path.h"
@@ -105,7 +108,6 @@ forget_stale(struct held *h, const struct held_files *all)
 	size_t kept = 0;
 
 	held_show_withdraw(h);
-	h->stacked = 0;
 	VEC_FOREACH(file, &h->files) {
 		const struct held_file *stored =
 		    held_store_find(all, file->path);
@@ -132,7 +134,10 @@ catch_up(struct held *h, const struct held_files *stored, bool anew)
 
 	if (anew)
 		forget_stale(h, stored);
-	held_show_again(h, anew);
+	/* The host may have had its own ideas about those files since. */
+	if (h->work != NULL)
+		dir_remove(h->work->fd, "removed");
+	held_show_again(h);
 	VEC_FOREACH(file, stored) {
 		const struct held_file *own =
 		    held_store_find(&h->files, file->path);
@@ -150,6 +155,8 @@ held_refresh(struct held *h, bool alone)
 {
 	struct held_files stored = { 0 };
 
+	if (h->work != NULL)
+		flock(h->in_use, LOCK_SH);
 	if ((h->files.n == 0 && !held_store_exists(h->policy->context)) ||
 	    (!alone && git_is_at_work(h)))
 		return;
@@ -157,8 +164,8 @@ held_refresh(struct held *h, bool alone)
 	autoclose int lock = held_store_lock(h->policy->context);
 	held_store_load(h->policy->context, &stored);
 
-	bool anew =
-	    alone || shows_wrong(h, &stored) || ++h->stacked > MAX_STACKED;
+	bool anew = alone || shows_wrong(h, &stored) ||
+	    ++h->stacked > MAX_STACKED || h->calls > HELD_MAX_CALLS / 2;
 	/* git may have begun to write while we compared. */
 	if (!held_find_unstored(h) && (alone || !git_is_at_work(h)))
 		catch_up(h, &stored, anew);

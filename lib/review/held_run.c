@@ -82,6 +82,34 @@ held_checkpoint(struct held *h)
 		file->by_this_run = false;
 }
 
+/* Under the store's lock.  The last run to need the mount points removes them.
+ */
+static void
+release_mount_points(struct held *h, const struct held_files *stored)
+{
+	if (flock(h->in_use, LOCK_EX | LOCK_NB) == 0) {
+		VEC_FOREACH(file, stored)
+			mount_point_remove(file->path);
+		VEC_FOREACH(file, &h->files)
+			mount_point_remove(file->path);
+	}
+	flock(h->in_use, LOCK_UN);
+}
+
+void
+held_rest(struct held *h)
+{
+	struct held_files stored = { 0 };
+
+	if (h->work == NULL)
+		return;
+	autoclose int lock = held_store_lock(h->policy->context);
+	held_store_load(h->policy->context, &stored);
+	held_show_withdraw(h);
+	release_mount_points(h, &stored);
+	held_store_free(&stored);
+}
+
 static void
 end_work(struct held *h)
 {
@@ -91,13 +119,7 @@ end_work(struct held *h)
 
 	held_find_unstored(h);
 	store(h, &all);
-	if (flock(h->in_use, LOCK_EX | LOCK_NB) == 0) {
-		VEC_FOREACH(file, &all)
-			mount_point_remove(file->path);
-		VEC_FOREACH(file, &h->files)
-			mount_point_remove(file->path);
-	}
-	flock(h->in_use, LOCK_UN);
+	release_mount_points(h, &all);
 	held_store_free(&all);
 	changeset_remove(h->work, &ignored);
 }
@@ -112,5 +134,7 @@ held_end(struct held *h)
 	changeset_free(h->work);
 	fd_close(&h->in_use);
 	held_store_free(&h->files);
+	strv_free(&h->overlaid);
+	free(h->exclude);
 	free(h);
 }

@@ -24,6 +24,15 @@ held_show_place(const struct held *h, const char *tree, const char *path)
 	    path + strlen(h->policy->context->project));
 }
 
+char *
+held_show_spare(struct held *h)
+{
+	autofree char *dir = path_join(h->work->dir, "spare");
+
+	mkdir(dir, 0700);
+	return xasprintf("%s/%u", dir, ++h->serial);
+}
+
 const char *
 held_show_overlay_root(const struct held *h, const char *path)
 {
@@ -45,7 +54,7 @@ held_show_overlay_root(const struct held *h, const char *path)
 }
 
 int
-held_show_overlay(const struct held *h, const char *path)
+held_show_overlay(struct held *h, const char *path)
 {
 	const char *root = held_show_overlay_root(h, path);
 
@@ -54,7 +63,11 @@ held_show_overlay(const struct held *h, const char *path)
 	if (h->view.asks)
 		return 0;
 	autofree char *layer = held_show_place(h, "shown", root);
-	return h->view.show(h->view.arg, layer, root);
+	if (h->view.show(h->view.arg, layer, root) < 0)
+		return -1;
+	if (!strv_has(&h->overlaid, root))
+		strv_add(&h->overlaid, root);
+	return 0;
 }
 
 int
@@ -114,7 +127,7 @@ show_exclude(struct held *h)
 	const char *project = h->policy->context->project;
 	autofree char *real = git_tracked_exclude_file(project);
 	autodircache struct dir_cache cache = { 0 };
-	autobuf struct buf text = { 0 };
+	autobuf struct buf text = { 0 }, shown = { 0 };
 	struct error ignored;
 
 	if (!paths_read(h->policy->paths, real).allowed)
@@ -126,10 +139,23 @@ show_exclude(struct held *h)
 		if (file->state == HELD_DELETION && !S_ISDIR(file->before.mode))
 			git_files_add_exclusion(
 			    &text, file->path + strlen(project));
-	autofree char *copy =
-	    xasprintf("%s/exclude-%u", h->work->dir, h->excludes++);
-	if (file_replace(copy, buf_str(&text), text.len, 0644, &ignored) == 0)
-		h->view.show(h->view.arg, copy, real);
+	if (h->exclude == NULL ||
+	    file_read(h->exclude, text.len, &shown, &ignored) < 0 ||
+	    strcmp(buf_str(&shown), buf_str(&text)) != 0) {
+		free(h->exclude);
+		h->exclude = held_show_spare(h);
+		file_replace(
+		    h->exclude, buf_str(&text), text.len, 0644, &ignored);
+	}
+	h->view.show(h->view.arg, h->exclude, real);
+}
+
+static int
+show_file(struct held *h, const struct held_file *file)
+{
+	if (mount_point_make(file->path) < 0)
+		return -1;
+	return h->view.show(h->view.arg, file->source, file->path);
 }
 
 int
@@ -138,51 +164,46 @@ held_show(struct held *h, const struct held_file *file)
 	if (file->state == HELD_DELETION)
 		held_show_whiteout(file->source);
 	bool overlaid = held_show_overlay(h, file->path) == 0;
-	if ((file->state == HELD_DELETION && !overlaid) || h->excludes > 0)
+	if ((file->state == HELD_DELETION && !overlaid) || h->exclude != NULL)
 		show_exclude(h);
-	if (overlaid || file->state != HELD_FILE)
-		return 0;
-	if (mount_point_make(file->path) < 0)
-		return -1;
-	return h->view.show(h->view.arg, file->source, file->path);
+	return overlaid || file->state != HELD_FILE ? 0 : show_file(h, file);
 }
 
 void
 held_show_withdraw(struct held *h)
 {
-	VEC_FOREACH(file, &h->files) {
-		const char *root = held_show_overlay_root(h, file->path);
-
-		h->view.withdraw(h->view.arg, root ? root : file->path);
-	}
-	if (h->excludes == 0)
+	if (h->work == NULL)
 		return;
-
-	autofree char *exclude =
-	    git_tracked_exclude_file(h->policy->context->project);
-	h->view.withdraw(h->view.arg, exclude);
-	h->excludes = 0;
+	h->view.withdraw(h->view.arg);
+	dir_remove(h->work->fd, "spare");
+	strv_free(&h->overlaid);
+	free(TAKE(h->exclude));
+	h->calls = h->stacked = 0;
 }
 
 void
-held_show_again(struct held *h, bool withdrawn)
+held_show_again(struct held *h)
 {
-	autostrv struct strv roots = { 0 };
+	autostrv struct strv old = h->overlaid;
+	bool excludes = h->exclude != NULL;
 
-	if (h->view.asks)
-		return;
+	h->overlaid = (struct strv){ 0 };
+	VEC_FOREACH(root, &old)
+		held_show_overlay(h, *root);
 	VEC_FOREACH(file, &h->files) {
 		const char *root = held_show_overlay_root(h, file->path);
 
 		if (file->state == HELD_NOTHING ||
-		    (root ? strv_has(&roots, root) :
-			    !withdrawn && file->state != HELD_FILE))
+		    (root != NULL && strv_has(&h->overlaid, root)) ||
+		    held_show_overlay(h, file->path) == 0)
 			continue;
-		if (root != NULL)
-			strv_add(&roots, root);
-		if (held_show(h, file) < 0)
+		if (file->state == HELD_DELETION)
+			excludes = true;
+		else if (show_file(h, file) < 0)
 			msg_warn("git's change to %s is held, and cannot be "
 				 "shown again (see: sbx-run --changes)",
 			    file->path);
 	}
+	if (excludes)
+		show_exclude(h);
 }

@@ -4,14 +4,18 @@
 #include "review/held.h"
 #include "review/held_store.h"
 
+#define HELD_MAX_CALLS 20000 /* each may add a mount */
+
 struct held {
 	const struct policy *policy;
 	struct held_view view;
 	struct held_files files;
 	struct changeset *work; /* never saved, so swept if we are killed */
-	int in_use; /* share-locked by runs that need mount points */
-	unsigned calls;
-	unsigned excludes;	   /* copies of info/exclude that were shown */
+	int in_use;	      /* share-locked by runs that need mount points */
+	unsigned calls;	      /* since mounts were last withdrawn */
+	unsigned serial;      /* of the newest file in "spare" */
+	struct strv overlaid; /* the directories that have an overlay */
+	char *exclude; /* the copy of info/exclude that is shown, or NULL */
 	struct timespec last_call; /* by git in this sandbox */
 	unsigned stacked; /* refreshes since mounts were last withdrawn */
 };
@@ -39,6 +43,8 @@ bool held_find_unstored(struct held *);
 
 /* A path's place in one of our two trees: "shown" or "removed". */
 char *held_show_place(const struct held *, const char *tree, const char *path);
+/* A new name in "spare", for a file that only a mount needs. */
+char *held_show_spare(struct held *);
 /*
  * Empties such a place, and makes its parents below top, which must exist.  A
  * file or a symlink of git's in their way is removed.
@@ -57,14 +63,14 @@ const char *held_show_overlay_root(const struct held *, const char *path);
 /* Whether a whiteout in that overlay can stand for path. */
 bool held_show_can_hide(const struct held *, const char *path);
 /* A layer may not change under an overlay, so each change mounts a new one. */
-int held_show_overlay(const struct held *, const char *path);
+int held_show_overlay(struct held *, const char *path);
 
 /* Shows a file's new state.  Returns -1 and sets errno on failure. */
 int held_show(struct held *, const struct held_file *);
-/* Shows the real files again, at every path in the list. */
+/* Shows only real files again. */
 void held_show_withdraw(struct held *);
 /*
  * Mounts each overlay anew, since an old one may miss what the host has changed
- * under it, and each file whose mount went when its mount point was deleted.
+ * under it, and whatever else is not shown now.
  */
-void held_show_again(struct held *, bool withdrawn);
+void held_show_again(struct held *);

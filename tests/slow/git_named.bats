@@ -177,3 +177,98 @@ start_server() {
 	inside 'git merge --abort'
 	assert_sees main
 }
+
+serve() {
+	inside 'sleep 300 >/dev/null 2>&1 &'
+}
+
+@test "beside a server, it follows the host in a directory that was held" {
+	git switch -qc adds
+	echo 1 >.claude/new
+	commit adds
+	git switch -q main
+	serve
+	inside 'git switch -q adds; git switch -q main; git status -s'
+	sed -i s/main/host/ .claude/other
+	assert_equal "$(inside 'cat .claude/other')" host
+}
+
+@test "an edit that a running command has missed is not deleted" {
+	mkdir .idea
+	echo old | tee .idea/a >.idea/b
+	commit idea
+	git switch -qc gone
+	git rm -q .idea/a
+	commit gone
+	git switch -qc adds main
+	echo 1 >.idea/new
+	commit adds
+	git switch -q main
+	background sbx-run -c 'git switch -q adds; git status -s; touch .git/began
+	    until [ -e .git/go ]; do sleep 0.02; done
+	    git switch -q gone; touch .git/ended'
+	wait_until test -e .git/began
+	sed -i s/old/precious/ .idea/a
+	touch .git/go
+	wait_until test -e .git/ended
+	assert_file .idea/a precious
+}
+
+@test "it follows the host's rename of a directory with a held file" {
+	serve
+	inside 'git switch -q topic; git switch -q main'
+	git mv web app
+	echo host | tee app/.vscode/tasks.json >.mcp.json
+	assert_equal "$(inside 'cat app/.vscode/tasks.json')" host
+}
+
+@test "an older process cannot uncover a newly hidden file either" {
+	OPTIONS=(--deny-read '**/.env')
+	inside '(until [ -e .git/go ]; do sleep 0.02; done
+	    git switch -q topic; cat .claude/.env; touch .git/ended) >.git/seen 2>&1 &'
+	echo hunter2 >.claude/.env
+	run -0 inside 'touch .git/go'
+	assert_output_has 'under wider rules (denyRead)'
+	refute_exists .git/ended
+}
+
+@test "it does not bring back a file that the host has removed" {
+	inside 'git switch -q topic; git switch -q main'
+	git rm -q .mcp.json
+	commit gone
+	inside 'git switch -q topic'
+	sbx-run --stop n
+	refute_exists .mcp.json
+}
+
+@test "beside a server, it follows info/exclude, and mounts it no more than needed" {
+	local count='grep -c info/exclude /proc/self/mountinfo' before
+
+	serve
+	inside 'git switch -q topic'
+	echo secret >>.git/info/exclude
+	touch secret
+	assert_sees topic
+	before=$(inside "$count")
+	assert_equal "$(inside "$count")" "$before"
+}
+
+@test "while it is idle, the host has no mount point" {
+	for _ in first further; do
+		inside 'git switch -q topic; cat web/.mcp.json'
+		wait_until test ! -e web/.mcp.json
+		assert_equal "$(inside 'cat web/.mcp.json')" topic
+		wait_until test ! -e web/.mcp.json
+		assert_sees topic
+		OPTIONS=(-w "$OUTSIDE")
+	done
+}
+
+@test "a write that a later command's mount refuses is explained" {
+	mkdir "$T/empty"
+	cd "$T/empty"
+	defer sbx-run --project "$PWD" --stop n
+	inside 'git init -q'
+	run ! inside 'echo x >.git/hooks/pre-commit'
+	assert_output_has 'allow: --unprotect'
+}

@@ -355,6 +355,14 @@ after_command(struct sandbox *sandbox, bool failed)
 }
 
 static void
+rest(struct sandbox *sandbox)
+{
+	const struct linux_sandbox *b = sandbox->state;
+
+	git_client_rest(b->git);
+}
+
+static void
 finish(struct sandbox *sandbox)
 {
 	struct linux_sandbox *b = sandbox->state;
@@ -431,6 +439,7 @@ const struct backend bubblewrap_backend = {
 	.publish = publish,
 	.before_command = before_command,
 	.after_command = after_command,
+	.rest = rest,
 	.finish = finish,
 	.shield_init = lockdown_shield_init,
 	.lock_down = lockdown_apply,

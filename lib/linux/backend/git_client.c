@@ -180,7 +180,7 @@ hold(struct held *held, const struct notify_message *m,
 	case GIT_SYMLINK:
 		return held_symlink(held, text, m->path);
 	case GIT_UNLINK:
-		return held_unlink(held, m->path);
+		return held_unlink(held, m->path, strtoull(text, NULL, 10));
 	case GIT_MKDIR:
 		return held_mkdir(held, m->path);
 	default:
@@ -374,6 +374,13 @@ git_client_after_command(struct git_client *client)
 	strv_free(&client->refusals);
 	if (client->held != NULL)
 		held_checkpoint(client->held);
+}
+
+void
+git_client_rest(struct git_client *client)
+{
+	if (client != NULL && client->held != NULL)
+		held_rest(client->held);
 }
 
 void

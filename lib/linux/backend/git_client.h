@@ -16,6 +16,8 @@ struct git_client *git_client_new(const struct sandbox *, struct held_view);
 void git_client_before_command(struct git_client *, bool alone);
 /* In a named sandbox, after each command.  Tells the news so far. */
 void git_client_after_command(struct git_client *);
+/* In a named sandbox that has no process left.  As held_rest. */
+void git_client_rest(struct git_client *);
 /* Call once the sandbox is gone.  Stores what is held, tells the news, frees.
  */
 void git_client_finish(struct git_client *);

@@ -116,9 +116,9 @@ helper_show(void *arg, const char *source, const char *path)
 }
 
 void
-helper_withdraw(void *helper, const char *path)
+helper_withdraw(void *helper)
 {
-	helper_show(helper, "", path);
+	helper_show(helper, "", "");
 }
 
 int

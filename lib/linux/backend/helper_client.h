@@ -26,7 +26,7 @@ int helper_socket(void *helper, int domain, int type, int protocol);
 
 /* As show and withdraw in review/held.h. */
 int helper_show(void *helper, const char *source, const char *path);
-void helper_withdraw(void *helper, const char *path);
+void helper_withdraw(void *helper);
 
 /* Outside a request, this is readable only when the helper has died. */
 int helper_fd(const struct helper *);

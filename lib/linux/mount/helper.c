@@ -176,7 +176,7 @@ show_held(struct helper_state *state, const struct message *request)
 
 	if (strlen(source) < request->body.len)
 		code = *source == '\0' ?
-		    mount_show_withdraw(ns, &state->shown, path) :
+		    mount_show_withdraw(ns, &state->shown) :
 		    mount_show(ns, state->task->named ? &state->shown : NULL,
 			source, path);
 	return ipc_send_text(state->monitor, HELPER_SHOW, code, NULL);

@@ -33,8 +33,7 @@ enum helper_message {
 	HELPER_FAILED,	  /* body: why */
 	HELPER_CACHES,	  /* before HELPER_READY; body: as cache_layers_list */
 	HELPER_SOCKET,	  /* body: three ints; the reply's value: errno */
-	/* Body: a source, or "" to withdraw, and a path.  The reply is as
-	 * above. */
+	/* Body: a source and a path, both "" to withdraw.  Reply: errno. */
 	HELPER_SHOW,
 	HELPER_FINISH, /* value: all_reaped */
 	HELPER_DONE,   /* body: what /tmp held; value: it is an error instead */

@@ -41,6 +41,8 @@ static const struct allowed_call calls[] = {
 	ALLOW(open_tree),
 	ALLOW(mount_setattr),
 	ALLOW(move_mount),
+	ALLOW(readlinkat),
+	ALLOW_LEGACY(readlink),
 
 	/* The same before Linux 5.12, which has no mount_setattr. */
 	ALLOW(mount),

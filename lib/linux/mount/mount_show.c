@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <unistd.h>
 
 #include "linux/mount/mount_show.h"
@@ -70,31 +71,26 @@ mount_show(const struct namespaces *ns, struct shown_mounts *shown,
 	return namespaces_enter(ns->host, &err) < 0 ? errno : code;
 }
 
-static bool
-withdraw_top(struct shown_mounts *shown, const char *path)
+/*
+ * The host may have renamed a directory above it.  umount2(2) takes whatever is
+ * on top, so a mount that one of the policy's has covered stays.
+ */
+static void
+withdraw(const struct shown_mount *mount)
 {
-	autoclose int top = mount_fd_open(AT_FDCWD, path);
+	autofree char *handle = xasprintf("self/fd/%d", mount->fd);
+	char path[PATH_MAX];
+	ssize_t len = readlink(handle, path, sizeof(path) - 1);
 	uint64_t id;
 
-	if (top < 0 || mount_id_of(top, &id) < 0)
-		return false;
-	VEC_FOREACH(each, shown) {
-		if (each->id != id)
-			continue;
-		/* By descriptor, since a command could swap a link in. */
-		autofree char *handle = xasprintf("self/fd/%d", top);
-		if (umount2(handle, MNT_DETACH) < 0)
-			return false;
-		fd_close(&each->fd);
-		*each = shown->v[--shown->n];
-		return true;
-	}
-	return false;
+	path[len > 0 ? len : 0] = '\0';
+	autoclose int top = mount_fd_open(AT_FDCWD, path);
+	if (top >= 0 && mount_id_of(top, &id) == 0 && id == mount->id)
+		umount2(handle, MNT_DETACH);
 }
 
 int
-mount_show_withdraw(
-    const struct namespaces *ns, struct shown_mounts *shown, const char *path)
+mount_show_withdraw(const struct namespaces *ns, struct shown_mounts *shown)
 {
 	autoclose int proc = -1;
 	struct error err;
@@ -105,7 +101,9 @@ mount_show_withdraw(
 	    namespaces_enter(ns->inside, &err) < 0)
 		return errno;
 	int code = fchdir(proc) < 0 ? errno : 0;
-	while (code == 0 && withdraw_top(shown, path))
-		continue;
+	while (code == 0 && shown->n > 0) {
+		withdraw(&shown->v[--shown->n]);
+		fd_close(&shown->v[shown->n].fd);
+	}
 	return namespaces_enter(ns->host, &err) < 0 ? errno : code;
 }

@@ -16,6 +16,5 @@ struct shown_mounts {
  */
 int mount_show(const struct namespaces *, struct shown_mounts *,
     const char *source, const char *path);
-/* Unmounts what is on top at path, for as long as that is in the list. */
-int mount_show_withdraw(
-    const struct namespaces *, struct shown_mounts *, const char *path);
+/* Unmounts all that is in the list, newest first. */
+int mount_show_withdraw(const struct namespaces *, struct shown_mounts *);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "linux/notify/git_private.h"
+#include "review/change.h"
 #include "syntax/git_files.h"
 #include "util/fd.h"
 #include "util/path.h"
@@ -182,10 +183,14 @@ git_calls_ask_to_hold(struct guard_call *call)
 		return GIT_PASS;
 	if (request == GIT_CREATE && guard_args_read_umask(call) == 0)
 		mode = call->mode & ~call->umask & 0777;
+	if (request == GIT_UNLINK)
+		snprintf(call->text, sizeof(call->text), "%ju",
+		    (uintmax_t)change_file_state(&call->name.st).mtime);
 
 	int result = notify_message_ask_git(call->guard->monitor,
 	    request | mode << GIT_REQUEST_BITS, call->name.path,
-	    request == GIT_SYMLINK ? call->text : NULL, &call->fd);
+	    request == GIT_SYMLINK || request == GIT_UNLINK ? call->text : NULL,
+	    &call->fd);
 	if (result == GIT_NOT_HELD)
 		return GIT_PASS;
 	call->guard->git->holds = true;

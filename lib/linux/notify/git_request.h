@@ -12,7 +12,7 @@ enum git_request {
 	/* Calls on a protected path, to be held.  The answer is an errno. */
 	GIT_CREATE,  /* a descriptor comes with the answer */
 	GIT_SYMLINK, /* text: its target */
-	GIT_UNLINK,
+	GIT_UNLINK,  /* text: its mtime, as held_unlink takes it */
 	GIT_MKDIR,
 	GIT_RMDIR,
 	/* As held_layer_find and held_layer_list, with an O_PATH descriptor. */

@@ -283,6 +283,10 @@ guard_decide(struct guard_call *call)
 		return GUARD_CONTINUE;
 	if ((result = guard_perform_for_caller(call)) == 0)
 		git_calls_after(call);
+	/* A later command of a named sandbox can add a read-only mount. */
+	if (result == EROFS)
+		notify_message_ask_for(guard->monitor, call->target.thread,
+		    NOTIFY_FILE, WRITES, name->path);
 	return result;
 }
 
