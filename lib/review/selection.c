@@ -2,6 +2,7 @@
 
 #include "review/change_filter.h"
 #include "review/selection.h"
+#include "util/msg.h"
 #include "util/path.h"
 
 #define POSTPONED (CHANGE_EXCLUDED | CHANGE_NEEDS_CONSENT)
@@ -24,6 +25,42 @@ resolve(const struct changeset *set, const char *path)
 	return changes_find(&set->changes, own) ? TAKE(own) : path_resolve(own);
 }
 
+static int
+by_time_and_size(const void *a, const void *b)
+{
+	const struct file_state *x = a, *y = b;
+
+	if (x->mtime != y->mtime)
+		return x->mtime < y->mtime ? -1 : 1;
+	return (x->size > y->size) - (x->size < y->size);
+}
+
+/*
+ * Applying half of a rename would leave the file only among the held changes.
+ * A renamed file is known by its time and size.  Returns how many stay.
+ */
+static size_t
+keep_sources(struct changes *all)
+{
+	autofree struct file_state *kept = xcalloc(all->n, sizeof(*kept));
+	size_t n = 0, found = 0;
+
+	VEC_FOREACH(c, all)
+		if ((c->flags & CHANGE_EXCLUDED) && S_ISREG(c->after.mode))
+			kept[n++] = c->after;
+	qsort(kept, n, sizeof(*kept), by_time_and_size);
+	VEC_FOREACH(c, all) {
+		if ((c->flags & CHANGE_LEFT_OUT) || !S_ISREG(c->before.mode) ||
+		    c->before.size == 0 ||
+		    bsearch(&c->before, kept, n, sizeof(*kept),
+			by_time_and_size) == NULL)
+			continue;
+		c->flags |= CHANGE_EXCLUDED;
+		found++;
+	}
+	return found;
+}
+
 int
 selection_exclude(struct changeset *set, const char *path, struct error *err)
 {
@@ -36,6 +73,14 @@ selection_exclude(struct changeset *set, const char *path, struct error *err)
 			found = set->edited = true;
 		}
 	}
+	size_t sources = 0;
+	for (size_t more; (more = keep_sources(&set->changes)) > 0;)
+		sources += more;
+	if (sources > 0)
+		msg_notice("also leaving out %zu file%s that the command seems "
+			   "to have moved to %s",
+		    sources, sources == 1 ? "" : "s",
+		    changeset_short_path(set, own));
 	change_filter_settle(&set->changes);
 	return found ? 0 : error_set(err, "no change to it is held");
 }

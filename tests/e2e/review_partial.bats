@@ -197,3 +197,20 @@ meanwhile() {
 	sbx-run --apply
 	assert_exists ~/.cargo/bin
 }
+
+@test "--exclude does not apply half of a rename" {
+	mkdir from
+	echo precious | tee draft >from/untracked
+	touch -d yesterday draft
+	echo old | tee final >other
+	sbx-run --review -c 'mv draft final; mv from to; rm other'
+	run -0 sbx-run --apply --exclude final --exclude to
+	assert_output_has "1 file that the command seems to have moved to final"
+	refute_exists other
+	assert_file draft precious
+	assert_file from/untracked precious
+	sbx-run --apply
+	assert_equal "$(cat final to/untracked)" $'precious\nprecious'
+	refute_exists draft
+	refute_exists from
+}
