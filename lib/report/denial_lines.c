@@ -5,6 +5,7 @@
 #include "report/denial_lines.h"
 #include "report/suggest.h"
 #include "util/msg.h"
+#include "util/path.h"
 
 #define MAX_LINES 20	 /* of each kind */
 #define MAX_SAME_FLAG 5	 /* lines about files that one flag would allow */
@@ -50,6 +51,14 @@ find_profile(const struct policy *policy, const struct denial_record *r)
 				   suggest_cache_profile(policy, r->target);
 }
 
+static bool
+is_directly_in_home(const struct policy *policy, const char *path)
+{
+	autofree char *parent = path_parent(path);
+
+	return strcmp(parent, policy->context->home) == 0;
+}
+
 static char *
 format_line(const struct policy *policy, const struct denial_record *r)
 {
@@ -75,6 +84,11 @@ format_line(const struct policy *policy, const struct denial_record *r)
 	    suggest_too_wide(policy->context, r->target) &&
 	    suggest_needs_creating(r->target)) {
 		buf_adds(&line, " (create that directory, and try again)");
+	} else if (is_plain_write(r) &&
+	    is_directly_in_home(policy, r->target)) {
+		buf_adds(&line,
+		    " (to preview changes in the home directory: --review -w "
+		    "~)");
 	}
 	if (profile != NULL)
 		buf_printf(&line, " (or: -p %s)", profile);

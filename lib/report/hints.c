@@ -258,6 +258,11 @@ hints_print(
 		msg_notice(
 		    "the command may have needed ~/.ssh, which is hidden "
 		    "(to use its keys: --ssh-agent)");
+	else if (clues.used_ssh &&
+	    settings_bool(policy->settings, KEY_SSH_AGENT) &&
+	    key_advice_agent_is_empty())
+		msg_notice("the ssh-agent holds no key, and those on disk are "
+			   "hidden (fix: ssh-add)");
 	else if (starts_with(job, browsers) &&
 	    !suggest_uses_profile(policy, "browser"))
 		msg_notice("Chromium needs a directory and a user namespace of "

@@ -1,8 +1,16 @@
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <poll.h>
 #include <string.h>
 
 #include "report/key_advice.h"
+#include "util/compat.h"
+#include "util/fd.h"
 #include "util/path.h"
 #include "util/text.h"
+
+#define AGENT_WAIT_MS 200
 
 /* Relative names are under the home directory. */
 static const char *const without_agent[] = { ".config/sops/age",
@@ -58,4 +66,24 @@ key_advice_looks_like_ssh(const char *target)
 	/* Also 2222, 8022 and the like, and those of Bitbucket and Gerrit. */
 	return text_ends(target, "22") || text_ends(target, ":7999") ||
 	    text_ends(target, ":29418") || text_starts(target, "ssh.");
+}
+
+/* Each message has a length, a type and then its fields. */
+bool
+key_advice_agent_is_empty(void)
+{
+	static const char list_keys[] = { 0, 0, 0, 1, 11 };
+	static const char no_keys[] = { 0, 0, 0, 5, 12 };
+	const char *path = getenv("SSH_AUTH_SOCK");
+	struct sockaddr_un agent = { .sun_family = AF_UNIX };
+	autoclose int fd = fd_socket(AF_UNIX, SOCK_STREAM);
+	char reply[sizeof(no_keys)];
+
+	strlcpy(agent.sun_path, path ? path : "", sizeof(agent.sun_path));
+	return *agent.sun_path == '/' &&
+	    connect(fd, (struct sockaddr *)&agent, sizeof(agent)) == 0 &&
+	    send(fd, list_keys, sizeof(list_keys), MSG_NOSIGNAL) > 0 &&
+	    poll(&(struct pollfd){ fd, POLLIN, 0 }, 1, AGENT_WAIT_MS) > 0 &&
+	    recv(fd, reply, sizeof(reply), 0) == sizeof(reply) &&
+	    memcmp(reply, no_keys, sizeof(reply)) == 0;
 }

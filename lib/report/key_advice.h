@@ -10,3 +10,5 @@
 bool key_advice_for(const struct policy *, const char *path, const char **flag);
 /* Whether "HOST:PORT" is likely to be an ssh server. */
 bool key_advice_looks_like_ssh(const char *target);
+/* Whether the user's ssh-agent answers soon, and lists no key. */
+bool key_advice_agent_is_empty(void);

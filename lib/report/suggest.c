@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fnmatch.h>
+#include <glob.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -38,17 +39,20 @@ suggest_too_wide(const struct context *context, const char *dir)
 	    path_within(context->state_dir, dir);
 }
 
-/*
- * Whether path is in a tool's directory, and ends as mkdtemp(3) would end it.
- * The next run would make another.
- */
+/* Whether it ends as mkstemp(3) would end it.  The next run would differ. */
+static bool
+looks_random(const char *path)
+{
+	return fnmatch("*" ALNUM_3 ALNUM_3, path, 0) == 0 &&
+	    fnmatch("*" LOWER_3 LOWER_3, path, 0) != 0;
+}
+
 static bool
 is_temporary_of_tool(const struct policy *policy, const char *path)
 {
 	autofree char *dir = suggest_tool_dir(policy, path);
 
-	return dir != NULL && fnmatch("*" ALNUM_3 ALNUM_3, path, 0) == 0 &&
-	    fnmatch("*" LOWER_3 LOWER_3, path, 0) != 0;
+	return dir != NULL && looks_random(path);
 }
 
 char *
@@ -72,6 +76,12 @@ suggest_write(const struct policy *policy, const char *path, enum intent intent)
 	autofree char *parent = path_parent(path);
 	if (!suggest_too_wide(policy->context, parent))
 		return TAKE(parent);
+	/* A lock or a temporary file is there to be renamed, which needs more.
+	 */
+	if (intent == INTENT_CREATE_NEW)
+		return text_ends(path, ".lock") || looks_random(path) ?
+		    NULL :
+		    xstrdup(path);
 	return intent == INTENT_CREATE ? xstrdup(path) : NULL;
 }
 
@@ -94,6 +104,21 @@ holds_more_than_data(const struct policy *policy, const char *dir)
 	    paths_write(policy->paths, dir).sensitive;
 }
 
+/* ccache has "tmp", and a directory for each hexadecimal digit. */
+static bool
+is_cache(const char *dir)
+{
+	autofree char *tmp = path_join(dir, "tmp"),
+		      *tags = path_join(dir, "[0-9a-f]/CACHEDIR.TAG");
+	glob_t found = { 0 };
+	bool tagged = access(tmp, F_OK) == 0 &&
+	    glob(tags, GLOB_NOSORT, NULL, &found) == 0;
+
+	globfree(&found);
+	/* A plain "cache", as /var/cache, is shared between tools. */
+	return tagged || fnmatch("?*cache", path_name(dir), FNM_CASEFOLD) == 0;
+}
+
 char *
 suggest_tool_dir(const struct policy *policy, const char *path)
 {
@@ -106,9 +131,7 @@ suggest_tool_dir(const struct policy *policy, const char *path)
 	    end[1] != '\0') {
 		autofree char *dir = xstrndup(path, end - path);
 
-		/* A plain "cache", as /var/cache, is shared between tools. */
-		if (!of_a_tool &&
-		    fnmatch("?*cache", path_name(dir), FNM_CASEFOLD) != 0)
+		if (!of_a_tool && !is_cache(dir))
 			continue;
 		if (!suggest_too_wide(policy->context, dir) &&
 		    !holds_more_than_data(policy, dir))

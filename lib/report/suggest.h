@@ -9,8 +9,9 @@
 
 /* What a refused write was trying to do. */
 enum intent {
-	INTENT_MODIFY, /* change what is there */
-	INTENT_CREATE, /* make a file */
+	INTENT_MODIFY,	   /* change what is there */
+	INTENT_CREATE,	   /* make a file */
+	INTENT_CREATE_NEW, /* with O_EXCL */
 	INTENT_MKDIR,
 	INTENT_REMOVE, /* or rename, replace, or make a link */
 };

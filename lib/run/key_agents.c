@@ -75,12 +75,14 @@ is_hidden_by_user(const struct settings *s, const char *path)
 }
 
 static void
-show_ssh_files(
-    const struct context *context, struct settings *s, const struct entry *by)
+show_ssh_files(const struct context *context, struct settings *s,
+    const struct entry *by, const char *socket)
 {
-	autostrv struct strv files = { 0 };
+	autostrv struct strv files = { 0 }, links = { 0 };
 
-	ssh_config_public_files(context, &files);
+	ssh_config_read(context, socket, &files, &links);
+	VEC_FOREACH(link, &links)
+		add_path(s, by, KEY_ALLOW_UNIX_SOCKETS, *link, 0);
 	VEC_FOREACH(path, &files)
 		if (!is_hidden_by_user(s, *path))
 			add_path(s, by, KEY_ALLOW_READ, *path, 0);
@@ -111,7 +113,7 @@ grant_ssh(const struct context *context, struct settings *s)
 	    (struct entry){ KEY_ENV_KEEP, "SSH_AUTH_SOCK", "SSH_AUTH_SOCK",
 		.origin = by->origin });
 	if (!settings_bool(s, KEY_MANAGED_READ_PATHS_ONLY))
-		show_ssh_files(context, s, by);
+		show_ssh_files(context, s, by, socket);
 }
 
 static char *

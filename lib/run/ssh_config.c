@@ -16,7 +16,8 @@
 struct ssh_reader {
 	const char *home;
 	const char *dir; /* ~/.ssh */
-	struct strv *files;
+	const char *agent;
+	struct strv *files, *sockets;
 };
 
 static void read_config(struct ssh_reader *, char *text);
@@ -77,12 +78,28 @@ add_directory(struct ssh_reader *r, const char *dir)
 	strv_add(r->files, dir);
 }
 
+static char *
+expand(const struct ssh_reader *r, const char *word)
+{
+	return text_starts(word, "~/") ? path_join(r->home, word + 2) :
+					 path_join(r->dir, word);
+}
+
+/* As tmux users do, to give a changing socket a lasting name. */
+static void
+add_agent_link(struct ssh_reader *r, const char *word)
+{
+	autofree char *path = expand(r, word), *socket = path_resolve(path);
+	autofree char *granted = path_resolve(r->agent);
+
+	if (r->sockets->n < FILES_MAX && strcmp(socket, granted) == 0)
+		strv_push(r->sockets, TAKE(path));
+}
+
 static void
 add_matches(struct ssh_reader *r, const char *word, const char *suffix)
 {
-	autofree char *path = text_starts(word, "~/") ?
-	    path_join(r->home, word + 2) :
-	    path_join(r->dir, word);
+	autofree char *path = expand(r, word);
 	autofree char *pattern = xasprintf("%s%s", path, suffix);
 	glob_t found = { 0 };
 
@@ -105,8 +122,11 @@ read_config(struct ssh_reader *r, char *text)
 		for (size_t i = 1; i < words.n; i++) {
 			const char *word = words.v[i];
 
-			if (strcasecmp(words.v[0], "Include") == 0)
+			if (strcasecmp(words.v[0], "Include") == 0 ||
+			    strcasecmp(words.v[0], "UserKnownHostsFile") == 0)
 				add_matches(r, word, "");
+			else if (strcasecmp(words.v[0], "IdentityAgent") == 0)
+				add_agent_link(r, word);
 			else if (strcasecmp(words.v[0], "IdentityFile") == 0)
 				add_matches(r, word,
 				    text_ends(word, ".pub") ? "" : ".pub");
@@ -115,12 +135,14 @@ read_config(struct ssh_reader *r, char *text)
 }
 
 void
-ssh_config_public_files(const struct context *context, struct strv *files)
+ssh_config_read(const struct context *context, const char *agent,
+    struct strv *files, struct strv *sockets)
 {
 	autofree char *dir = path_join(context->home, ".ssh");
 	autofree char *link = path_join(dir, "config");
 	autofree char *config = path_resolve(link);
-	struct ssh_reader reader = { context->home, dir, files };
+	struct ssh_reader reader = { context->home, dir, agent, files,
+		sockets };
 	autobuf struct buf text = { 0 };
 	struct error ignored;
 

@@ -5,8 +5,10 @@
 #include "util/vec.h"
 
 /*
- * Adds each file that ~/.ssh/config includes, and the public half of each
- * IdentityFile, by which ssh picks a key in the agent.  Only files that lie in
- * ~/.ssh and hold no private key are added, and directories of such files.
+ * Adds to files each that ~/.ssh/config includes, each list of known hosts, and
+ * the public half of each IdentityFile, by which ssh picks a key in the agent.
+ * Only files that lie in ~/.ssh and hold no private key are added, and
+ * directories of such files.  Adds to sockets each other name for agent.
  */
-void ssh_config_public_files(const struct context *, struct strv *files);
+void ssh_config_read(const struct context *, const char *agent,
+    struct strv *files, struct strv *sockets);

@@ -220,3 +220,13 @@ for name, *args in ((b"unshare", NEWUSER), (b"clone", NEWUSER, NEWUSER, 0, 0, 0)
 	run -1 sbx-run mkdir "$OUTSIDE/"{__pycache__,"_tmp_7_$(printf %032x 255)"}
 	refute_output_has denied
 }
+
+@test "a temporary name in the home directory is not proposed" {
+	run ! sbx-run git config --global a.b c
+	refute_output_has --allow-write
+	assert_output_has '--review -w ~'
+	run ! sbx-run -c 'set -C; echo >~/sedA5x9Yq'
+	refute_output_has --allow-write
+	run ! sbx-run -c 'set -C; echo >~/new.txt'
+	assert_output_has "--allow-write $HOME/new.txt"
+}

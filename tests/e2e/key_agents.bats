@@ -230,3 +230,22 @@ logins() {
 	refute_output_has --allow-read
 	refute_contains "$(cat "$OUTSIDE/learned.json" 2>&1)" "$HOME/."
 }
+
+@test "--ssh-agent follows IdentityAgent and UserKnownHostsFile, and names what it lacks" {
+	HOME=$(getent passwd "$USER" | cut -d: -f6)
+	defer rm -r ~/.ssh
+	start_ssh_agent
+	start_sshd
+	mv ~/.ssh/known_hosts{,_work}
+	ln -s "$SSH_AUTH_SOCK" ~/.ssh/agent
+	printf '%s\n' 'IdentityAgent ~/.ssh/agent' 'UserKnownHostsFile ~/.ssh/known_hosts_work' \
+	    'BatchMode yes' 'Port 2222' >~/.ssh/config
+	ssh git.test true
+	run -3 sbx-run --ssh-agent -d git.test:2222 ssh git.test exit 3
+	assert_output ""
+
+	ssh-add -qD
+	ssh git.test true
+	run -255 sbx-run --ssh-agent -d git.test:2222 ssh git.test true
+	assert_output_has "(fix: ssh-add)"
+}

@@ -427,3 +427,24 @@ SAFE=$'ignore-scripts=true\n@corp:registry=https://registry.test/npm/'
 	    cat ~/cargo/credentials.toml
 	assert_output_has hunter2
 }
+
+@test "a registry stays mapped, however its tool lets that be written" {
+	put .yarnrc '--registry "https://kept.test/a"' '--install.registry https://u:hunter2@kept.test/b'
+	put .npmrc save-exact legacy-peer-deps hunter2
+	put .config/pypoetry/config.toml '[repositories.corp]' 'url = "https://u:hunter2@kept.test/c"'
+	run -0 sbx-run cat ~/.yarnrc ~/.npmrc ~/.config/pypoetry/config.toml
+	assert_equal "$(grep -c 'kept.test\|^save-exact$\|^legacy-peer-deps$' <<<"$output")" 5
+	refute_output_has hunter2
+
+	put .gemrc --- :sources: '- https://u:hunter2@kept.test/d/' ':secret: hunter2'
+	put .cargo/config '[source.corp]' 'registry = "https://kept.test/e"' '[registry]' 'token = "hunter2"'
+	run -0 sbx-run -p untrusted -c 'cat ~/.gemrc ~/.cargo/config'
+	assert_equal "$(grep -c kept.test <<<"$output")" 2
+	refute_output_has hunter2
+}
+
+@test "untrusted gives a home even where HOME is not set" {
+	run -0 env -u HOME XDG_STATE_HOME="$T/state" XDG_CACHE_HOME="$T/cache" \
+	    sbx-run -p untrusted sh -c 'git config --global a.b c && git config a.b'
+	assert_output c
+}

@@ -381,7 +381,7 @@ make_wheel() {
 	ccache cc -c a.c
 	inside ccache cc -c b.c
 	rm -r ~/.ccache
-	for dir in ~/.objects ~/ccache "$OUTSIDE/build-cache"; do
+	for dir in ~/.objects ~/ccache ~/big/cc "$OUTSIDE/build-cache"; do
 		echo "cache_dir = $dir" >~/.config/ccache/ccache.conf
 		ccache cc -c a.c
 		run -1 sbx-run --learn learned.json ccache cc -c b.c
@@ -635,4 +635,24 @@ make_wheel() {
 	kill -TERM "$PID"
 	wait "$PID" || true
 	assert_contains "$(<"$T/stderr")" "(allow: --allow-domain localhost:7001)"
+}
+
+@test "untrusted keeps npm's global settings, and Yarn's variable, against scripts" {
+	need npm yarn
+	private_package
+	sed -i /ignore-scripts/d ~/.npmrc
+	local backend install=(-p untrusted -p node -d registry.test)
+
+	YARN_IGNORE_SCRIPTS=true inside -p untrusted yarn config get ignore-scripts
+	assert_equal "${lines[-1]}" true
+	npm config set prefix ~/.npm-global
+	npm config set -g ignore-scripts=true update-notifier=false
+	for backend in $(backends); do
+		run -0 sbx-run --backend "$backend" "${install[@]}" npm install
+		assert_equal "$(ls node_modules/@corp/dep)" package.json
+		rm -r node_modules
+	done
+	rm ~/.npmrc
+	NPM_CONFIG_PREFIX=~/.npm-global inside -p untrusted npm config get ignore-scripts
+	assert_output true
 }

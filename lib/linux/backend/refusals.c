@@ -40,7 +40,9 @@ find_intent(const char *path, enum file_effect effect, enum intent *intent)
 		return false;
 
 	autofree char *parent = path_parent(path);
-	*intent = effect == MAKES_DIRECTORY ? INTENT_MKDIR : INTENT_CREATE;
+	*intent = effect == MAKES_DIRECTORY ? INTENT_MKDIR :
+	    effect == CREATES		    ? INTENT_CREATE_NEW :
+					      INTENT_CREATE;
 	/* A link cannot be made where a file was granted. */
 	if (effect == LINKS)
 		*intent = INTENT_REMOVE;

@@ -335,6 +335,8 @@ environment_build_layered(const struct context *context,
     const struct settings *s, const struct strv *ours,
     const struct strv *layered, struct strv *env)
 {
+	const char *home = getenv("HOME");
+
 	for (char **variable = environ; *variable != NULL; variable++)
 		inherit(context, s, ours != NULL, *variable, env);
 	if (ours != NULL) {
@@ -355,6 +357,9 @@ environment_build_layered(const struct context *context,
 			strv_setenv(env, "HOME",
 			    context_private_home(
 				context, s->features.second_home));
+		else if (settings_bool(s, KEY_PRIVATE_HOME) &&
+		    (home == NULL || *home == '\0'))
+			strv_setenv(env, "HOME", context->home);
 	}
 	apply_sets(context, s, ours != NULL, layered, env);
 }

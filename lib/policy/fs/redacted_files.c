@@ -6,6 +6,7 @@
 
 #include "policy/fs/builder.h"
 #include "policy/fs/git_includes.h"
+#include "policy/fs/npm_global.h"
 #include "policy/fs/tool_settings.h"
 #include "settings/path_expand.h"
 #include "settings/tool_caches.h"
@@ -20,6 +21,9 @@ static const struct rule_ref hidden = { PRIORITY_BUILTIN, NULL,
 	"it may hold a secret, and is hidden by default" };
 static const struct rule_ref shown = { PRIORITY_BUILTIN, NULL,
 	"a read-only copy, with its secrets removed" };
+static const struct rule_ref unwritable = { PRIORITY_BUILTIN, NULL,
+	"a read-only copy (--allow-write on this file gives the real one, with "
+	"its secrets)" };
 static const struct rule_ref served = { PRIORITY_BUILTIN, NULL,
 	"hidden, but most programs get a copy with its secrets removed" };
 
@@ -39,9 +43,9 @@ must_stay_hidden(
 	return false;
 }
 
-/* People often keep their name and e-mail in a file that git includes. */
+/* Of a file that a tool's settings draw on, such as one that git includes. */
 static void
-read_git_include(struct builder *b, const char *path, struct buf *text)
+read_include(struct builder *b, const char *path, struct buf *text)
 {
 	const struct path_node *file =
 	    path_tree_resolve(b->tree, b->home, path, NULL);
@@ -49,6 +53,23 @@ read_git_include(struct builder *b, const char *path, struct buf *text)
 
 	if (file != NULL && !must_stay_hidden(b, file, path))
 		file_read(file->path, FILE_MAX, text, &ignored);
+}
+
+/* A private home lacks npm's global file, which may turn install scripts off.
+ */
+static void
+prepend_npm_global(struct builder *b, struct buf *text)
+{
+	autofree char *path = npm_global_file(b->context, buf_str(text));
+	struct buf all = { 0 };
+
+	if (path == NULL)
+		return;
+	read_include(b, path, &all);
+	buf_resize(&all, strlen(buf_str(&all)));
+	buf_printf(&all, "\n%s", buf_str(text));
+	buf_free(text);
+	*text = all;
 }
 
 /* Takes text.  A file may be copied to several places, but is named once. */
@@ -113,8 +134,10 @@ make_copy(struct builder *b, const struct tool_settings *tool,
 		autofree char *place =
 		    tool_caches_follow(b->context, tool->path);
 
-		git_includes_expand(b, place, &text, read_git_include);
+		git_includes_expand(b, place, &text, read_include);
 	}
+	if ((tool->flags & TOOL_NPM) && b->home->private_home)
+		prepend_npm_global(b, &text);
 	redact(r, buf_str(&text));
 	/* This copy keeps all but tokens, so a link could expose any file. */
 	if (redact_keeps_unlisted(tool->syntax) &&
@@ -189,7 +212,12 @@ find_file_in_use(struct builder *b, const struct tool_settings *tool)
 	if (strcmp(outside, usual) != 0 &&
 	    grants_resolve(b, b->home, outside, NULL) == NULL)
 		return NULL;
-	return find_file(b, tool, outside);
+
+	const struct path_node *file = find_file(b, tool, outside);
+	autofree char *global = file == NULL && (tool->flags & TOOL_NPM) ?
+	    npm_global_file(b->context, "") :
+	    NULL;
+	return global != NULL ? find_file(b, tool, global) : file;
 }
 
 static void
@@ -419,7 +447,7 @@ redacted_files_show(struct builder *b)
 			continue;
 		}
 		file->allow_read = shown;
-		builder_apply(&file->deny_write, shown);
+		builder_apply(&file->deny_write, unwritable);
 		/* The copy is its only mount, so keep its parents in place. */
 		file->overridden = file->parent->pinned = true;
 	}

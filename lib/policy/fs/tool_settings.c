@@ -19,7 +19,12 @@ static const char npm[] =
     "loglevel color fetch-* maxsockets network-timeout *-concurrency python "
     "init[-.]* version-* tag-version-prefix lastUpdateCheck "
     "yarn-offline-mirror only also cpu os libc *-binary-site "
-    "node-options use-node-version verify-deps-before-run";
+    "node-options use-node-version verify-deps-before-run "
+    /* Yarn's form for a flag. */
+    "--registry --*.registry "
+    /* Booleans, which may be written with no value. */
+    "save* offline prefer-* legacy-peer-deps *-strict strict-* package-lock "
+    "audit fund";
 
 static const char pnpm[] =
     "registry registries.* minimumReleaseAge* trustPolicy* "
@@ -123,11 +128,15 @@ const struct tool_settings tool_settings_table[] = {
 	    .flags = 0 },
 	{ ".config/pypoetry/auth.toml", REDACT_TOML, "certificates.*.cert",
 	    .flags = 0 },
+	{ ".config/pypoetry/config.toml", REDACT_TOML_TOKENS, "",
+	    .flags = TOOL_OPEN },
 	{ ".cargo/credentials", REDACT_TOML, "", .flags = 0 },
 	{ ".cargo/credentials.toml", REDACT_TOML, "", .flags = 0 },
 	{ ".cargo/config.toml", REDACT_TOML, cargo, PRIVATE_ONLY,
 	    .home = "CARGO_HOME" },
 	{ ".cargo/config.toml", REDACT_TOML_TOKENS, "", TOOL_OPEN,
+	    .home = "CARGO_HOME" },
+	{ ".cargo/config", REDACT_TOML, cargo, PRIVATE_ONLY,
 	    .home = "CARGO_HOME" },
 	{ ".cargo/config", REDACT_TOML_TOKENS, "", TOOL_OPEN,
 	    .home = "CARGO_HOME" },
@@ -147,6 +156,7 @@ const struct tool_settings tool_settings_table[] = {
 	    "bundle-mirror--http* bundle-mirror--all", PRIVATE_ONLY,
 	    .dropped = "*@*" },
 	{ ".bundle/config", REDACT_BUNDLER, "", .flags = TOOL_OPEN },
+	{ ".gemrc", REDACT_YAML, ":sources :sources.*", .flags = PRIVATE_ONLY },
 	CONDARC(".condarc"),
 	CONDARC(".mambarc"),
 	CONDARC(".conda/.condarc"),
