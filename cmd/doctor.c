@@ -61,7 +61,9 @@ run_checks(struct probe_run *probe, const struct context *context)
 		return EXIT_FAILURE;
 	}
 	doctor_print(HEALTH_OK, "sandbox",
-	    "starts; sbx-run --verify tests what it allows and refuses");
+	    "starts, with %s; sbx-run --verify tests what it allows and "
+	    "refuses",
+	    probe->run.backend->name);
 	agents_check(context);
 	return EXIT_SUCCESS;
 }

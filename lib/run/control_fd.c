@@ -138,7 +138,8 @@ apply_line(struct control_fd *c, const char *line)
 		settings_free(settings);
 		return;
 	}
-	warn_of_new_forwards(c, hosts);
+	if (c->options->request.features.own_loopback)
+		warn_of_new_forwards(c, hosts);
 	proxy_replace_hosts(c->proxy, hosts);
 	settings_free(c->settings);
 	c->settings = settings;

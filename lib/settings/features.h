@@ -22,6 +22,8 @@ struct features {
 	bool serves_copies;
 	/* It shares its host with one that can, but not its private home. */
 	bool second_home;
+	/* It has a loopback of its own, with routes that are made at launch. */
+	bool own_loopback;
 	/* It can report the file calls that it refuses (--explain). */
 	bool explains;
 	/* The file system is laid out as on macOS, and ignores case. */

@@ -434,3 +434,49 @@ print(os.write(file, b"x"), os.access(os.readlink(f"/dev/fd/{file}"), 0))'
 	assert_output ''
 	run -0 sbx-run --backend bubblewrap python3 -c "$serve"
 }
+
+@test "rules on requests hold for a port of the host's localhost" {
+	background python3 -m http.server -b 127.0.0.1 8140 2>/dev/null
+	wait_until listening 8140
+	local host curl=(curl -so /dev/null -w '%{http_code}')
+
+	for host in localhost 127.0.0.1; do
+		run box --download-only localhost:8140 "${curl[@]}" -X DELETE $host:8140/
+		assert_matches "$output" 403$
+	done
+	run -0 box --download-only localhost:8140 "${curl[@]}" localhost:8140/
+	assert_output 200
+	run -0 box -d 127.0.0.1:8140 --report r.json "${curl[@]}" -X DELETE 127.0.0.1:8140/
+	assert_output 501
+	assert_equal "$(jq '.connections | length' r.json)" 1
+}
+
+@test "a socket file with no server refuses connections, and no flag is proposed" {
+	local start='import socket; new = lambda: socket.socket(socket.AF_UNIX)'
+
+	run -1 box python3 -c "$start; s = new(); s.bind('sock'); new().connect('sock')"
+	assert_matches "$output" 'Connection refused$'
+	refute_output_has sbx-run:
+	run -1 box python3 -c "$start; new().connect('sock')"
+	assert_matches "$output" 'Connection refused$'
+	refute_output_has sbx-run:
+}
+
+@test "the options that Erlang sets on an accepted socket work" {
+	box python3 -c 'from socket import *
+for option in IP_RECVTOS, 12: socket().setsockopt(IPPROTO_IP, option, 0)
+socket(AF_INET6).setsockopt(IPPROTO_IPV6, IPV6_RECVTCLASS, 0)'
+}
+
+@test "the command reads back its own shared memory, and not the host's" {
+	echo host >/dev/shm/hosts.$$
+	defer rm -f /dev/shm/{hosts,own}.$$
+	run -1 box -c "echo own >/dev/shm/own.$$; cat /dev/shm/{own,hosts}.$$ 2>/dev/null"
+	assert_output own
+}
+
+@test "a debugger can turn address randomisation off" {
+	local stack=(setarch -R grep stack /proc/self/maps)
+
+	assert_equal "$(sbx-run --backend landlock "${stack[@]}")" "$("${stack[@]}")"
+}

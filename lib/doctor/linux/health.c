@@ -10,6 +10,7 @@
 #include "linux/confine/seccomp_filter.h"
 #include "linux/launch/diagnose.h"
 #include "policy/command/programs.h"
+#include "settings/merge.h"
 #include "util/spawn.h"
 #include "util/text.h"
 
@@ -215,5 +216,6 @@ health_check(const struct policy *policy)
 	check_filters();
 	check_guard(policy);
 	check_sockets(policy->settings);
-	check_overlay(&kernel);
+	if (policy->settings->features.overrides)
+		check_overlay(&kernel);
 }

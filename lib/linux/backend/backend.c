@@ -421,6 +421,7 @@ describe(const struct policy *policy, const struct job *job, struct error *err)
 static const struct features bubblewrap_features = {
 	.private_tmp = true,
 	.overrides = true,
+	.own_loopback = true,
 	.explains = true,
 };
 

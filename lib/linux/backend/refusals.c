@@ -14,6 +14,7 @@
 #include "policy/net/lookups.h"
 #include "report/denial_log.h"
 #include "report/suggest.h"
+#include "sandbox/backend.h"
 #include "util/fd.h"
 #include "util/path.h"
 
@@ -151,12 +152,13 @@ refusals_log_socket(const struct sandbox *sandbox, const char *path)
 	enum access access = paths_region(paths, path)->access;
 	struct stat st;
 
-	/* Through an overlay every socket of the host looks stale, so ask
-	 * there. */
+	/* Through an overlay, every socket of the host's looks stale. */
 	bool hosts = access == ACCESS_SCRATCH && lstat(path, &st) == 0 &&
 	    S_ISSOCK(st.st_mode);
+	bool has_mounts = sandbox->backend->features->overrides;
 	if (access >= ACCESS_WRITE &&
-	    is_stale(hosts ? getpid() : sandbox->handle.init, path))
+	    is_stale(
+		hosts || !has_mounts ? getpid() : sandbox->handle.init, path))
 		return false;
 	for (size_t i = 0; i < NITEMS(probed_sockets); i++)
 		if (path_within(path, probed_sockets[i]))
@@ -169,20 +171,21 @@ refusals_log_socket(const struct sandbox *sandbox, const char *path)
 	return true;
 }
 
-bool
+enum notify_route
 refusals_judge_connect(
     const struct sandbox *sandbox, const char *address, uint16_t port)
 {
 	struct verdict verdict =
 	    hosts_judge(sandbox->policy->hosts, address, port);
 	autofree char *target = host_name_format_target(address, port);
+	const char *host =
+	    lookups_loopback_target(sandbox->policy->hosts, address, port);
 
 	if (verdict.allowed)
-		denial_log_connected(sandbox->net.log, target);
-	else
-		denial_log_deny(
-		    sandbox->net.log, DENIAL_NETWORK, target, &verdict);
-	return verdict.allowed;
+		return host == NULL || host == address ? NOTIFY_BY_ADDRESS :
+							 NOTIFY_AS_LOCALHOST;
+	denial_log_deny(sandbox->net.log, DENIAL_NETWORK, target, &verdict);
+	return NOTIFY_REFUSED;
 }
 
 bool

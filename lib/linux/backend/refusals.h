@@ -12,8 +12,8 @@ void refusals_log_file(
     const struct sandbox *, const char *path, enum file_effect);
 /* Returns false, and stays quiet, for a stale socket in a writable place. */
 bool refusals_log_socket(const struct sandbox *, const char *path);
-/* For a connection that passes by the proxy.  Logs it if it is refused. */
-bool refusals_judge_connect(
+/* For a server of the host's on the shared loopback.  Logs a refusal. */
+enum notify_route refusals_judge_connect(
     const struct sandbox *, const char *address, uint16_t port);
 /* Whether the name is to have an address.  With log, logs it if it is denied.
  */

@@ -92,11 +92,15 @@ static const struct call_row {
 	{ "setsockopt", ALLOW, { IS(1, IPPROTO_IP), IS(2, IP_FREEBIND) } },
 	{ "setsockopt", ALLOW,
 	    { IS(1, IPPROTO_IP), IS(2, IP_BIND_ADDRESS_NO_PORT) } },
+	{ "setsockopt", ALLOW, { IS(1, IPPROTO_IP), IS(2, IP_RECVTOS) } },
+	{ "setsockopt", ALLOW, { IS(1, IPPROTO_IP), IS(2, IP_RECVTTL) } },
 	{ "setsockopt", FAIL(ENOPROTOOPT), { IS(1, IPPROTO_IP) } },
 	{ "setsockopt", TRAP, { IS(1, IPPROTO_IPV6), IS(2, IPV6_V6ONLY) } },
 	{ "setsockopt", ALLOW, { IS(1, IPPROTO_IPV6), IS(2, IPV6_TCLASS) } },
 	{ "setsockopt", ALLOW,
 	    { IS(1, IPPROTO_IPV6), IS(2, IPV6_UNICAST_HOPS) } },
+	{ "setsockopt", ALLOW,
+	    { IS(1, IPPROTO_IPV6), IS(2, IPV6_RECVTCLASS) } },
 	{ "setsockopt", FAIL(ENOPROTOOPT), { IS(1, IPPROTO_IPV6) } },
 	/*
 	 * A socket inside could share the port of one outside.  sbx-notify sets

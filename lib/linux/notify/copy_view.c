@@ -9,6 +9,7 @@
 #include "policy/fs/tool_settings.h"
 #include "util/fd.h"
 #include "util/path.h"
+#include "util/text.h"
 
 /* Landlock has no rule for a directory above a hidden path: see guard_bare.c.
  */
@@ -56,7 +57,9 @@ copy_view_may_apply(
 	char path[PATH_MAX];
 
 	return target_read_string(target, at, path, sizeof(path)) == 0 &&
-	    strv_has(&guard->telling_names, path_name(path));
+	    (strv_has(&guard->telling_names, path_name(path)) ||
+		text_starts(path, "/dev/shm/") ||
+		text_starts(path, "/dev/pts/"));
 }
 
 /* ssh refuses a configuration that others could write. */

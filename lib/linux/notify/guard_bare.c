@@ -229,9 +229,8 @@ decide_reading(struct guard_call *call)
 		return use_terminal(call);
 	if (!name->foreign && !in_dev && git_calls_decide(call, &result))
 		return result;
-	if (name->exists && text_starts(name->path, "/dev/shm/") &&
-	    is_hosts(call, name))
-		return EACCES;
+	if (name->exists && text_starts(name->path, "/dev/shm/"))
+		return is_hosts(call, name) ? EACCES : open_for_reading(call);
 	/* Landlock cannot let a directory be listed without all that it holds.
 	 */
 	if (!guard->judges_reads &&

@@ -12,6 +12,7 @@
 #include <linux/capability.h>
 #include <linux/fs.h>
 #include <linux/nsfs.h>
+#include <linux/securebits.h>
 #include <linux/sockios.h>
 #include <sched.h>
 #include <signal.h>
@@ -204,6 +205,11 @@ isolate_around_sandbox(const struct fds *entry, const char *program)
 		.fd_count = 4,
 		.block_signals = true };
 
+	/*
+	 * Otherwise each exec by root looks like a gain of privilege, and turns
+	 * address randomisation back on.  Only root can do this, or needs to.
+	 */
+	prctl(PR_SET_SECUREBITS, SECBIT_NOROOT | SECBIT_NOROOT_LOCKED);
 	/* The kernel reaps the init, which the monitor watches by a pidfd. */
 	if (privileges_keep_capabilities(0) < 0 ||
 	    landlock_enforce(entry->v[NOTIFY_BARE_RULESET]) < 0 ||

@@ -106,17 +106,17 @@ notify_message_send(
 	return send_for(monitor, 0, type, value, path);
 }
 
-bool
+int
 notify_message_ask_for(int monitor, int32_t pid, enum notify_type type,
     uint32_t value, const char *path)
 {
-	char answer;
+	uint8_t answer = 0;
 
 	pthread_mutex_lock(&asking);
-	bool yes = send_for(monitor, pid, type, value, path) == 0 &&
-	    recv(monitor, &answer, 1, 0) == 1 && answer != 0;
+	if (send_for(monitor, pid, type, value, path) == 0)
+		recv(monitor, &answer, 1, 0);
 	pthread_mutex_unlock(&asking);
-	return yes;
+	return answer;
 }
 
 bool

@@ -35,7 +35,14 @@ enum notify_type {
 	NOTIFY_UDP,	       /* a server was refused the port in value */
 	NOTIFY_LOOKUP, /* may the name in path have an address?  value: log a no
 			*/
-	NOTIFY_CONNECT, /* may the address in path be dialled, at port value? */
+	NOTIFY_CONNECT, /* path: a loopback address; value: its port */
+};
+
+/* The answers to NOTIFY_CONNECT: what to ask the proxy for. */
+enum notify_route {
+	NOTIFY_REFUSED,
+	NOTIFY_BY_ADDRESS,
+	NOTIFY_AS_LOCALHOST,
 };
 
 /* Sent up to the NUL of its path, which is empty where there is none. */
@@ -71,13 +78,13 @@ bool notify_message_valid(const struct notify_message *, size_t len);
 
 /*
  * In sbx-notify, from any thread.  Sending fails with -1; a question that fails
- * gets a no.
+ * gets a no, which is 0.
  */
 int notify_message_send(
     int monitor, enum notify_type, uint32_t value, const char *path);
 bool notify_message_ask(
     int monitor, enum notify_type, uint32_t value, const char *path);
-bool notify_message_ask_for(int monitor, int32_t pid, enum notify_type,
+int notify_message_ask_for(int monitor, int32_t pid, enum notify_type,
     uint32_t value, const char *path);
 /* Returns 0 or an errno.  text may be NULL.  Sets fd if one comes back. */
 int notify_message_ask_git(

@@ -383,6 +383,17 @@ may_reach_file(
 		    !paths_write(policy->paths, name->path).allowed));
 }
 
+static bool
+is_yet_to_listen(const struct socket_broker *broker, const char *path)
+{
+	for (const struct socket_copy *copy = broker->copies;
+	     copy < broker->copies + MAX_COPIES; copy++)
+		if (copy->fd >= 0 && copy->file != NULL &&
+		    strcmp(copy->file, path) == 0)
+			return true;
+	return false;
+}
+
 static int
 connect_file(struct socket_broker *broker, const struct target *target,
     struct socket_copy *copy, const char *path)
@@ -395,8 +406,9 @@ connect_file(struct socket_broker *broker, const struct target *target,
 	if (!S_ISSOCK(name.st.st_mode))
 		return ECONNREFUSED;
 	if (!may_reach_file(broker, &name, file))
-		return notify_message_ask_for(ISOLATE_MONITOR_FD,
-			   target->thread, NOTIFY_SOCKET, 0, name.path) ?
+		return is_yet_to_listen(broker, name.path) ||
+			notify_message_ask_for(ISOLATE_MONITOR_FD,
+			    target->thread, NOTIFY_SOCKET, 0, name.path) ?
 		    ECONNREFUSED :
 		    EACCES;
 
@@ -431,6 +443,7 @@ on_connect(struct socket_broker *broker, const struct target *target,
 	struct socket_copy *copy = find_copy(broker, target, (int)args[0]);
 	socklen_t len = (socklen_t)args[2];
 	struct sockaddr_storage address;
+	const char *name = NULL;
 	int error = 0;
 
 	if (copy == NULL ||
@@ -441,8 +454,8 @@ on_connect(struct socket_broker *broker, const struct target *target,
 	if (address.ss_family != copy->family)
 		return EAFNOSUPPORT;
 	if (copy->family != AF_UNIX)
-		error =
-		    tcp_inside_judge(broker->tcp, target, copy->fd, &address);
+		error = tcp_inside_judge(
+		    broker->tcp, target, copy->fd, &address, &name);
 	else if (len > sizeof(struct sockaddr_un))
 		error = EINVAL;
 	else if (*path_of(&address) != '\0')
@@ -451,8 +464,8 @@ on_connect(struct socket_broker *broker, const struct target *target,
 	    !abstract_inside_has(&broker->abstract, copy->fd, &address, len))
 		error = ECONNREFUSED;
 	if (error == ENETUNREACH)
-		tunnels_connect(
-		    broker->tunnels, target, fd_take(&copy->fd), &address);
+		tunnels_connect(broker->tunnels, target, fd_take(&copy->fd),
+		    &address, name);
 	else if (error != 0)
 		return error;
 	else

@@ -177,7 +177,7 @@ tcp_inside_has_server(const struct tcp_inside *tcp, struct sockaddr_storage at)
 
 int
 tcp_inside_judge(struct tcp_inside *tcp, const struct target *target, int fd,
-    struct sockaddr_storage *to)
+    struct sockaddr_storage *to, const char **name)
 {
 	char text[ADDRESS_TEXT_MAX];
 	struct address address;
@@ -202,8 +202,9 @@ tcp_inside_judge(struct tcp_inside *tcp, const struct target *target, int fd,
 	if (listener == 0)
 		return ECONNREFUSED;
 	address_format(&address, text);
-	return notify_message_ask_for(ISOLATE_MONITOR_FD, target->thread,
-		   NOTIFY_CONNECT, port, text) ?
-	    0 :
-	    ECONNREFUSED;
+	int route = notify_message_ask_for(
+	    ISOLATE_MONITOR_FD, target->thread, NOTIFY_CONNECT, port, text);
+	if (route == NOTIFY_AS_LOCALHOST)
+		*name = "localhost";
+	return route != NOTIFY_REFUSED ? ENETUNREACH : ECONNREFUSED;
 }

@@ -14,9 +14,9 @@ int tcp_inside_listen(struct tcp_inside *, int fd, int backlog);
 bool tcp_inside_has_server(const struct tcp_inside *, struct sockaddr_storage);
 
 /*
- * Returns 0 if fd may connect there, or an errno: ENETUNREACH for any address
- * but a loopback one.  It spells out a wildcard
- * address, so connect to what it leaves.
+ * Returns 0 if fd may connect there, ENETUNREACH if it is to go through the
+ * proxy, or another errno.  It may set a name to ask the proxy for.  It spells
+ * out a wildcard address, so connect to what it leaves.
  */
 int tcp_inside_judge(struct tcp_inside *, const struct target *, int fd,
-    struct sockaddr_storage *);
+    struct sockaddr_storage *, const char **name);

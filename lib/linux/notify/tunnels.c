@@ -36,6 +36,7 @@ struct tunnel_task {
 	struct target target;
 	int fd;
 	struct sockaddr_storage to;
+	const char *name; /* or NULL */
 };
 
 struct tunnels *
@@ -182,7 +183,8 @@ make_request(const struct tunnel_task *task)
 	    (const struct sockaddr *)&task->to, &address, &port);
 	address_format(&address, text);
 	pthread_mutex_lock(&tunnels->lock);
-	const char *name = fake_ip_find(&tunnels->names, &address);
+	const char *name =
+	    task->name ? task->name : fake_ip_find(&tunnels->names, &address);
 	bool forgotten =
 	    name == NULL && fake_ip_was_given(&tunnels->names, &address);
 	autofree char *host = host_name_format_target(name ? name : text, port);
@@ -232,10 +234,10 @@ tunnel(void *arg)
 
 void
 tunnels_connect(struct tunnels *tunnels, const struct target *target, int fd,
-    const struct sockaddr_storage *to)
+    const struct sockaddr_storage *to, const char *name)
 {
 	int error = start_task(
-	    tunnel, (struct tunnel_task){ tunnels, *target, fd, *to });
+	    tunnel, (struct tunnel_task){ tunnels, *target, fd, *to, name });
 
 	if (error != 0)
 		target_answer(target, error);

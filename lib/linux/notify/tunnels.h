@@ -18,7 +18,9 @@ struct tunnels *tunnels_new(const struct notify_proxy *);
  * name server of ours.  Returns 0 or an errno.
  */
 int tunnels_serve_names(struct tunnels *, const struct target *, int fd);
-/* Takes fd, a TCP socket, and answers the target's connect(2) when it is done.
+/*
+ * Takes fd, a TCP socket, and answers the target's connect(2) when it is done.
+ * A name, unless NULL, is a constant that takes the place of the address.
  */
 void tunnels_connect(struct tunnels *, const struct target *, int fd,
-    const struct sockaddr_storage *);
+    const struct sockaddr_storage *, const char *name);
