@@ -256,8 +256,8 @@ held_mkdir(struct held *h, const char *path)
 	    mount_point_real_state(path).mode == 0;
 	if (!must_be_real && held_show_overlay(h, path) == 0)
 		return 0;
-	errno = EROFS;
-	if (denied || nofollow_parent(&cache, path) < 0)
+	/* The mount points need it.  A denied one goes again with them. */
+	if (nofollow_parent(&cache, path) < 0)
 		return -1;
 	return mkdirat(cache.fd, path_name(path), 0777);
 }
@@ -307,7 +307,8 @@ held_rmdir(struct held *h, const char *path)
 	if (left || held_start_work(h) < 0)
 		return -1;
 	if (S_ISDIR(real.mode) && !holds_below(h, path, HELD_DELETION) &&
-	    paths_write(h->policy->paths, path).rule == NULL) {
+	    (paths_write(h->policy->paths, path).rule == NULL ||
+		held_rules_may_delete(h->policy, path))) {
 		if (remove_real(path, AT_REMOVEDIR) < 0)
 			return -1;
 		real.mode = 0;

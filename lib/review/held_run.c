@@ -1,11 +1,18 @@
 /* Stores the held files as a run, or a named sandbox's command, ends. */
 #include <sys/file.h>
 
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
 #include "review/held_removed.h"
+#include "review/held_rules.h"
 #include "review/held_show.h"
 #include "review/mount_point.h"
+#include "review/nofollow.h"
 #include "util/fd.h"
 #include "util/msg.h"
+#include "util/path.h"
 
 struct held *
 held_begin(const struct policy *policy, struct held_view view)
@@ -82,6 +89,24 @@ held_checkpoint(struct held *h)
 		file->by_this_run = false;
 }
 
+/* With the directories that were made for it where denyWrite allows none. */
+static void
+remove_mount_point(const struct held *h, const char *path)
+{
+	autofree char *at = xstrdup(path);
+
+	mount_point_remove(path);
+	for (; held_rules_accept(h->policy, at) &&
+	     paths_write(h->policy->paths, at).rule != NULL && !h->view.asks &&
+	     held_rules_may_delete(h->policy, at);
+	     *strrchr(at, '/') = '\0') {
+		autodircache struct dir_cache cache = { 0 };
+
+		if (nofollow_parent(&cache, at) >= 0)
+			unlinkat(cache.fd, path_name(at), AT_REMOVEDIR);
+	}
+}
+
 /* Under the store's lock.  The last run to need the mount points removes them.
  */
 static void
@@ -89,9 +114,9 @@ release_mount_points(struct held *h, const struct held_files *stored)
 {
 	if (flock(h->in_use, LOCK_EX | LOCK_NB) == 0) {
 		VEC_FOREACH(file, stored)
-			mount_point_remove(file->path);
+			remove_mount_point(h, file->path);
 		VEC_FOREACH(file, &h->files)
-			mount_point_remove(file->path);
+			remove_mount_point(h, file->path);
 	}
 	flock(h->in_use, LOCK_UN);
 }

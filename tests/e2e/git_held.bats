@@ -401,3 +401,26 @@ os.open(".claude/commands/made/f", os.O_WRONLY | os.O_CREAT | os.O_EXCL)'
 	assert_output ''
 	refute_exists pkg
 }
+
+@test "a checkout that adds a denyWrite directory completes, and leaves none" {
+	git switch -qc adds
+	mkdir -p db/migrations/old
+	echo 1 | tee db/migrations/a db/migrations/old/b >db/schema
+	commit adds
+	git switch -q main
+	local rule
+
+	for rule in db/migrations '**/migrations/**'; do
+		run -0 sbx-run --deny-write "$rule" sh -ec 'git switch -q adds; git status -s'
+		assert_matches "$output" "^sbx-run: git's changes .* are held as [^\$]*drop\\)\$"
+		assert_equal "$(find db -type f)" db/schema
+		refute_exists db/migrations
+		run ! sbx-run --deny-write "$rule" touch db/migrations/new
+		run -0 sbx-run --deny-write "$rule" sh -ec 'git status -s; git switch -q main'
+		assert_output ''
+		refute_exists db/migrations
+	done
+	sbx-run --deny-write db/migrations git switch -q adds
+	sbx-run --apply
+	assert_equal "$(git status -s)" ''
+}
