@@ -277,7 +277,8 @@ redact(struct redaction *r, const char *text)
 
 	if (shorter != NULL)
 		text = shorter;
-	if (r->syntax > REDACT_TOML_TOKENS) {
+	if (redact_keeps_unlisted(r->syntax) &&
+	    r->syntax != REDACT_TOML_TOKENS) {
 		redact_token_lines(r, text);
 		return;
 	}

@@ -9,6 +9,15 @@ text_starts(const char *s, const char *prefix)
 }
 
 bool
+text_skip(const char **text, const char *prefix)
+{
+	if (!text_starts(*text, prefix))
+		return false;
+	*text += strlen(prefix);
+	return true;
+}
+
+bool
 text_ends(const char *s, const char *suffix)
 {
 	size_t len = strlen(s), tail = strlen(suffix);

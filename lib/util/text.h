@@ -6,6 +6,8 @@
 #include "util/buf.h"
 
 bool text_starts(const char *s, const char *prefix);
+/* Steps past the prefix, if the text starts with it. */
+bool text_skip(const char **text, const char *prefix);
 bool text_ends(const char *s, const char *suffix);
 
 /* The length of the valid UTF-8 character at s, or 0. */

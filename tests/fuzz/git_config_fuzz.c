@@ -6,6 +6,7 @@
 
 #include "policy/fs/git_config.h"
 #include "policy/fs/git_layout.h"
+#include "policy/fs/lfs_hook.h"
 #include "syntax/gitconfig.h"
 
 #define BARE "[core]\nbare = true\nrepositoryformatversion = 0\n"
@@ -54,6 +55,6 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		abort();
 	check_split(text);
 	free(git_config_first_risk(text));
-	git_config_is_lfs_hook("pre-push", text);
+	lfs_hook_is_standard("pre-push", text);
 	return 0;
 }

@@ -2,6 +2,7 @@
 
 #include "policy/fs/git_config.h"
 #include "policy/fs/git_layout.h"
+#include "policy/fs/lfs_hook.h"
 #include "unit.h"
 
 #define TEXT(s) view_of(s, strlen(s))
@@ -201,13 +202,12 @@ END_TEST
 
 START_TEST(an_lfs_hook_runs_nothing_else)
 {
-	ck_assert(git_config_is_lfs_hook(
+	ck_assert(lfs_hook_is_standard(
 	    "pre-push", HOOK("\\nNo 'git-lfs' (see a; or b).", "pre-push")));
-	ck_assert(
-	    !git_config_is_lfs_hook("pre-push", HOOK("$(x)", "pre-push")));
-	ck_assert(!git_config_is_lfs_hook("pre-push", HOOK("\\", "pre-push")));
-	ck_assert(!git_config_is_lfs_hook("pre-push", HOOK("a", "pre-push;x")));
-	ck_assert(!git_config_is_lfs_hook("update", HOOK("a", "update")));
+	ck_assert(!lfs_hook_is_standard("pre-push", HOOK("$(x)", "pre-push")));
+	ck_assert(!lfs_hook_is_standard("pre-push", HOOK("\\", "pre-push")));
+	ck_assert(!lfs_hook_is_standard("pre-push", HOOK("a", "pre-push;x")));
+	ck_assert(!lfs_hook_is_standard("update", HOOK("a", "update")));
 }
 END_TEST
 

@@ -6,7 +6,7 @@
 
 #include "linux/backend/git_client.h"
 #include "linux/notify/git_request.h"
-#include "policy/fs/git_config.h"
+#include "policy/fs/lfs_hook.h"
 #include "report/denial_log.h"
 #include "review/held_rules.h"
 #include "review/nofollow.h"
@@ -122,8 +122,7 @@ install_lfs_hook(struct git_client *client, const char *path, const char *text)
 		return;
 	if (verdict.protection != PROTECTION_GIT_HOOK || verdict.rule != NULL ||
 	    sandbox->layers != NULL || !paths_in_writable_tree(paths, path) ||
-	    !git_config_is_lfs_hook(
-		path_name(path), view_of(text, strlen(text))))
+	    !lfs_hook_is_standard(path_name(path), view_of(text, strlen(text))))
 		denial_log_deny(sandbox->net.log, DENIAL_WRITE, path, &verdict);
 	else if (write_hook(path, text) < 0 && errno != EEXIST)
 		msg_warn("cannot install %s: %s", path, strerror(errno));

@@ -6,7 +6,7 @@
 #include <fcntl.h>
 
 #include "linux/notify/git_private.h"
-#include "policy/fs/git_config.h"
+#include "policy/fs/lfs_hook.h"
 #include "util/path.h"
 
 int
@@ -15,7 +15,7 @@ git_lfs_decide(struct guard_call *call)
 	struct git_calls *git = call->guard->git;
 
 	if (call->op != FILE_OPEN || !(call->flags & O_CREAT) ||
-	    call->name.exists || !git_config_is_lfs_name(call->name.leaf) ||
+	    call->name.exists || !lfs_hook_has_name(call->name.leaf) ||
 	    !target_runs(&call->target, "git-lfs"))
 		return GIT_PASS;
 	struct verdict v = guard_judge_file(call->guard, call->name.path);

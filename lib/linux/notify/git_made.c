@@ -9,6 +9,7 @@
 
 #include "linux/notify/git_private.h"
 #include "policy/fs/git_config.h"
+#include "policy/fs/lfs_hook.h"
 #include "syntax/fold.h"
 #include "syntax/gitconfig_strict.h"
 #include "util/fd.h"
@@ -73,7 +74,7 @@ is_harmless_hook(DIR *hooks, const char *name)
 
 	return name[0] == '.' || text_ends(name, ".sample") ||
 	    (git_calls_read(dirfd(hooks), name, PATH_MAX, &text) == 0 &&
-		git_config_is_lfs_hook(name, view_of(text.data, text.len)));
+		lfs_hook_is_standard(name, view_of(text.data, text.len)));
 }
 
 static bool

@@ -14,15 +14,6 @@
 #define MAX_LINE 1000
 
 static bool
-skip(const char **at, const char *prefix)
-{
-	if (!text_starts(*at, prefix))
-		return false;
-	*at += strlen(prefix);
-	return true;
-}
-
-static bool
 has_word(const char *words, const char *word)
 {
 	size_t len = strlen(word);
@@ -335,7 +326,7 @@ is_usual_worktree(const char *gitdir, const char *value)
 		return false;
 	for (const char *slash = at; slash != NULL;
 	     slash = strchr(slash + 1, '/'))
-		if (!skip(&value, "../"))
+		if (!text_skip(&value, "../"))
 			return false;
 	for (at += strlen("/.git/modules/"); *at != '\0'; at++, value++) {
 		if (text_starts(at, "/modules/") &&
@@ -434,35 +425,4 @@ git_config_first_risk(struct view text)
 			shares_worktree(&all)))
 			return xstrdup(s->key);
 	return NULL;
-}
-
-bool
-git_config_is_lfs_name(const char *hook)
-{
-	return has_word("pre-push post-checkout post-commit post-merge", hook);
-}
-
-/*
- * The hook complains if git-lfs is missing, and then runs it.  The complaint
- * differs between versions, so any words will do that the shell leaves alone.
- */
-bool
-git_config_is_lfs_hook(const char *name, struct view text)
-{
-	if (!git_config_is_lfs_name(name) || text.len == 0 ||
-	    memchr(text.data, '\0', text.len) != NULL)
-		return false;
-
-	autofree char *copy = xstrndup((const char *)text.data, text.len);
-	autofree char *end =
-	    xasprintf("\"; exit 2; }\ngit lfs %s \"$@\"\n", name);
-	const char *at = copy;
-	if (!skip(&at, "#!/bin/sh\ncommand -v git-lfs >/dev/null 2>&1 || { ") ||
-	    !(skip(&at, "echo >&2 \"") ||
-		skip(&at, "printf >&2 \"\\n%s\\n\\n\" \"")))
-		return false;
-	do
-		at += strspn(at, ALNUM " '(),-./;");
-	while (skip(&at, "\\n"));
-	return strcmp(at, end) == 0;
 }

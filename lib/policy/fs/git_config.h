@@ -23,7 +23,3 @@ char *git_config_judge(const char *gitdir, struct view before,
  * be harmless, "" as above, or NULL.
  */
 char *git_config_first_risk(struct view text);
-
-bool git_config_is_lfs_name(const char *hook);
-/* Whether text is the hook of that name that git-lfs installs. */
-bool git_config_is_lfs_hook(const char *name, struct view text);
