@@ -202,10 +202,14 @@ enforce(struct visitor *v, struct compartment *chosen, struct error *err)
 	struct compartment *c;
 
 	catch_up(server, chosen);
-	TAILQ_FOREACH(c, &server->compartments, link)
-		if ((c == chosen || compartment_is_busy(c)) &&
-		    narrow(v, c, err) < 0)
+	TAILQ_FOREACH(c, &server->compartments, link) {
+		if (c != chosen && !compartment_is_busy(c))
+			continue;
+		if (narrow(v, c, err) < 0)
 			return -1;
+		if (c != chosen)
+			compartment_rest(c);
+	}
 	return host_grants_admit(v, err);
 }
 

@@ -85,6 +85,18 @@ handle_lost_init(struct compartment *c)
 	server_check_idle(server);
 }
 
+void
+compartment_rest(struct compartment *c)
+{
+	if (compartment_is_busy(c))
+		return;
+	if (c->keeper != NULL)
+		compartment_call_keeper(
+		    c, &(struct message){ .type = NAMED_REST });
+	else
+		daemon_rest(c->server->daemon);
+}
+
 static void
 on_init(UNUSED int fd, UNUSED short what, void *arg)
 {
@@ -95,11 +107,7 @@ on_init(UNUSED int fd, UNUSED short what, void *arg)
 		handle_lost_init(c);
 		return;
 	}
-	if (!compartment_is_busy(c) && c->keeper == NULL)
-		daemon_rest(c->server->daemon);
-	else if (!compartment_is_busy(c))
-		compartment_call_keeper(
-		    c, &(struct message){ .type = NAMED_REST });
+	compartment_rest(c);
 	server_check_idle(c->server);
 }
 

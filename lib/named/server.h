@@ -124,6 +124,8 @@ struct compartment *compartment_new(
 bool compartment_is_busy(const struct compartment *);
 /* Kills its processes.  Returns how many there were, or -1. */
 int compartment_clear(struct compartment *);
+/* If it has no process, lets go of what only a process needs. */
+void compartment_rest(struct compartment *);
 /* Gives up a further compartment whose init has died.  False if none has. */
 bool compartment_drop_lost(struct server *);
 /* Sends its keeper a message, and waits for the echo. */

@@ -134,9 +134,6 @@ catch_up(struct held *h, const struct held_files *stored, bool anew)
 
 	if (anew)
 		forget_stale(h, stored);
-	/* The host may have had its own ideas about those files since. */
-	if (h->work != NULL)
-		dir_remove(h->work->fd, "removed");
 	held_show_again(h);
 	VEC_FOREACH(file, stored) {
 		const struct held_file *own =
@@ -157,6 +154,9 @@ held_refresh(struct held *h, bool alone)
 
 	if (h->work != NULL)
 		flock(h->in_use, LOCK_SH);
+	/* No git is left that could be about to write those files again. */
+	if (h->work != NULL && alone)
+		dir_remove(h->work->fd, "removed");
 	if ((h->files.n == 0 && !held_store_exists(h->policy->context)) ||
 	    (!alone && git_is_at_work(h)))
 		return;

@@ -46,12 +46,13 @@ keep_sources(struct changes *all)
 	size_t n = 0, found = 0;
 
 	VEC_FOREACH(c, all)
-		if ((c->flags & CHANGE_EXCLUDED) && S_ISREG(c->after.mode))
+		if ((c->flags & CHANGE_EXCLUDED) && S_ISREG(c->after.mode) &&
+		    by_time_and_size(&c->before, &c->after) != 0)
 			kept[n++] = c->after;
 	qsort(kept, n, sizeof(*kept), by_time_and_size);
 	VEC_FOREACH(c, all) {
-		if ((c->flags & CHANGE_LEFT_OUT) || !S_ISREG(c->before.mode) ||
-		    c->before.size == 0 ||
+		if ((c->flags & CHANGE_LEFT_OUT) || c->after.mode != 0 ||
+		    !S_ISREG(c->before.mode) || c->before.size == 0 ||
 		    bsearch(&c->before, kept, n, sizeof(*kept),
 			by_time_and_size) == NULL)
 			continue;
@@ -73,9 +74,7 @@ selection_exclude(struct changeset *set, const char *path, struct error *err)
 			found = set->edited = true;
 		}
 	}
-	size_t sources = 0;
-	for (size_t more; (more = keep_sources(&set->changes)) > 0;)
-		sources += more;
+	size_t sources = keep_sources(&set->changes);
 	if (sources > 0)
 		msg_notice("also leaving out %zu file%s that the command seems "
 			   "to have moved to %s",

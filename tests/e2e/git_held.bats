@@ -397,7 +397,7 @@ os.open(".claude/commands/made/f", os.O_WRONLY | os.O_CREAT | os.O_EXCL)'
 	echo 2 >pkg/.vscode/tasks.json
 	commit four
 	run -0 sbx-run sh -ec 'git switch -qd HEAD^; yes n | rm -ri pkg 2>/dev/null
-	    git diff --exit-code; rm -r pkg'
+	    git diff --exit-code; rm -i -rf -- pkg -i'
 	assert_output ''
 	refute_exists pkg
 }

@@ -448,3 +448,20 @@ SAFE=$'ignore-scripts=true\n@corp:registry=https://registry.test/npm/'
 	    sbx-run -p untrusted sh -c 'git config --global a.b c && git config a.b'
 	assert_output c
 }
+
+@test "npm's global file can neither undo the user's settings nor show a hidden file" {
+	put_npmrc
+	put .aws/credentials registry=https://hidden.test/
+	mkdir -p prefix/etc
+	printf '%s\n' save-exact=true ' [section]' >prefix/etc/npmrc
+	export NPM_CONFIG_PREFIX=$PROJECT/prefix
+	run -0 sbx-run -p untrusted -c 'cat ~/.npmrc'
+	assert_output "save-exact=true"$'\n'"$SAFE"
+
+	ln -sf ~/.aws/credentials prefix/etc/npmrc
+	run -0 sbx-run -p untrusted -c 'cat ~/.npmrc'
+	assert_output "$SAFE"
+	rm ~/.npmrc
+	run sbx-run -p untrusted -c 'cat ~/.npmrc'
+	refute_output_has hidden.test
+}

@@ -198,6 +198,15 @@ meanwhile() {
 	assert_exists ~/.cargo/bin
 }
 
+@test "--exclude of a backup or of a mode leaves out nothing else" {
+	echo old | tee a v1 >v2
+	touch -d 1985-10-26 v1 v2
+	sbx-run --review -c 'sed -i.bak s/old/new/ a; chmod +x v1; rm v2'
+	sbx-run --apply --exclude a.bak --exclude v1
+	assert_file a new
+	refute_exists v2
+}
+
 @test "--exclude does not apply half of a rename" {
 	mkdir from
 	echo precious | tee draft >from/untracked

@@ -264,6 +264,26 @@ serve() {
 	done
 }
 
+@test "nor once its processes have been ended" {
+	inside true
+	sbx-run --name n -w "$OUTSIDE" -c 'git switch -q topic; sleep 100 >/dev/null 2>&1 &'
+	assert_exists web/.mcp.json
+	inside true
+	wait_until test ! -e web/.mcp.json
+}
+
+# git apply deletes every file before it writes any, and locks no index.
+@test "a command that joins between git's deletion and its write loses no file" {
+	echo edited >.mcp.json
+	background inside 'git rm -qf .mcp.json
+	    touch .git/began; until [ -e .git/go ]; do sleep 0.02; done
+	    git checkout -q topic -- .mcp.json; touch .git/ended'
+	wait_until test -e .git/began
+	inside 'touch .git/go'
+	wait_until test -e .git/ended
+	assert_file .mcp.json edited
+}
+
 @test "a write that a later command's mount refuses is explained" {
 	mkdir "$T/empty"
 	cd "$T/empty"

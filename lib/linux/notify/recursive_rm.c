@@ -5,20 +5,29 @@
 #include "linux/notify/git_private.h"
 #include "linux/notify/recursive_rm.h"
 #include "util/path.h"
+#include "util/text.h"
 
-/* With -i, the user may yet say no.  -I asks before anything is opened. */
+/* With -i, the user may yet say no.  The last such option counts. */
 static bool
 removes_without_asking(const struct target *target)
 {
 	autostrv struct strv words = { 0 };
+	bool asks = false;
 
 	if (!target_runs(target, "rm") || target_arguments(target, &words) < 0)
 		return false;
-	VEC_FOREACH(word, &words)
-		if (**word == '-' && strchr(*word, 'i') != NULL &&
-		    ((*word)[1] != '-' || (*word)[2] == 'i'))
-			return false;
-	return true;
+	for (size_t i = 1; i < words.n && strcmp(words.v[i], "--") != 0; i++) {
+		const char *word = words.v[i];
+
+		if (text_starts(word, "--f") || text_starts(word, "--i"))
+			asks = word[2] == 'i' &&
+			    (strchr(word, '=') == NULL || strstr(word, "=a") ||
+				strstr(word, "=y"));
+		else if (word[0] == '-' && word[1] != '-')
+			for (; (word = strpbrk(word, "fiI")) != NULL; word++)
+				asks = *word == 'i';
+	}
+	return !asks;
 }
 
 /* The directory itself, or the first path in it, that a mount will keep. */

@@ -33,7 +33,7 @@ npm_global_file(const struct context *context, const char *npmrc)
 	const char *set = getenv("npm_config_prefix") ?
 	    getenv("npm_config_prefix") :
 	    getenv("NPM_CONFIG_PREFIX");
-	autofree char *prefix = set ? xstrdup(set) : find_prefix(npmrc);
+	autofree char *prefix = set && *set ? xstrdup(set) : find_prefix(npmrc);
 
 	if (prefix == NULL)
 		return NULL;
@@ -42,4 +42,14 @@ npm_global_file(const struct context *context, const char *npmrc)
 			return xasprintf("%s/%s/etc/npmrc", context->home,
 			    prefix + strlen(homes[i]));
 	return *prefix == '/' ? path_join(prefix, "etc/npmrc") : NULL;
+}
+
+size_t
+npm_global_top_len(const char *text)
+{
+	const char *at = text;
+
+	while (*(at += strspn(at, REDACT_BLANKS)) != '\0' && *at != '[')
+		at += strcspn(at, "\r\n");
+	return (size_t)(at - text);
 }

@@ -8,3 +8,5 @@
  * prefix; or NULL.  The caller frees it.
  */
 char *npm_global_file(const struct context *, const char *npmrc);
+/* The length before the first section, which would take in what follows. */
+size_t npm_global_top_len(const char *text);

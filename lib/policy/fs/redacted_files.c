@@ -43,9 +43,9 @@ must_stay_hidden(
 	return false;
 }
 
-/* Of a file that a tool's settings draw on, such as one that git includes. */
+/* People often keep their name and e-mail in a file that git includes. */
 static void
-read_include(struct builder *b, const char *path, struct buf *text)
+read_git_include(struct builder *b, const char *path, struct buf *text)
 {
 	const struct path_node *file =
 	    path_tree_resolve(b->tree, b->home, path, NULL);
@@ -55,18 +55,34 @@ read_include(struct builder *b, const char *path, struct buf *text)
 		file_read(file->path, FILE_MAX, text, &ignored);
 }
 
+/* Its prefix may be writable, and a link there could lead to any file. */
+static const struct path_node *
+find_npm_global(struct builder *b, const char *npmrc)
+{
+	autofree char *path = npm_global_file(b->context, npmrc);
+	const struct path_node *file =
+	    path ? grants_resolve(b, b->home, path, NULL) : NULL;
+
+	return file != NULL && S_ISREG(file->st.mode) &&
+		!must_stay_hidden(b, file, path) ?
+	    file :
+	    NULL;
+}
+
 /* A private home lacks npm's global file, which may turn install scripts off.
  */
 static void
-prepend_npm_global(struct builder *b, struct buf *text)
+prepend_npm_global(
+    struct builder *b, const struct path_node *own, struct buf *text)
 {
-	autofree char *path = npm_global_file(b->context, buf_str(text));
+	const struct path_node *file = find_npm_global(b, buf_str(text));
 	struct buf all = { 0 };
+	struct error ignored;
 
-	if (path == NULL)
+	if (file == NULL || file == own)
 		return;
-	read_include(b, path, &all);
-	buf_resize(&all, strlen(buf_str(&all)));
+	file_read(file->path, FILE_MAX, &all, &ignored);
+	buf_resize(&all, npm_global_top_len(buf_str(&all)));
 	buf_printf(&all, "\n%s", buf_str(text));
 	buf_free(text);
 	*text = all;
@@ -134,10 +150,10 @@ make_copy(struct builder *b, const struct tool_settings *tool,
 		autofree char *place =
 		    tool_caches_follow(b->context, tool->path);
 
-		git_includes_expand(b, place, &text, read_include);
+		git_includes_expand(b, place, &text, read_git_include);
 	}
 	if ((tool->flags & TOOL_NPM) && b->home->private_home)
-		prepend_npm_global(b, &text);
+		prepend_npm_global(b, file, &text);
 	redact(r, buf_str(&text));
 	/* This copy keeps all but tokens, so a link could expose any file. */
 	if (redact_keeps_unlisted(tool->syntax) &&
@@ -214,10 +230,9 @@ find_file_in_use(struct builder *b, const struct tool_settings *tool)
 		return NULL;
 
 	const struct path_node *file = find_file(b, tool, outside);
-	autofree char *global = file == NULL && (tool->flags & TOOL_NPM) ?
-	    npm_global_file(b->context, "") :
-	    NULL;
-	return global != NULL ? find_file(b, tool, global) : file;
+	return file == NULL && (tool->flags & TOOL_NPM) ?
+	    find_npm_global(b, "") :
+	    file;
 }
 
 static void

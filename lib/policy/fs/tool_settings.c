@@ -23,7 +23,8 @@ static const char npm[] =
     /* Yarn's form for a flag. */
     "--registry --*.registry "
     /* Booleans, which may be written with no value. */
-    "save* offline prefer-* legacy-peer-deps *-strict strict-* package-lock "
+    "save save-exact offline prefer-offline legacy-peer-deps engine-strict "
+    "strict-peer-deps package-lock "
     "audit fund";
 
 static const char pnpm[] =
