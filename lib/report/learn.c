@@ -1,4 +1,6 @@
+#include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "report/learn.h"
 #include "report/output.h"
@@ -172,6 +174,21 @@ add_warning(struct learn *learn, const char *target, const char *why)
 		learn->more_warnings = true;
 }
 
+/* Such a grant would gain nothing, and a missing one would stop each start. */
+static bool
+is_closed_anyway(const char *grant)
+{
+	autofree char *at = path_clean(grant);
+
+	while (access(at, W_OK) < 0) {
+		if (errno != ENOENT)
+			return errno == EACCES;
+		autofree char *child = at;
+		at = path_parent(child);
+	}
+	return false;
+}
+
 void
 learn_add(struct learn *learn, enum denial kind, const char *target,
     const struct verdict *verdict, const char *grant)
@@ -187,6 +204,9 @@ learn_add(struct learn *learn, enum denial kind, const char *target,
 		    verdict->reason ? verdict->reason : "denied");
 	} else if (grant == NULL) {
 		add_warning(learn, target, "no narrow rule would allow it");
+	} else if (kind == DENIAL_WRITE && is_closed_anyway(grant)) {
+		add_warning(
+		    learn, target, "you cannot write there outside either");
 	} else {
 		char *whole = kind == DENIAL_WRITE ?
 		    suggest_tool_dir(learn->policy, grant) :

@@ -43,8 +43,10 @@ suggest_too_wide(const struct context *context, const char *dir)
 static bool
 looks_random(const char *path)
 {
-	return fnmatch("*" ALNUM_3 ALNUM_3, path, 0) == 0 &&
-	    fnmatch("*" LOWER_3 LOWER_3, path, 0) != 0;
+	/* The first is Python's. */
+	return fnmatch("tmp????????", path_name(path), 0) == 0 ||
+	    (fnmatch("*" ALNUM_3 ALNUM_3, path, 0) == 0 &&
+		fnmatch("*" LOWER_3 LOWER_3, path, 0) != 0);
 }
 
 static bool
@@ -53,6 +55,28 @@ is_temporary_of_tool(const struct policy *policy, const char *path)
 	autofree char *dir = suggest_tool_dir(policy, path);
 
 	return dir != NULL && looks_random(path);
+}
+
+static bool
+holds_programs(const char *dir)
+{
+	autofree char *bin = path_join(dir, "bin");
+	autofree char *search = xstrdup(getenv("PATH") ? getenv("PATH") : "");
+
+	for (char *rest = search; rest != NULL;)
+		if (path_within(strsep(&rest, ":"), dir))
+			return true;
+	return access(bin, F_OK) == 0;
+}
+
+/* As ~/.cargo, where a command has only asked for a lock file. */
+static bool
+is_tools_home(const struct context *context, const char *dir)
+{
+	autofree char *parent = path_parent(dir);
+
+	return strcmp(parent, context->home) == 0 && path_name(dir)[0] == '.' &&
+	    holds_programs(dir);
 }
 
 char *
@@ -74,7 +98,9 @@ suggest_write(const struct policy *policy, const char *path, enum intent intent)
 	}
 
 	autofree char *parent = path_parent(path);
-	if (!suggest_too_wide(policy->context, parent))
+	if (!suggest_too_wide(policy->context, parent) &&
+	    (intent == INTENT_REMOVE ||
+		!is_tools_home(policy->context, parent)))
 		return TAKE(parent);
 	/* A lock or a temporary file is there to be renamed, which needs more.
 	 */
@@ -88,20 +114,13 @@ suggest_write(const struct policy *policy, const char *path, enum intent intent)
 static bool
 holds_more_than_data(const struct policy *policy, const char *dir)
 {
-	autofree char *bin = path_join(dir, "bin");
-	autofree char *search = xstrdup(getenv("PATH") ? getenv("PATH") : "");
-
 	VEC_FOREACH(region, &paths_layout(policy->paths)->regions)
 		if (path_within(region->path, dir))
 			return true;
 	VEC_FOREACH(override, &paths_layout(policy->paths)->overrides)
 		if (path_within(override->path, dir))
 			return true;
-	for (char *rest = search; rest != NULL;)
-		if (path_within(strsep(&rest, ":"), dir))
-			return true;
-	return access(bin, F_OK) == 0 ||
-	    paths_write(policy->paths, dir).sensitive;
+	return holds_programs(dir) || paths_write(policy->paths, dir).sensitive;
 }
 
 /* ccache has "tmp", and a directory for each hexadecimal digit. */

@@ -25,20 +25,17 @@ report_conflict(struct conflict_check *check, const char *path, const char *how)
 }
 
 /*
- * Whether the real file is as the run left it.  An interrupted apply that
- * replaced one hard link has changed the ctime of the others, so that is
- * allowed.
+ * Whether the real file is as the run left it.  A ctime also changes with the
+ * file's other links, which uv and pnpm make and an interrupted apply replaces.
  */
 static bool
-is_same_file(
-    const struct change *c, const struct file_state *now, bool resuming)
+is_same_file(const struct change *c, const struct file_state *now)
 {
 	const struct file_state *was = &c->before;
 
 	return now->mode == was->mode && now->inode == was->inode &&
 	    now->size == was->size && now->mtime == was->mtime &&
-	    (now->ctime == was->ctime ||
-		(resuming && (c->flags & CHANGE_HARD_LINKED)));
+	    (now->ctime == was->ctime || (c->flags & CHANGE_HARD_LINKED));
 }
 
 bool
@@ -53,7 +50,7 @@ conflict_is_applied(const struct change *c, const struct stat *st)
 	if (now.mtime % NS_PER_SECOND == 0)
 		mtime -= mtime % NS_PER_SECOND;
 	return now.mode == c->after.mode && now.size == c->after.size &&
-	    now.mtime == mtime && !is_same_file(c, &now, true);
+	    now.mtime == mtime && !is_same_file(c, &now);
 }
 
 static bool
@@ -65,7 +62,7 @@ is_untouched(const struct change *c, const struct stat *st, bool resuming)
 	if (was == 0)
 		return now.mode == 0 || mount_point_is(&now);
 	if (!S_ISDIR(was))
-		return is_same_file(c, &now, resuming);
+		return is_same_file(c, &now);
 	if (now.mode == was || (resuming && now.mode == (was | S_IRWXU)))
 		return true;
 	/* The mode of an unchanged ancestor matters only if it bars the way. */

@@ -1,9 +1,11 @@
 #include <string.h>
+#include <unistd.h>
 
 #include "review/change_filter.h"
 #include "review/selection.h"
 #include "util/msg.h"
 #include "util/path.h"
+#include "util/text.h"
 
 #define POSTPONED (CHANGE_EXCLUDED | CHANGE_NEEDS_CONSENT)
 
@@ -35,37 +37,100 @@ by_time_and_size(const void *a, const void *b)
 	return (x->size > y->size) - (x->size < y->size);
 }
 
+/* The new files that are excluded. */
+struct arrivals {
+	VEC_OF(struct file_state);
+	struct strv names;
+	struct strv packed; /* directories of git's, whose files they replace */
+};
+
+static int
+by_text(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static void
+add_arrival(struct arrivals *all, const struct change *c)
+{
+	autofree char *dir = path_parent(c->path);
+
+	if (c->before.mode == 0)
+		strv_add(&all->names, path_name(c->path));
+	if (strcmp(path_name(c->path), "packed-refs") == 0)
+		strv_push(&all->packed, path_join(dir, "refs"));
+	else if (text_ends(dir, "/objects/pack"))
+		strv_push(&all->packed, path_parent(dir));
+	VEC_PUSH(all, c->after);
+}
+
+/* A moved file is known by its time and size, or else by its name. */
+static bool
+has_moved_there(const struct arrivals *all, const struct change *c)
+{
+	const char *name = path_name(c->path);
+
+	VEC_FOREACH(dir, &all->packed)
+		if (path_within(c->path, *dir))
+			return true;
+	return c->before.size > 0 &&
+	    (bsearch(&c->before, all->v, all->n, sizeof(*all->v),
+		 by_time_and_size) != NULL ||
+		(all->names.n > 0 &&
+		    bsearch(&name, all->names.v, all->names.n, sizeof(name),
+			by_text) != NULL));
+}
+
 /*
- * Applying half of a rename would leave the file only among the held changes.
- * A renamed file is known by its time and size.  Returns how many stay.
+ * Applying half of a move would leave the file only among the held changes.
+ * Returns how many deletions stay held for that.
  */
 static size_t
-keep_sources(struct changes *all)
+keep_sources(struct changes *changes)
 {
-	autofree struct file_state *kept = xcalloc(all->n, sizeof(*kept));
-	size_t n = 0, found = 0;
+	struct arrivals all = { 0 };
+	size_t found = 0;
 
-	VEC_FOREACH(c, all)
+	VEC_FOREACH(c, changes)
 		if ((c->flags & CHANGE_EXCLUDED) && S_ISREG(c->after.mode) &&
 		    by_time_and_size(&c->before, &c->after) != 0)
-			kept[n++] = c->after;
-	qsort(kept, n, sizeof(*kept), by_time_and_size);
-	VEC_FOREACH(c, all) {
+			add_arrival(&all, c);
+	if (all.n == 0)
+		return 0;
+	qsort(all.v, all.n, sizeof(*all.v), by_time_and_size);
+	strv_sort(&all.names);
+	strv_sort(&all.packed);
+	VEC_FOREACH(c, changes) {
 		if ((c->flags & CHANGE_LEFT_OUT) || c->after.mode != 0 ||
-		    !S_ISREG(c->before.mode) || c->before.size == 0 ||
-		    bsearch(&c->before, kept, n, sizeof(*kept),
-			by_time_and_size) == NULL)
+		    !S_ISREG(c->before.mode) || !has_moved_there(&all, c))
 			continue;
 		c->flags |= CHANGE_EXCLUDED;
 		found++;
 	}
+	free(all.v);
+	strv_free(&all.names);
+	strv_free(&all.packed);
 	return found;
+}
+
+/* A file that the user has added stands for the directory that would go. */
+static char *
+widen_to_cleared(const struct changeset *set, char *path)
+{
+	autofree char *parent = path_parent(path);
+	const struct change *above = changes_find(&set->changes, parent);
+
+	if (changes_find(&set->changes, path) != NULL || above == NULL ||
+	    !(above->flags & CHANGE_CLEARED) || access(path, F_OK) < 0)
+		return path;
+	free(path);
+	return TAKE(parent);
 }
 
 int
 selection_exclude(struct changeset *set, const char *path, struct error *err)
 {
-	autofree char *own = resolve(set, path);
+	autofree char *own = widen_to_cleared(set, resolve(set, path));
 	bool found = false;
 
 	VEC_FOREACH(c, &set->changes) {
@@ -99,6 +164,8 @@ selection_include(struct changeset *set, const char *path, struct error *err)
 		else if (!leads_there)
 			continue;
 		c->flags &= ~CHANGE_NEEDS_CONSENT;
+		if (c->after.mode == 0 && strcmp(c->path, own) == 0)
+			c->flags &= ~CHANGE_EXCLUDED;
 	}
 	change_filter_settle(&set->changes);
 	return found ?

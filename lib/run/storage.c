@@ -21,6 +21,7 @@
 #define RECORDS "projects-v1"
 #define KEY_LEN 20
 #define RECORD_MAX 65536
+#define GRACE_DAYS 30
 #define DAY ((time_t)24 * 60 * 60)
 
 /* The directories that have an entry for each key. */
@@ -166,6 +167,25 @@ storage_free(const struct context *c, const char *key, struct error *err)
 	return 0;
 }
 
+/* A private home may hold an agent's login, and its project may only have
+ * moved. */
+static bool
+deserves_grace(const struct context *c, const char *key)
+{
+	autofree char *record = record_path(c, key);
+	autostrv struct strv names = { 0 };
+	struct stat st;
+
+	for (int second = 0; second <= 1; second++) {
+		autofree char *home = xasprintf("%s/%s/%s", c->cache_base, key,
+		    path_name(context_private_home(c, second)));
+
+		dir_list(AT_FDCWD, home, &names);
+	}
+	return names.n > 0 && stat(record, &st) == 0 &&
+	    time(NULL) - st.st_mtime < GRACE_DAYS * DAY;
+}
+
 static void
 free_deleted(const struct context *c)
 {
@@ -178,7 +198,7 @@ free_deleted(const struct context *c)
 	VEC_FOREACH(key, &keys) {
 		autofree char *project = storage_project(c, *key, &deleted);
 
-		if (!deleted)
+		if (!deleted || deserves_grace(c, *key))
 			continue;
 		msg_verbose("freeing what was kept for %s", project);
 		if (storage_free(c, *key, &err) < 0)

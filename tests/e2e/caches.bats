@@ -167,3 +167,14 @@ hold() {
 	assert_equal "$(sbx-run cat ~/.cache/file)" kept
 	rm -rf ~/.local
 }
+
+@test "a project that has moved keeps its private home for a while" {
+	mkdir ../old ../{first,second}
+	(cd ../old && sbx-run --set filesystem.privateHome=true -c 'echo kept >~/notes')
+	mv ../old ../new
+	(cd ../first && sbx-run true)
+	assert_equal "$(find ~/.cache -name notes -exec cat {} +)" kept
+	touch -d '31 days ago' ~/.local/state/sbx-run/projects-v1/*
+	(cd ../second && sbx-run true)
+	assert_equal "$(find ~/.cache -name notes)" ''
+}

@@ -223,3 +223,39 @@ meanwhile() {
 	refute_exists draft
 	refute_exists from
 }
+
+@test "nor of a move with an edit, unless the old file is named" {
+	mkdir src
+	echo old | tee src/a.c >src/b.c
+	sbx-run --review -c 'mkdir lib; sed s/old/newer/ src/a.c >lib/a.c; echo new >lib/b.c; rm src/?.c'
+	sbx-run --apply --exclude lib --include src/b.c
+	assert_equal "$(ls src)" a.c
+}
+
+@test "leaving out git's packed references keeps the loose ones" {
+	make_repo
+	git commit -q --allow-empty -m one
+	git branch old
+	git pack-refs --all
+	git switch -qc work
+	git commit -q --allow-empty -m work
+	sbx-run --review git pack-refs --all
+	git branch -qD old
+	run -125 sbx-run --apply
+	sbx-run --apply --exclude .git/packed-refs
+	assert_equal "$(git log -1 --format=%s work)" work
+}
+
+@test "each path that a conflict names can be excluded, and a new hard link is none" {
+	mkdir a
+	echo 1 | tee a/old >linked
+	ln linked "$OUTSIDE/first"
+	sbx-run --review -c 'rm -r a linked'
+	touch a/new
+	ln linked "$OUTSIDE/second"
+	run -125 sbx-run --apply
+	assert_output_has 'conflict: a/new'
+	sbx-run --apply --exclude a/new
+	assert_exists a/new
+	refute_exists linked
+}

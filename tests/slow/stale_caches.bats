@@ -93,3 +93,19 @@ shows() {
 	wait "$PID"
 	sbx-run -c 'rmdir ~/.cache/new && test ! -e ~/.cache/tool/index'
 }
+
+@test "an environment never shows two versions of a package" {
+	local dir record
+
+	for record in lib/python3.11/site-packages/dep-%s.dist-info conda-meta/a-dep-%s-0.json; do
+		dir=~/.cache/tool/env/${record%/*} record=${record##*/}
+		mkdir -p "$dir"
+		touch "$dir/${record/\%s/1}"
+		sbx-run mv "$dir/${record/\%s/1}" "$dir/${record/\%s/2}"
+		touch "$dir/other-${record/\%s/1}"
+		assert_equal "$(sbx-run ls "$dir" | xargs)" "${record/\%s/2} other-${record/\%s/1}"
+		rm "$dir/${record/\%s/1}"
+		touch "$dir/${record/\%s/3}"
+		assert_equal "$(sbx-run ls "$dir")" "$(ls "$dir")"
+	done
+}

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 
+#include "linux/mount/layer_environment.h"
 #include "linux/mount/layer_refresh.h"
 #include "linux/os/file_id.h"
 #include "review/overlay.h"
@@ -65,14 +66,15 @@ compare(const struct comparison *c, int layer, int host, int depth)
 
 		if (own < 0)
 			continue;
-		if (was_deleted(c, layer, host, *name)) {
-			discard(c, layer, *name);
-		} else if (depth < DEPTH_MAX) {
-			autoclose int real = dir_open(host, *name);
+		autoclose int real = dir_open(host, *name);
 
-			if (real >= 0)
-				compare(c, own, real, depth + 1);
-		}
+		if (was_deleted(c, layer, host, *name) ||
+		    (real >= 0 &&
+			!(overlay_marks(layer, *name) & OVERLAY_OPAQUE) &&
+			layer_environment_is_mixed(own, real)))
+			discard(c, layer, *name);
+		else if (real >= 0 && depth < DEPTH_MAX)
+			compare(c, own, real, depth + 1);
 	}
 }
 

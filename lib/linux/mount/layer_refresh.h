@@ -9,7 +9,8 @@
 
 /*
  * Removes from layer 0 of a stack each directory near the top that the host has
- * deleted.  No sandbox may be using the stack.  host is the cache's path.
+ * deleted, and each environment that is mixed with the host's.  No sandbox may
+ * be using the stack.  host is the cache's path.
  */
 void layer_refresh(int stack, const char *host);
 /* Call at every start, after that.  It dates the empty file "started". */
