@@ -46,6 +46,7 @@ on_denial(enum denial kind, const char *target, const struct verdict *verdict,
 	protocol_put(&m.body, verdict->reason);
 	protocol_put(&m.body, verdict->flag);
 	protocol_put_number(&m.body, verdict->sensitive);
+	protocol_put_number(&m.body, verdict->often_harmless);
 	if (verdict->rule != NULL)
 		host_lists_put_entry(&m.body, verdict->rule);
 	sink->send(&m, sink->arg);
@@ -93,6 +94,7 @@ log_refusal(struct denial_log *log, enum denial kind, const char *target,
 
 	verdict.flag = protocol_get(in);
 	verdict.sensitive = protocol_get_number(in) != 0;
+	verdict.often_harmless = protocol_get_number(in) != 0;
 	if (host_lists_get_entry(in, &rule))
 		verdict.rule = &rule;
 	denial_log_deny_as(log, kind, target, &verdict, grant);

@@ -139,11 +139,18 @@ print_or_count(struct denial_lines *lines, const struct policy *policy,
 		remember_flag(lines, policy, r);
 }
 
+static bool
+waits_for_failure(const struct denial_record *r)
+{
+	return r->known->when == TELL_AFTER_FAILURE ||
+	    r->verdict->often_harmless;
+}
+
 void
 denial_lines_add(struct denial_lines *lines, const struct policy *policy,
     const struct denial_record *r)
 {
-	if (r->known->when == TELL_AFTER_FAILURE && lines->held.n < MAX_LINES) {
+	if (waits_for_failure(r) && lines->held.n < MAX_LINES) {
 		strv_push(&lines->held, format_line(policy, r));
 		return;
 	}
@@ -155,7 +162,7 @@ void
 denial_lines_count(
     struct denial_lines *lines, const struct denial_record *r, bool repeated)
 {
-	if (repeated && r->known->when == TELL_AFTER_FAILURE)
+	if (repeated && waits_for_failure(r))
 		return;
 	lines->refusals++;
 	lines->repeats += repeated;

@@ -333,3 +333,45 @@ field() {
 	run sbx-run attempt-static storm interrupt
 	assert_output 0
 }
+
+@test "a refusal that programs often get round is named only after a failure" {
+	make_repo
+	mkdir -p .vscode node_modules/a/.vscode
+	echo 1 | tee .vscode/tasks.json >node_modules/a/.vscode/tasks.json
+	tar -C .vscode -cf a.tar tasks.json
+	run -0 sbx-run -c 'mv node_modules old; set -C; ! { echo >.vscode/tasks.json; } 2>/dev/null'
+	assert_output ''
+	run ! sbx-run tar -C .vscode -xf a.tar
+	assert_matches "$(ours)" "allow: --unprotect $PROJECT/.vscode"
+	mv old node_modules
+	run ! sbx-run perl -e 'rename "node_modules", "new" or die'
+	assert_matches "$(ours)" 'the rename would move a protected path'
+}
+
+@test "the flag for a replaced link is the same each time, and works" {
+	make_repo
+	touch .git/hooks/pre-commit
+	run ! sbx-run ln -sf ../../check .git/hooks/pre-commit
+	assert_output_has "(allow: --unprotect $PROJECT/.git/hooks)"
+	sbx-run --unprotect .git/hooks ln -sf ../../check .git/hooks/pre-commit
+}
+
+@test "a granted directory that the host has replaced is explained" {
+	mkdir "$OUTSIDE/dir"
+	background sbx-run -w "$OUTSIDE/dir" -c 'touch began; until [ -e go ]; do sleep 0.02; done
+	    touch "$OUTSIDE/dir/f"; touch ended' 2>"$T/err"
+	wait_until test -e began
+	rmdir "$OUTSIDE/dir"
+	mkdir "$OUTSIDE/dir"
+	touch go
+	wait_until test -e ended
+	assert_contains "$(<"$T/err")" 'start a new sandbox'
+}
+
+@test "--learn proposes no tool's programs, and nothing that is closed outside" {
+	mkdir -p ~/.tool/bin "$OUTSIDE/closed"
+	chmod a-w "$OUTSIDE/closed"
+	run sbx-run --learn l.json -c 'touch ~/.tool/guard; mkdir "$OUTSIDE/closed/new"'
+	[ -w "$OUTSIDE/closed" ] || refute_contains "$(<l.json)" closed
+	assert_contains "$(<l.json)" "\"$HOME/.tool/guard\""
+}

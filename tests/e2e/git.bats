@@ -171,3 +171,23 @@ load paths
 		git fsck --no-dangling
 	done
 }
+
+@test "git-lfs makes a missing directory of hooks, or the user is told" {
+	need git-lfs
+	git lfs install --skip-repo
+	make_repo
+	git init -q --bare "$OUTSIDE/r.git"
+	git remote add origin "file://$OUTSIDE/r.git"
+	echo '*.bin filter=lfs' >.gitattributes
+	echo big >a.bin
+	git config core.hooksPath "$OUTSIDE/hooks"
+	run -0 sbx-run git add .
+	assert_output_has 'would upload no LFS objects'
+	refute_exists "$OUTSIDE/hooks"
+
+	git config core.hooksPath .husky/_
+	run -0 sbx-run -w "$OUTSIDE/r.git" sh -ec 'git commit -qm big; git lfs update; git push -q origin main'
+	refute_output_has sbx-run:
+	assert_equal "$(find "$OUTSIDE/r.git/lfs/objects" -type f -exec cat {} +)" big
+	run ! sbx-run touch .husky/_/pre-commit
+}

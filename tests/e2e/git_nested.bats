@@ -98,3 +98,47 @@ setup() {
 		sbx-run --drop
 	done
 }
+
+@test "the scripts that its hooks link to cannot be written" {
+	make_repo lib
+	mkdir lib/scripts sub/app/real
+	touch lib/scripts/{check,other}
+	ln -s ../../scripts/check lib/.git/hooks/pre-commit
+	rm -r sub/app/.git/hooks
+	ln -s ../real sub/app/.git/hooks
+	for backend in bubblewrap landlock; do
+		for attack in 'echo x >lib/.git/hooks/pre-commit' 'echo x >lib/scripts/check' \
+		    'mv lib/scripts aside' 'echo x >sub/app/real/pre-push'; do
+			run ! sbx-run --backend $backend -c "$attack"
+		done
+		sbx-run --backend $backend -c 'echo x >lib/scripts/other'
+	done
+	assert_file lib/scripts/check ''
+	sbx-run --unprotect lib/.git/hooks -c 'echo x >lib/scripts/check'
+}
+
+@test "what the host makes git run during a run is protected in the project too" {
+	make_repo
+	mkdir -p .husky/_ scripts
+	local file
+	background sbx-run -c 'touch began; until [ -e go ]; do sleep 0.02; done; sleep 0.02
+	    for file in .husky/_/pre-commit scripts/check included plain; do echo x >$file; done
+	    touch ended' 2>"$T/err"
+	wait_until test -e began
+	git config core.hooksPath .husky/_
+	git config include.path ../included
+	ln -s ../../scripts/check .git/hooks/pre-commit
+	touch go
+	wait_until test -e ended
+	assert_file plain x
+	for file in .husky/_/pre-commit scripts/check included; do
+		refute_exists $file
+		assert_contains "$(<"$T/err")" "denied write to $PROJECT/$file"
+	done
+}
+
+@test "with --allow-git-config, a command may write the hooks that it names" {
+	make_repo
+	sbx-run --allow-git-config -c 'git config core.hooksPath h; sleep 0.02
+	    mkdir h && echo x >h/pre-commit'
+}

@@ -24,7 +24,7 @@ struct git_client {
 	struct strv url_news, repository_news;
 	struct strv told; /* of repositories, which each report names again */
 	unsigned reports;
-	bool awaits_end;
+	bool awaits_end, warned_of_lfs;
 };
 
 struct git_client *
@@ -111,21 +111,49 @@ write_hook(const char *path, const char *text)
 	return fd < 0 ? -1 : fd_write_all(fd, text, strlen(text));
 }
 
+static bool
+may_install(struct git_client *client, const char *path)
+{
+	const struct sandbox *sandbox = client->sandbox;
+	struct verdict verdict = paths_write(sandbox->policy->paths, path);
+
+	if (verdict.protection == PROTECTION_GIT_HOOK && verdict.rule == NULL &&
+	    sandbox->layers == NULL &&
+	    paths_in_writable_tree(sandbox->policy->paths, path))
+		return true;
+	if (!client->warned_of_lfs)
+		msg_warn(
+		    "git-lfs cannot install its hooks, so a push would upload "
+		    "no LFS objects (fix: run git lfs update outside)");
+	client->warned_of_lfs = true;
+	return false;
+}
+
 static void
 install_lfs_hook(struct git_client *client, const char *path, const char *text)
 {
-	const struct sandbox *sandbox = client->sandbox;
-	const struct paths *paths = sandbox->policy->paths;
-	struct verdict verdict = paths_write(paths, path);
-
-	if (verdict.allowed)
+	if (paths_write(client->sandbox->policy->paths, path).allowed)
 		return;
-	if (verdict.protection != PROTECTION_GIT_HOOK || verdict.rule != NULL ||
-	    sandbox->layers != NULL || !paths_in_writable_tree(paths, path) ||
-	    !lfs_hook_is_standard(path_name(path), view_of(text, strlen(text))))
-		denial_log_deny(sandbox->net.log, DENIAL_WRITE, path, &verdict);
+	if (!lfs_hook_is_standard(
+		path_name(path), view_of(text, strlen(text))) ||
+	    !may_install(client, path))
+		refuse_write(client, path);
 	else if (write_hook(path, text) < 0 && errno != EEXIST)
 		msg_warn("cannot install %s: %s", path, strerror(errno));
+}
+
+/* The directory of hooks itself, and none in the place of a hook. */
+static int
+make_hooks_directory(struct git_client *client, const char *path)
+{
+	autodircache struct dir_cache cache = { 0 };
+	autofree char *parent = path_parent(path);
+
+	if (paths_write(client->sandbox->policy->paths, parent).protection ==
+		PROTECTION_GIT_HOOK ||
+	    !may_install(client, path) || nofollow_parent(&cache, path) < 0)
+		return GIT_NOT_HELD;
+	return mkdirat(cache.fd, path_name(path), 0755) < 0 ? errno : 0;
 }
 
 /* Takes the line. */
@@ -322,6 +350,8 @@ git_client_handle(
 			held_follow_removal(client->held, m->path) ?
 		    0 :
 		    GIT_NOT_HELD;
+	else if (request == GIT_LFS_MKDIR)
+		return make_hooks_directory(client, m->path);
 	else if (request == GIT_UNDELETE)
 		return may_hold(client) &&
 			held_undelete(client->held, m->path) ?

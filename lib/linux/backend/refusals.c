@@ -32,7 +32,8 @@ find_intent(const char *path, enum file_effect effect, enum intent *intent)
 	struct stat st;
 
 	if (lstat(path, &st) == 0) {
-		*intent = effect == REMOVES || effect == REPLACES ?
+		*intent = effect == REMOVES || effect == REPLACES ||
+			effect == RECREATES ?
 		    INTENT_REMOVE :
 		    INTENT_MODIFY;
 		return effect != CREATES && effect != MAKES_DIRECTORY;
@@ -70,6 +71,7 @@ judge_write(
 	case LINKS:
 		return paths_symlink(paths, path);
 	case MOVES_PROTECTED:
+	case FILLS_PROTECTED:
 		return (struct verdict){ .sensitive = true,
 			.flag = "--unprotect",
 			.reason = "the rename would move a protected path" };
@@ -79,7 +81,7 @@ judge_write(
 }
 
 /*
- * O_EXCL in a protected directory is mostly a temporary name, new each time.
+ * O_EXCL or a link in a protected directory mostly has a temporary name.
  * And husky, which sets core.hooksPath, writes every file there.
  */
 static char *
@@ -89,11 +91,20 @@ suggest_protected(
 	autofree char *parent = path_parent(path);
 	enum protection above = paths_write(paths, parent).protection;
 
-	if ((effect == CREATES && above != PROTECTION_NONE) ||
+	if (((effect == CREATES || effect == LINKS) &&
+		above != PROTECTION_NONE) ||
 	    (above == PROTECTION_GIT_HOOK &&
 		strcmp(path_name(parent), "hooks") != 0))
 		return TAKE(parent);
 	return xstrdup(path);
+}
+
+static bool
+is_read_only_outside(const char *path)
+{
+	autofree char *parent = path_parent(path);
+
+	return access(parent, W_OK) < 0 && errno == EROFS;
 }
 
 static void
@@ -104,8 +115,18 @@ log_write(
 	    judge_write(sandbox->policy->paths, path, effect);
 	enum intent intent;
 
+	if (verdict.allowed && effect == MEETS_MOUNT &&
+	    !is_read_only_outside(path))
+		verdict = (struct verdict){
+			.reason = "a mount is in the way, as when the host has "
+				  "replaced a granted directory (fix: start a "
+				  "new sandbox)"
+		};
 	if (verdict.allowed || !find_intent(path, effect, &intent))
 		return;
+	/* mv copies after EXDEV, and O_EXCL may be a test for the file. */
+	verdict.often_harmless =
+	    effect == FILLS_PROTECTED || effect == RECREATES;
 	autofree char *grant = verdict.sensitive ?
 	    suggest_protected(sandbox->policy->paths, path, effect) :
 	    suggest_write(sandbox->policy, path, intent);

@@ -7,13 +7,32 @@
 
 #include "linux/notify/git_private.h"
 #include "policy/fs/lfs_hook.h"
+#include "util/fd.h"
 #include "util/path.h"
+
+/* As after an init with no template, or for a new core.hooksPath. */
+static int
+make_directory(const struct guard_call *call)
+{
+	autoclose int fd = -1;
+
+	if (!target_runs(&call->target, "git-lfs") ||
+	    guard_judge_file(call->guard, call->name.path).protection !=
+		PROTECTION_GIT_HOOK)
+		return GIT_PASS;
+	return notify_message_ask_git(call->guard->monitor, GIT_LFS_MKDIR,
+		   call->name.path, NULL, &fd) == 0 ?
+	    0 :
+	    GIT_PASS;
+}
 
 int
 git_lfs_decide(struct guard_call *call)
 {
 	struct git_calls *git = call->guard->git;
 
+	if (call->op == FILE_MKDIR && !call->name.exists)
+		return make_directory(call);
 	if (call->op != FILE_OPEN || !(call->flags & O_CREAT) ||
 	    call->name.exists || !lfs_hook_has_name(call->name.leaf) ||
 	    !target_runs(&call->target, "git-lfs"))

@@ -167,6 +167,14 @@ guard_perform_for_caller(struct guard_call *call)
 }
 
 /* Waiting for the monitor puts our line before the command's own complaint. */
+static void
+tell(const struct guard_call *call, enum file_effect effect,
+    const struct file_name *name)
+{
+	notify_message_ask_for(call->guard->monitor, call->target.thread,
+	    NOTIFY_FILE, effect, name->path);
+}
+
 static int
 refuse(struct guard_call *call, const struct guard_refusal *r)
 {
@@ -174,8 +182,7 @@ refuse(struct guard_call *call, const struct guard_refusal *r)
 	const struct file_name *name = r->name;
 
 	if (call->op != FILE_LINK || name != &call->source)
-		notify_message_ask_for(call->guard->monitor,
-		    call->target.thread, NOTIFY_FILE, r->effect, name->path);
+		tell(call, r->effect, name);
 	/* There the mounts refuse it, with the errno that programs expect. */
 	if (!call->guard->enforces ||
 	    (call->op == FILE_REMOVE && !call->guard->bare) ||
@@ -263,8 +270,13 @@ guard_decide(struct guard_call *call)
 		return result;
 	if (name->exists && call->wanted.last == LAST_ENTRY &&
 	    call->op != FILE_RENAME && call->op != FILE_REMOVE &&
-	    (call->op != FILE_OPEN || strchr(name->leaf, '/') == NULL))
+	    (call->op != FILE_OPEN || strchr(name->leaf, '/') == NULL)) {
+		/* tar has tried to delete it, with a call that we do not trap.
+		 */
+		if (r.error != 0 && call->op == FILE_OPEN)
+			tell(call, RECREATES, name);
 		return guard->enforces ? EEXIST : GUARD_CONTINUE;
+	}
 	/* The host may still have it, if git's deletion is held. */
 	if (r.error != 0 && call->op == FILE_REMOVE && !name->exists &&
 	    (name->error == 0 || name->error == ENOENT))
@@ -283,10 +295,8 @@ guard_decide(struct guard_call *call)
 		return GUARD_CONTINUE;
 	if ((result = guard_perform_for_caller(call)) == 0)
 		git_calls_after(call);
-	/* A later command of a named sandbox can add a read-only mount. */
 	if (result == EROFS)
-		notify_message_ask_for(guard->monitor, call->target.thread,
-		    NOTIFY_FILE, WRITES, name->path);
+		tell(call, MEETS_MOUNT, name);
 	return result;
 }
 

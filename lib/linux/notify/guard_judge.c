@@ -230,7 +230,8 @@ judge_contents(const struct guard *guard, const struct file_name *from,
 	int error = git_names_is_old_dot_git(to->path, &facts) ?
 	    EXDEV :
 	    search_directory(&s, 0);
-	return refusal(error == EBUSY ? from : to, MOVES_PROTECTED,
+	return refusal(error == EBUSY ? from : to,
+	    error == EBUSY ? MOVES_PROTECTED : FILLS_PROTECTED,
 	    (struct verdict){ .allowed = error == 0 }, error);
 }
 

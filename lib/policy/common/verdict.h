@@ -25,6 +25,8 @@ struct verdict {
 	/* A built-in protection or a credential store: never to be proposed. */
 	bool sensitive;
 	enum protection protection;
+	/* Programs often get round this refusal, so tell only of a failure. */
+	bool often_harmless;
 };
 
 /* Whether it has a flag, and the flag takes no argument. */

@@ -1,52 +1,48 @@
-#include <errno.h>
 #include <limits.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "policy/fs/folding.h"
 #include "policy/fs/git_names.h"
 #include "policy/fs/git_nested.h"
+#include "policy/fs/git_targets.h"
 #include "policy/fs/paths_private.h"
 #include "syntax/fold.h"
-#include "syntax/git_files.h"
-#include "syntax/gitconfig.h"
+#include "util/clock.h"
 #include "util/path.h"
-#include "util/text.h"
 
-#define MAX_FILE (1 << 20)
-#define MAX_STEPS 100 /* files and hook paths, for one verdict */
+#define RECENT_MS \
+	4 /* for which the project's own repository is not read again */
+
+struct git_recent {
+	pthread_mutex_t lock;
+	int64_t until;
+	struct git_targets targets;
+};
 
 struct nested_search {
 	const struct paths *paths;
 	const struct path_facts *facts;
 	const char *path;
-	bool below;	  /* as git_nested_lies_below */
-	const char *tree; /* of the repository at hand */
-	const char *dir;  /* of the file at hand */
-	unsigned steps;
+	bool below;		 /* as git_nested_lies_below */
 	struct verdict *verdict; /* has a reason once the search is over */
 };
 
-static void
-conclude(struct nested_search *s, enum protection protection, const char *why)
+struct git_recent *
+git_nested_new_recent(void)
 {
-	s->verdict->protection = protection;
-	s->verdict->reason = why;
+	struct git_recent *recent = xcalloc(1, sizeof(*recent));
+
+	pthread_mutex_init(&recent->lock, NULL);
+	return recent;
 }
 
-static void
-give_up(struct nested_search *s)
+void
+git_nested_free_recent(struct git_recent *recent)
 {
-	conclude(s, PROTECTION_GIT_POINTER,
-	    "protected: its repository's configuration cannot be read");
-}
-
-static bool
-goes_on(struct nested_search *s)
-{
-	if (++s->steps > MAX_STEPS && s->verdict->reason == NULL)
-		give_up(s);
-	return s->verdict->reason == NULL;
+	git_targets_free(&recent->targets);
+	free(recent);
 }
 
 static bool
@@ -65,168 +61,109 @@ is_within(const char *path, const char *dir)
 	return folding_is_possible(parent);
 }
 
-static void
-protect_path(
-    struct nested_search *s, const char *path, enum protection protection)
+static bool
+is_among(const struct nested_search *s, const struct strv *paths)
 {
-	if (s->below ? is_within(path, s->path) : is_within(s->path, path))
-		conclude(s, protection,
-		    protection == PROTECTION_GIT_HOOK ? GIT_HOOKS_REASON :
-							GIT_INCLUDE_REASON);
+	VEC_FOREACH(path, paths)
+		if (s->below ? is_within(*path, s->path) :
+			       is_within(s->path, *path))
+			return true;
+	return false;
 }
 
-/* Protects each ending of the path, taken as a path in the tree. */
 static void
-protect_endings(
-    struct nested_search *s, const char *path, enum protection protection)
+conclude(struct nested_search *s, enum protection protection, const char *why)
 {
-	for (const char *end = path; end != NULL; end = strchr(end + 1, '/')) {
-		autofree char *moved = xasprintf("%s%s", s->tree, end);
+	s->verdict->protection = protection;
+	s->verdict->reason = why;
+}
 
-		protect_path(s, moved, protection);
-	}
+static void
+compare(struct nested_search *s, const struct git_targets *targets)
+{
+	if (is_among(s, &targets->hooks))
+		conclude(s, PROTECTION_GIT_HOOK, GIT_HOOKS_REASON);
+	else if (is_among(s, &targets->includes))
+		conclude(s, PROTECTION_PROJECT, GIT_INCLUDE_REASON);
+	else if (targets->unknown)
+		conclude(s, PROTECTION_GIT_POINTER,
+		    "protected: its repository's configuration cannot be read");
+}
+
+/* The type of a .git that the command did not make, or 0. */
+static mode_t
+type_if_old(const struct nested_search *s, const char *dot_git)
+{
+	mode_t type = s->facts->type(s->facts->arg, dot_git);
+
+	return type != 0 && s->facts->made(s->facts->arg, dot_git) ? 0 : type;
 }
 
 /*
- * Protects the path that a value names, and returns it for the caller to free.
- * As written too, since the command could replace a link on the way.  And it
- * may have moved the tree from where the path would lie in it, to move it back.
- * The guard asks no name service, so ~user is our own home or could be
- * anywhere.
+ * The rules from the launch cover this repository, so this adds only what the
+ * host has changed since.  The command can neither change that nor move the
+ * tree, so an answer may serve a burst of writes.  Under allowGitConfig it can
+ * name any program anyway, and may want to write the hooks that it has named.
  */
-static char *
-protect(struct nested_search *s, const char *from, const char *value,
-    enum protection protection)
-{
-	if (text_starts(value, ":(optional)"))
-		value += strlen(":(optional)");
-
-	size_t tilde = *value == '~' ? strcspn(value, "/") : 0;
-	char *path = tilde > 0 ?
-	    xasprintf("%s%s", s->paths->context->home, value + tilde) :
-	    path_join(from, value);
-	autofree char *written = path_clean(path);
-	autofree char *resolved = paths_resolve(s->paths, path);
-
-	if (tilde > 1 && value[tilde] == '\0')
-		return path;
-	protect_path(s, written, protection);
-	protect_path(s, resolved, protection);
-	if (!path_within(written, s->tree) &&
-	    (tilde > 1 || paths_in_writable_tree(s->paths, written)))
-		protect_endings(s, written, protection);
-	return path;
-}
-
 static void
-protect_hooks(struct nested_search *s, const char *value)
+search_project(struct nested_search *s)
 {
-	if (goes_on(s))
-		free(protect(s, s->tree, value, PROTECTION_GIT_HOOK));
-}
+	const char *project = s->paths->context->project;
+	struct git_recent *recent = s->paths->recent;
+	int64_t now = clock_ms();
 
-static bool
-read_file(struct nested_search *s, const char *path, struct buf *text)
-{
-	if (!goes_on(s))
-		return false;
-
-	int error = s->facts->read(s->facts->arg, path, MAX_FILE, text);
-	/* The command could have taken a directory's permissions away. */
-	if (error == EFBIG ||
-	    (error == EACCES && paths_in_writable_tree(s->paths, path) &&
-		paths_read(s->paths, path).allowed))
-		give_up(s);
-	return error == 0;
-}
-
-static gitconfig_fn read_setting;
-
-static void
-read_config(struct nested_search *s, const char *dir, const char *name)
-{
-	autofree char *path = path_join(dir, name), *parent = path_parent(path);
-	autobuf struct buf text = { 0 };
-	const char *outer = s->dir;
-
-	s->dir = parent;
-	if (read_file(s, path, &text))
-		gitconfig_parse(view_of(text.data, text.len), read_setting, s);
-	s->dir = outer;
-}
-
-static void
-read_setting(void *arg, const char *key, const char *value)
-{
-	struct nested_search *s = arg;
-
-	if (*value == '\0' || s->verdict->reason != NULL)
+	if (!path_within(s->path, project) ||
+	    settings_bool(s->paths->settings, KEY_ALLOW_GIT_CONFIG))
 		return;
-	if (strcmp(key, "core.hookspath") == 0) {
-		protect_hooks(s, value);
-	} else if (strcmp(key, "include.path") == 0 ||
-	    strcmp(key, "includeif.*.path") == 0) {
-		autofree char *path =
-		    protect(s, s->dir, value, PROTECTION_PROJECT);
+	pthread_mutex_lock(&recent->lock);
+	if (now >= recent->until) {
+		autofree char *dot_git = path_join(project, ".git");
+		mode_t type = type_if_old(s, dot_git);
+		struct git_targets found = { 0 };
 
-		read_config(s, "/", path);
+		if (type != 0)
+			git_targets_find(
+			    s->paths, project, type, s->facts, &found);
+		/* To refuse all would stop even the chmod that opens it again.
+		 */
+		git_targets_free(found.unknown ? &found : &recent->targets);
+		if (found.hooks.n + found.includes.n > 0)
+			recent->targets = found;
+		recent->until = clock_ms() + RECENT_MS;
 	}
-}
-
-/* The directory that a file such as .git names after a prefix, or NULL. */
-static char *
-read_pointer(struct nested_search *s, const char *dir, const char *name,
-    const char *prefix)
-{
-	autofree char *path = path_join(dir, name);
-	autobuf struct buf text = { 0 };
-	const char *to =
-	    read_file(s, path, &text) ? git_files_pointer(&text, prefix) : NULL;
-
-	return to != NULL ? path_join(dir, to) : NULL;
-}
-
-static void
-search_repository(struct nested_search *s, const char *dot_git, mode_t type)
-{
-	autofree char *named =
-	    S_ISDIR(type) ? NULL : read_pointer(s, s->tree, ".git", "gitdir: ");
-	const char *gitdir = named != NULL ? named : dot_git;
-	autofree char *common = read_pointer(s, gitdir, "commondir", "");
-
-	VEC_FOREACH(name, &s->paths->layout.global_hooks)
-		protect_hooks(s, *name);
-	read_config(s, common != NULL ? common : gitdir, "config");
-	read_config(s, gitdir, "config.worktree");
+	compare(s, &recent->targets);
+	pthread_mutex_unlock(&recent->lock);
 }
 
 static bool
 search(struct nested_search *s, size_t top)
 {
-	const struct path_facts *facts = s->facts;
 	const char *path = s->path, *end = path + strlen(path), *at;
 	char dot_git[PATH_MAX];
 
-	if (facts->read == NULL || path[top] == '\0')
+	if (s->facts->read == NULL || path[top] == '\0')
 		return false;
+	if (top >= strlen(s->paths->context->project))
+		search_project(s);
 	if (name_rules_dependencies(&s->paths->names, path + top, &at) != NULL)
 		end = at;
 	for (const char *slash = strchr(path + top + 1, '/');
 	     slash != NULL && slash < end && s->verdict->reason == NULL;
 	     slash = strchr(slash + 1, '/')) {
+		struct git_targets targets = { 0 };
 		int len = (int)(slash - path);
 
 		if (snprintf(dot_git, PATH_MAX, "%.*s/.git", len, path) >=
 			PATH_MAX ||
 		    strcmp(dot_git, path) == 0)
 			break;
-		mode_t type = facts->type(facts->arg, dot_git);
-		if (type == 0 || facts->made(facts->arg, dot_git))
+		mode_t type = type_if_old(s, dot_git);
+		if (type == 0)
 			continue;
 		autofree char *tree = xstrndup(path, (size_t)len);
-		s->tree = tree;
-		search_repository(s, dot_git, type);
-		s->tree = NULL;
+		git_targets_find(s->paths, tree, type, s->facts, &targets);
+		compare(s, &targets);
+		git_targets_free(&targets);
 	}
 	return s->verdict->reason != NULL;
 }

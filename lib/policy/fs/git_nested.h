@@ -1,16 +1,20 @@
 /*
- * What the configuration of a repository below a writable directory makes git
- * run or read: its core.hooksPath and its included files.  Finding those
- * repositories at launch would take a scan, so each directory above a path is
- * asked when the path is written.
+ * Protects what git_targets.h finds.  Finding every repository at launch would
+ * take a scan, and miss what the host changes later.  So each directory above a
+ * path is asked when the path is written.
  */
 #pragma once
 
 #include "policy/fs/paths.h"
 
+/* The place in struct paths for the last answer about the project. */
+struct git_recent *git_nested_new_recent(void);
+void git_nested_free_recent(struct git_recent *);
+
 /*
- * Looks in the directories after the path's first top bytes.  If one protects
- * the path, fills in the verdict's reason and protection.
+ * Looks in the project, and in the directories after the path's first top
+ * bytes.  If one protects the path, fills in the verdict's reason and
+ * protection.
  */
 bool git_nested_refuse(const struct paths *, const char *path, size_t top,
     const struct path_facts *, struct verdict *);

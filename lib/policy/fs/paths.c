@@ -2,6 +2,7 @@
 
 #include "policy/fs/builder.h"
 #include "policy/fs/git_names.h"
+#include "policy/fs/git_nested.h"
 #include "policy/fs/glob_rules.h"
 #include "policy/fs/paths_private.h"
 #include "policy/fs/write_history.h"
@@ -38,6 +39,7 @@ paths_build(const struct context *context, const struct settings *settings,
 	p->features = options->features;
 	p->layout.holds_writes = p->holds_writes = options->holds_writes;
 	p->layout.guarded = options->guarded;
+	p->recent = git_nested_new_recent();
 	name_rules_load(&p->names);
 	path_tree_init(&p->tree, p->features.macos_paths);
 	b.cwd = builder_node(&b, context->cwd);
@@ -65,6 +67,7 @@ paths_free(struct paths *p)
 		return;
 	layout_free(&p->layout);
 	name_rules_free(&p->names);
+	git_nested_free_recent(p->recent);
 	path_tree_free_list(&p->roots);
 	path_tree_free(&p->tree);
 	free(p);

@@ -13,6 +13,7 @@ struct paths {
 	struct layout layout;
 	struct path_nodes roots;
 	struct name_rules names;
+	struct git_recent *recent;
 };
 
 /* by_name.c: the facts as they are on the host, where nothing is made yet. */
