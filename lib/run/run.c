@@ -174,6 +174,16 @@ fall_back(struct run_state *a)
 	return fallback_status(a, run_outside(a));
 }
 
+static void
+hide_proxy_login(char *word)
+{
+	char *login = strstr(word, "parentProxy") ? strchr(word, '=') : NULL;
+	const char *end = login ? strrchr(login, '@') : NULL;
+
+	while (end != NULL && ++login < end)
+		*login = '*';
+}
+
 /* What the back end needs, and a command that runs outside does not. */
 static int
 prepare_services(struct run_state *a)
@@ -181,8 +191,10 @@ prepare_services(struct run_state *a)
 	if (!a->probing)
 		paths_remember(a->policy->paths);
 	/* With no PID namespace, the command can read our arguments. */
-	for (char **word = a->job->options->words; word && *word; word++)
+	for (char **word = a->job->options->words; word && *word; word++) {
 		secrets_hide(a->policy->secrets, *word);
+		hide_proxy_login(*word);
+	}
 	VEC_FOREACH(dir, &paths_layout(a->policy->paths)->create)
 		if (file_make_dirs(*dir, 0777, &a->err) < 0)
 			return -1;

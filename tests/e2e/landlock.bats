@@ -204,11 +204,12 @@ probe() {
 }
 
 # The names are in the world's /etc/hosts, which would answer first.
-@test "an allowed name in /etc/hosts is judged by name, and others stay there" {
-	run -0 box -d sub.allowed.test -c 'getent hosts denied.test &&
-	    curl -fsS --noproxy "*" https://sub.allowed.test/file &&
-	    ! curl -fsS --noproxy "*" https://denied.test/file'
-	assert_output_has served
+@test "a name in /etc/hosts is judged by name" {
+	run ! box -d '*' --deny-domain denied.test curl -fsS --noproxy '*' http://denied.test/file
+	assert_output_has 'denied connect to denied.test'
+	put_etc nsswitch.conf <<<'hosts: files'
+	run -0 box -d sub.allowed.test curl -fsS --noproxy '*' https://sub.allowed.test/file
+	assert_output served
 	refute_served denied.test
 }
 
@@ -394,6 +395,14 @@ print(os.write(file, b"x"), os.access(os.readlink(f"/dev/fd/{file}"), 0))'
 	refute_output_has "$TOKEN"
 }
 
+@test "nor is a parent proxy's password, and the command's own words stay" {
+	run -0 box --set network.parentProxy.http=http://u:hunter2@203.0.113.21:3128 \
+	    sh -c 'cat /proc/[0-9]*/cmdline 2>&- | tr "\0" " "; echo "<$0>"' parentProxy=a@b
+	assert_output_has '*@203.0.113.21:3128'
+	refute_output_has hunter2
+	assert_output_has '<parentProxy=a@b>'
+}
+
 # bats test_tags=vm
 @test "--verify passes" {
 	run box --verify
@@ -479,4 +488,32 @@ socket(AF_INET6).setsockopt(IPPROTO_IPV6, IPV6_RECVTCLASS, 0)'
 	local stack=(setarch -R grep stack /proc/self/maps)
 
 	assert_equal "$(sbx-run --backend landlock "${stack[@]}")" "$("${stack[@]}")"
+}
+
+@test "a server inside is reached through the proxy too" {
+	run -0 box -c 'python3 -m http.server -b 127.0.0.1 8081 >/dev/null 2>&1 &
+	    until curl -so /dev/null localhost:8081; do sleep 0.02; done
+	    curl -so /dev/null -w %{http_code} --noproxy "" localhost:8081; kill $!; wait'
+	assert_output 200
+}
+
+@test "under untrusted, a version manager finds its toolchains" {
+	mkdir ~/.rustup
+	echo stable >~/.rustup/settings.toml
+	run -0 box -p untrusted -c 'cat "${RUSTUP_HOME:-$HOME/.rustup}/settings.toml"; echo "${NVM_DIR-none}"'
+	assert_output $'stable\nnone'
+}
+
+@test "a device that is missing is an error, and a socket that is missing stays closed" {
+	run -125 box --allow-device /dev/missing true
+	assert_output_has /dev/missing
+	background box --allow-socket "$OUTSIDE/s" -c 'touch began; until [ -e go ]; do sleep 0.02; done
+	    socat -u "UNIX:$OUTSIDE/s" - >got; touch ended' 2>/dev/null
+	wait_until test -e began
+	background socat "UNIX-LISTEN:$OUTSIDE/s,fork" 'SYSTEM:echo reached'
+	wait_until test -S "$OUTSIDE/s"
+	touch go
+	wait_until test -e ended
+	assert_file got ''
+	assert_equal "$(box --allow-socket "$OUTSIDE/s" socat -u "UNIX:$OUTSIDE/s" -)" reached
 }

@@ -73,6 +73,7 @@ add_submodule() {
 	expect -w "$PROJECT" -- +write:x -write:{.claude/x,../../x}
 }
 
+# bats test_tags=bubblewrap
 @test "start-up files are protected when the home is writable" {
 	files ~/.zshrc
 	echo 'echo from profile' >~/.profile

@@ -143,6 +143,7 @@ statuses() {
 	assert_matches "$output" 'ok +allowed +allowed +reach an allowed server'
 }
 
+# bats test_tags=bubblewrap
 @test "a nested run says that it cannot enforce its rules" {
 	run sbx-run -d allowed.test sbx-run -d allowed.test true
 	assert_success
@@ -151,6 +152,7 @@ statuses() {
 	assert_output_has 'no rule or secret'
 }
 
+# bats test_tags=bubblewrap
 @test "the user is asked about a request, in a named sandbox too" {
 	local name
 

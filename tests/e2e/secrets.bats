@@ -134,6 +134,7 @@ load secrets
 	assert_contains "$(received)" "X: $REAL"
 }
 
+# bats test_tags=bubblewrap
 @test "a client may send the proxy an https:// URL, with or without a secret" {
 	local ask="curl -s --noproxy '*' -u me:\$TOKEN \$http_proxy --request-target"
 
@@ -253,6 +254,7 @@ load secrets
 	refute_exists ran
 }
 
+# bats test_tags=bubblewrap
 @test "the commands of a named sandbox share its secrets, until one changes" {
 	local get="curl -s -u me:\$TOKEN $A/private; ls /tmp/mark"
 

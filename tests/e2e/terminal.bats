@@ -8,6 +8,7 @@ in_shell() {
 	    bash --norc --noediting -i
 }
 
+# bats test_tags=bubblewrap
 @test "the command has a terminal of its own, with the user's size and modes" {
 	run on_terminal -- sh -c 'stty erase ^H; tty; stty -g; stty size
 	    sbx-run sh -c "stat -Lc %d /dev/stdin; stty -g; stty size; echo hi >/dev/tty"

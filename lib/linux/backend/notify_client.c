@@ -34,6 +34,7 @@ struct notify_client {
 	struct event *first_call, *reader;
 	bool told_blind, refused_namespace;
 	unsigned refused_udp_port;
+	uint8_t listened[(UINT16_MAX + 1) / 8]; /* a bit for each TCP port */
 };
 
 static int
@@ -168,6 +169,9 @@ dispatch(struct notify_client *client, const struct notify_message *m, int *fd)
 	case NOTIFY_USER_NAMESPACE:
 		client->refused_namespace = true;
 		return false;
+	case NOTIFY_LISTENS:
+		client->listened[m->value / 8] |= 1U << m->value % 8;
+		return false;
 	case NOTIFY_UDP:
 		client->refused_udp_port = m->value;
 		return false;
@@ -181,6 +185,12 @@ dispatch(struct notify_client *client, const struct notify_message *m, int *fd)
 	default:
 		return false;
 	}
+}
+
+bool
+notify_client_saw_server(const struct notify_client *client, uint16_t port)
+{
+	return client->listened[port / 8] & 1U << port % 8;
 }
 
 static int

@@ -24,3 +24,5 @@ int notify_client_serve(struct notify_client *, int listener, struct error *);
 void notify_client_after_command(struct notify_client *);
 /* Kills it, logs what it had still to report, and frees.  Takes NULL. */
 void notify_client_finish(struct notify_client *);
+/* Under FILTER_BARE: whether a server inside has ever had that TCP port. */
+bool notify_client_saw_server(const struct notify_client *, uint16_t port);

@@ -35,6 +35,7 @@
 #include "linux/landlock/inside.h"
 #include "linux/landlock/rulesets.h"
 #include "linux/landlock/support.h"
+#include "linux/notify/tcp_inside.h"
 #include "linux/os/wchan.h"
 #include "sandbox/shared.h"
 #include "util/compat.h"
@@ -50,6 +51,7 @@ struct landlock_sandbox {
 	struct {
 		VEC_OF(struct reopened);
 	} reopened;
+	struct notify_proxy login;
 	int init; /* a pidfd */
 };
 
@@ -68,22 +70,45 @@ guards(UNUSED const struct settings *settings, UNUSED struct error *err)
 	return 1;
 }
 
-/* Loopback is shared, so the proxy wants a password.  Returns
- * NOTIFY_BARE_PROXY. */
+/* For a client that sends even its requests for localhost to the proxy. */
+static int
+connect_inside(const char *host, uint16_t port, void *arg)
+{
+	const struct landlock_sandbox *b = arg;
+	struct address address;
+
+	if (!notify_client_saw_server(b->notify, port))
+		return -1;
+	if (address_parse(host, &address))
+		return address_is_loopback(&address) ?
+		    tcp_inside_dial(&b->login, &address, port) :
+		    -1;
+	if (!host_name_is_localhost(host))
+		return -1;
+
+	int fd = tcp_inside_dial(&b->login, &address_loopback_v4, port);
+	return fd >= 0 ? fd :
+			 tcp_inside_dial(&b->login, &address_loopback_v6, port);
+}
+
+/* Returns NOTIFY_BARE_PROXY.  Loopback is shared, so there is a password. */
 static int
 serve_proxy(struct sandbox *sandbox)
 {
-	struct notify_proxy login = { 0 };
-	uint8_t bytes[sizeof(login.secret) / 2];
-	int fd = local_listen(AF_INET, &login.port), ends[2];
+	struct landlock_sandbox *b = sandbox->state;
+	struct notify_proxy *login = &b->login;
+	uint8_t bytes[sizeof(login->secret) / 2];
+	int fd = local_listen(AF_INET, &login->port), ends[2];
 
 	if (fd < 0)
 		return -1;
+	arc4random_buf(login->key, sizeof(login->key));
 	arc4random_buf(bytes, sizeof(bytes));
 	for (size_t i = 0; i < sizeof(bytes); i++)
-		snprintf(login.secret + 2 * i, 3, "%02x", bytes[i]);
-	proxy_listen(sandbox->proxy, fd, login.secret);
-	proxy_environment(&sandbox->handle.env, login.port, login.secret);
+		snprintf(login->secret + 2 * i, 3, "%02x", bytes[i]);
+	proxy_listen(sandbox->proxy, fd, login->secret);
+	proxy_prefer_inside(sandbox->proxy, connect_inside, b);
+	proxy_environment(&sandbox->handle.env, login->port, login->secret);
 	/* For where the resolver is not glibc's. */
 	strv_setenv(&sandbox->handle.env, "NODE_USE_ENV_PROXY", "1");
 	/* With a search list, each lookup would also try names that are denied.
@@ -93,7 +118,7 @@ serve_proxy(struct sandbox *sandbox)
 		return -1;
 
 	autoclose int reader = ends[0], writer = ends[1];
-	return fd_write_all(writer, &login, sizeof(login)) < 0 ?
+	return fd_write_all(writer, login, sizeof(*login)) < 0 ?
 	    -1 :
 	    fd_take(&reader);
 }
@@ -211,6 +236,8 @@ finish(struct sandbox *sandbox)
 	    b->init >= 0 && poll(&ended, 1, INIT_END_MS) < 0 && errno == EINTR)
 		continue;
 	fd_close(&b->init);
+	if (sandbox->proxy != NULL)
+		proxy_prefer_inside(sandbox->proxy, NULL, NULL);
 	notify_client_finish(b->notify);
 	git_client_finish(b->git);
 	pipe_relay_close_all(&b->relays);
@@ -262,7 +289,7 @@ const struct backend landlock_backend = {
 	.begin = begin,
 	.prepare = prepare,
 	.started = started,
-	.may_poll = wchan_may_poll,
+	.may_poll = wchan_may_poll_below,
 	.finish = finish,
 	.shield_init = inside_shield_init,
 	.lock_down = inside_lock_down,

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "linux/confine/landlock.h"
 #include "linux/landlock/rulesets.h"
@@ -226,9 +227,13 @@ grant_devices(
 	for (size_t i = 0; i < NITEMS(devices); i++)
 		if (grant_device(r, devices[i], err) < 0)
 			return -1;
-	VEC_FOREACH(path, &layout->devices)
+	VEC_FOREACH(path, &layout->devices) {
+		if (access(*path, F_OK) < 0)
+			return error_sys(
+			    err, "cannot allow the device %s", *path);
 		if (grant_listed_device(r, paths, *path, err) < 0)
 			return -1;
+	}
 	if ((layout->jobserver != NULL &&
 		grant_device(r, layout->jobserver, err) < 0) ||
 	    grant(r->outer, "/dev/pts", LANDLOCK_WRITE, err) < 0)

@@ -18,8 +18,8 @@
 
 struct rewriting {
 	const struct policy *policy;
-	bool forwards;		 /* some loopback port leads to the host's */
-	bool drops_allowed_only; /* in the host's own network */
+	bool forwards;	     /* some loopback port leads to the host's */
+	bool shares_network; /* with the host: there is no namespace */
 	struct buf out;
 };
 
@@ -70,23 +70,36 @@ rewrite(struct rewriting *r, const char *path, rewriter *rewrite_line,
 	buf_free(&r->out);
 }
 
+/* A loopback alias may be of a server inside.  is_astray mends our own name. */
+static bool
+stays_when_shared(
+    const struct rewriting *r, const struct address *address, const char *name)
+{
+	struct verdict verdict;
+	enum lookup_answer answer = lookups_judge(
+	    r->policy->hosts, name, host_name_is_own(name), &verdict);
+
+	if (answer == LOOKUP_LOOPBACK)
+		return true;
+	return address_is_loopback(address) &&
+	    (verdict.allowed || verdict.rule == NULL ||
+		strcmp(verdict.rule->value, "*") == 0);
+}
+
 /* Any other name must go through our name server, to be judged by name. */
 static bool
 stays(const struct rewriting *r, const char *address_text, const char *word)
 {
 	struct address address;
-	struct verdict verdict;
 	char name[HOST_MAX];
 
 	if (text_starts(word, "ip6-") || strcmp(word, "localhost") == 0)
 		return true;
 	if (!address_parse(address_text, &address) ||
 	    !host_name_normalise(word, strlen(word), name))
-		return r->drops_allowed_only;
-	if (r->drops_allowed_only)
-		return address_is_loopback(&address) ||
-		    lookups_judge(r->policy->hosts, name,
-			host_name_is_own(name), &verdict) != LOOKUP_ALLOWED;
+		return r->shares_network;
+	if (r->shares_network)
+		return stays_when_shared(r, &address, name);
 	return address_is_loopback(&address) &&
 	    lookups_keep_alias(
 		r->policy->hosts, name, host_name_is_own(name), r->forwards);
@@ -131,7 +144,7 @@ rewrite_hosts(struct rewriting *r, char *line)
 	while (address && (word = strtok_r(NULL, SPACES, &line)) != NULL) {
 		if (!stays(r, address, word))
 			changed = true;
-		else if (r->drops_allowed_only && is_astray(address, word))
+		else if (r->shares_network && is_astray(address, word))
 			buf_printf(&moved, "127.0.0.1 %s\n", word);
 		else
 			buf_printf(
@@ -146,7 +159,7 @@ rewrite_hosts(struct rewriting *r, char *line)
 static bool
 rewrite_nsswitch(struct rewriting *r, char *line)
 {
-	bool dns = false, others = false;
+	bool dns = false, others = false, stops;
 	const char *word;
 
 	line += strspn(line, SPACES);
@@ -155,6 +168,7 @@ rewrite_nsswitch(struct rewriting *r, char *line)
 		return false;
 	}
 	buf_adds(&r->out, "hosts: files dns\n");
+	stops = strstr(line, "files [") != NULL;
 	strtok_r(line, ":" SPACES, &line);
 	while ((word = strtok_r(NULL, ":" SPACES, &line)) != NULL) {
 		if (strcmp(word, "dns") == 0)
@@ -162,7 +176,9 @@ rewrite_nsswitch(struct rewriting *r, char *line)
 		else if (strcmp(word, "files") != 0)
 			others = true;
 	}
-	return others || !dns;
+	/* Without a namespace, another source may be all that knows our name.
+	 */
+	return (r->shares_network ? stops : others) || !dns;
 }
 
 /* With no search line, a resolver also tries the host name's own domain. */
@@ -193,11 +209,13 @@ resolv_files_overrides(
 }
 
 void
-resolv_files_drop_allowed(
+resolv_files_for_shared(
     const struct policy *policy, struct file_overrides *overrides)
 {
-	rewrite(&(struct rewriting){ policy, .drops_allowed_only = true },
-	    "/etc/hosts", rewrite_hosts, overrides);
+	struct rewriting r = { policy, .shares_network = true };
+
+	rewrite(&r, "/etc/hosts", rewrite_hosts, overrides);
+	rewrite(&r, "/etc/nsswitch.conf", rewrite_nsswitch, overrides);
 }
 
 /* Resolvers use 127.0.0.1 if there is no resolv.conf for us to replace. */

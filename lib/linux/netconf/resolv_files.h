@@ -6,9 +6,9 @@
 /* Adds an override for each file that would send them elsewhere. */
 void resolv_files_overrides(const struct policy *, struct file_overrides *);
 /*
- * In the host's own network: only /etc/hosts, without the allowed names, and
- * with this machine's own names on a loopback address that works.
+ * In the host's own network, where resolv.conf needs no change.  This machine's
+ * own names are put on a loopback address that works.
  */
-void resolv_files_drop_allowed(const struct policy *, struct file_overrides *);
+void resolv_files_for_shared(const struct policy *, struct file_overrides *);
 /* Where the command will look for its name server. */
 const char *resolv_files_address(const struct policy *);

@@ -38,7 +38,7 @@ copy_view_init(struct guard *guard)
 		VEC_PUSH(&guard->copies, *copy);
 	VEC_FOREACH(copy, &guard->policy->masked_files)
 		VEC_PUSH(&guard->copies, *copy);
-	resolv_files_drop_allowed(guard->policy, &guard->copies);
+	resolv_files_for_shared(guard->policy, &guard->copies);
 
 	VEC_FOREACH(copy, &guard->copies)
 		strv_add(&guard->telling_names, path_name(copy->path));

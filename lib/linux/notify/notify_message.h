@@ -35,6 +35,7 @@ enum notify_type {
 	NOTIFY_TEXT,   /* path is any text, for the next NOTIFY_GIT */
 	NOTIFY_GIT,    /* see git_request.h; the answer is an errno */
 	NOTIFY_USER_NAMESPACE, /* a new one was refused */
+	NOTIFY_LISTENS,	       /* a server inside, on the TCP port in value */
 	NOTIFY_UDP,	       /* a server was refused the port in value */
 	NOTIFY_LOOKUP, /* may the name in path have an address?  value: log a no
 			*/
@@ -74,6 +75,7 @@ enum notify_bare_entry {
 struct notify_proxy {
 	uint16_t port;
 	char secret[33];
+	uint8_t key[16]; /* that the servers inside ask for */
 };
 
 /* Whether a record of len bytes is well formed, with a resolved path. */

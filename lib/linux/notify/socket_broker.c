@@ -73,7 +73,7 @@ socket_broker_new(
 
 	if (read(proxy, &login, sizeof(login)) != sizeof(login))
 		return NULL;
-	broker->tcp = tcp_inside_new(login.port);
+	broker->tcp = tcp_inside_new(&login);
 	broker->tunnels = tunnels_new(&login);
 	broker->policy = policy;
 	broker->connects = connects;
@@ -379,8 +379,7 @@ may_reach_file(
 
 	return made_files_has(broker->servers, file, "") ||
 	    (paths_socket(policy->paths, name->path).allowed &&
-		(!strv_has(&paths_layout(policy->paths)->sockets, name->path) ||
-		    !paths_write(policy->paths, name->path).allowed));
+		!strv_has(&paths_layout(policy->paths)->sockets, name->path));
 }
 
 static bool

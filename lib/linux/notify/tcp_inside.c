@@ -5,6 +5,7 @@
 #include <linux/inet_diag.h>
 #include <linux/netlink.h>
 #include <linux/sock_diag.h>
+#include <poll.h>
 #include <string.h>
 
 #include "linux/netconf/routes.h"
@@ -16,25 +17,24 @@
 #include "util/fd.h"
 #include "util/vec.h"
 
-#define KEY_BYTES 16
+#define DIAL_MS 50     /* a server that lacks the key never answers */
 #define MAX_LINGER 120 /* seconds, of which the last 60 are in TIME_WAIT */
 
 struct tcp_inside {
-	uint16_t proxy_port;
-	uint8_t key[KEY_BYTES];
+	struct notify_proxy proxy;
 	struct {
 		VEC_OF(uint64_t);
 	} servers; /* by SO_COOKIE, which is never used twice */
 };
 
 static int
-add_key(const struct tcp_inside *tcp, int fd, const void *peer, size_t len)
+add_key(const struct notify_proxy *proxy, int fd, const void *peer, size_t len)
 {
 	struct tcp_md5sig key = { .tcpm_flags = TCP_MD5SIG_FLAG_PREFIX,
-		.tcpm_keylen = KEY_BYTES };
+		.tcpm_keylen = sizeof(proxy->key) };
 
 	memcpy(&key.tcpm_addr, peer, len);
-	memcpy(key.tcpm_key, tcp->key, KEY_BYTES);
+	memcpy(key.tcpm_key, proxy->key, sizeof(proxy->key));
 	return setsockopt(fd, IPPROTO_TCP, TCP_MD5SIG_EXT, &key, sizeof(key));
 }
 
@@ -46,7 +46,7 @@ add_key(const struct tcp_inside *tcp, int fd, const void *peer, size_t len)
  * enters TIME_WAIT.  So put that off, or its peer could write without end.
  */
 static int
-require_key(const struct tcp_inside *tcp, int fd)
+require_key(const struct notify_proxy *proxy, int fd)
 {
 	const struct sockaddr_in v4 = { .sin_family = AF_INET };
 	struct sockaddr_in6 v6 = { .sin6_family = AF_INET6 };
@@ -57,20 +57,20 @@ require_key(const struct tcp_inside *tcp, int fd)
 	if (getsockopt(fd, SOL_SOCKET, SO_DOMAIN, &family, &len) < 0)
 		return -1;
 	if (family == AF_INET)
-		return add_key(tcp, fd, &v4, sizeof(v4));
-	if (add_key(tcp, fd, &v6, sizeof(v6)) < 0)
+		return add_key(proxy, fd, &v4, sizeof(v4));
+	if (add_key(proxy, fd, &v6, sizeof(v6)) < 0)
 		return -1;
 	/* ::ffff:0.0.0.0, for its IPv4 peers. */
 	v6.sin6_addr.s6_addr[10] = v6.sin6_addr.s6_addr[11] = 0xff;
-	return add_key(tcp, fd, &v6, sizeof(v6));
+	return add_key(proxy, fd, &v6, sizeof(v6));
 }
 
 struct tcp_inside *
-tcp_inside_new(uint16_t proxy_port)
+tcp_inside_new(const struct notify_proxy *proxy)
 {
 	struct tcp_inside *tcp = xcalloc(1, sizeof(*tcp));
-	arc4random_buf(tcp->key, sizeof(tcp->key));
-	tcp->proxy_port = proxy_port;
+
+	tcp->proxy = *proxy;
 	return tcp;
 }
 
@@ -98,15 +98,40 @@ is_confined(int fd)
 int
 tcp_inside_listen(struct tcp_inside *tcp, int fd, int backlog)
 {
+	struct sockaddr_storage own;
+	struct address address;
+	uint16_t port;
 	uint64_t cookie;
 	socklen_t len = sizeof(cookie);
 
-	if (!is_confined(fd) || require_key(tcp, fd) < 0 ||
+	if (!is_confined(fd) || require_key(&tcp->proxy, fd) < 0 ||
 	    getsockopt(fd, SOL_SOCKET, SO_COOKIE, &cookie, &len) < 0 ||
 	    listen(fd, backlog) < 0)
 		return -1;
 	VEC_PUSH(&tcp->servers, cookie);
+	len = sizeof(own);
+	if (getsockname(fd, (struct sockaddr *)&own, &len) == 0 &&
+	    address_from_socket((struct sockaddr *)&own, &address, &port))
+		notify_message_ask(
+		    ISOLATE_MONITOR_FD, NOTIFY_LISTENS, port, "");
 	return 0;
+}
+
+int
+tcp_inside_dial(const struct notify_proxy *proxy, const struct address *address,
+    uint16_t port)
+{
+	struct sockaddr_storage to;
+	socklen_t len = address_to_socket(address, port, &to);
+	autoclose int fd = fd_socket(to.ss_family, SOCK_STREAM);
+	struct pollfd done = { fd, POLLOUT, 0 };
+
+	if (fd < 0 || require_key(proxy, fd) < 0 ||
+	    (connect(fd, (struct sockaddr *)&to, len) < 0 &&
+		errno != EINPROGRESS) ||
+	    poll(&done, 1, DIAL_MS) <= 0 || done.revents != POLLOUT)
+		return -1;
+	return fd_take(&fd);
 }
 
 /* The cookie of the listener that would get a connection, or 0 for none. */
@@ -188,7 +213,7 @@ tcp_inside_judge(struct tcp_inside *tcp, const struct target *target, int fd,
 	spell_out_wildcard(to);
 	if (!address_from_socket((struct sockaddr *)to, &address, &port))
 		return EAFNOSUPPORT;
-	if (port == tcp->proxy_port &&
+	if (port == tcp->proxy.port &&
 	    memcmp(&address, &address_loopback_v4, sizeof(address)) == 0)
 		return 0;
 
@@ -197,7 +222,7 @@ tcp_inside_judge(struct tcp_inside *tcp, const struct target *target, int fd,
 
 	uint64_t listener = find_listener(&address, port);
 	if (is_inside(tcp, listener))
-		return require_key(tcp, fd) < 0 ? errno : 0;
+		return require_key(&tcp->proxy, fd) < 0 ? errno : 0;
 	/* A client that waits for its server has been refused nothing. */
 	if (listener == 0)
 		return ECONNREFUSED;

@@ -1,11 +1,17 @@
 /* Tells the command's TCP servers from the host's, on a shared loopback. */
 #pragma once
 
+#include "linux/notify/notify_message.h"
 #include "linux/notify/target.h"
+#include "syntax/address.h"
 
 struct tcp_inside;
 
-struct tcp_inside *tcp_inside_new(uint16_t proxy_port);
+struct tcp_inside *tcp_inside_new(const struct notify_proxy *);
+
+/* For the monitor: a connection to a server inside, or -1. */
+int tcp_inside_dial(
+    const struct notify_proxy *, const struct address *, uint16_t port);
 
 /* Ties a new socket to the loopback interface, for good.  Both set errno. */
 int tcp_inside_confine(int fd);

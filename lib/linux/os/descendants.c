@@ -7,11 +7,13 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <unistd.h>
 
+#include "linux/os/descendants.h"
 #include "linux/os/proc_status.h"
 #include "sandbox/shared.h"
 #include "util/compat.h"
@@ -55,11 +57,10 @@ mark_descendants(struct proc_entries *all, long ancestor)
 
 /* The kernel lists them in numerical order.  The caller frees the array. */
 static struct proc_entries
-list_processes(void)
+list_all(void)
 {
 	struct proc_entries all = { 0 };
 	struct proc_entry entry = { .ours = false };
-	struct proc_status self;
 	const struct dirent *name;
 	DIR *proc = opendir("/proc");
 
@@ -69,10 +70,32 @@ list_processes(void)
 		if (strtonum(name->d_name, 1, INT_MAX, NULL) > 0 &&
 		    proc_status_read(dirfd(proc), name->d_name, &entry.is))
 			VEC_PUSH(&all, entry);
-	if (proc_status_read(dirfd(proc), "self", &self))
-		mark_descendants(&all, self.number);
 	closedir(proc);
 	return all;
+}
+
+/* The same, with our own descendants marked. */
+static struct proc_entries
+list_processes(void)
+{
+	struct proc_entries all = list_all();
+	struct proc_status self;
+
+	if (proc_status_read(AT_FDCWD, "/proc/self", &self))
+		mark_descendants(&all, self.number);
+	return all;
+}
+
+void
+descendants_list(pid_t ancestor, struct pids *out)
+{
+	struct proc_entries all = list_all();
+
+	mark_descendants(&all, ancestor);
+	VEC_FOREACH(entry, &all)
+		if (entry->ours)
+			VEC_PUSH(out, (pid_t)entry->is.number);
+	free(all.v);
 }
 
 void

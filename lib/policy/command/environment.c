@@ -2,6 +2,7 @@
 #include <fnmatch.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "policy/command/environment.h"
 #include "settings/merge.h"
@@ -330,6 +331,31 @@ keep_git_attached(const struct settings *s, struct strv *env)
 	set_own(s, "GIT_CONFIG_PARAMETERS", all, env);
 }
 
+/* Version managers look under HOME for what they have installed. */
+static void
+move_home(
+    const struct context *context, const struct settings *s, struct strv *env)
+{
+	static const char *const managers[][2] = { { "ASDF_DATA_DIR", ".asdf" },
+		{ "MISE_DATA_DIR", ".local/share/mise" },
+		{ "NODENV_ROOT", ".nodenv" }, { "NVM_DIR", ".nvm" },
+		{ "PYENV_ROOT", ".pyenv" }, { "RBENV_ROOT", ".rbenv" },
+		{ "RUSTUP_HOME", ".rustup" }, { "VOLTA_HOME", ".volta" } };
+
+	strv_setenv(env, "HOME",
+	    context_private_home(context, s->features.second_home));
+	for (size_t i = 0; i < NITEMS(managers); i++) {
+		autofree char *dir = path_join(context->home, managers[i][1]);
+
+		if (strv_getenv(env, managers[i][0]) != NULL ||
+		    access(dir, F_OK) < 0)
+			continue;
+		VEC_FOREACH(grant, settings_list(s, KEY_ALLOW_READ))
+			if (path_expand_covers(grant, dir))
+				set_own(s, managers[i][0], dir, env);
+	}
+}
+
 void
 environment_build_layered(const struct context *context,
     const struct settings *s, const struct strv *ours,
@@ -354,9 +380,7 @@ environment_build_layered(const struct context *context,
 		/* Only a mount can show one directory in place of another. */
 		if (settings_bool(s, KEY_PRIVATE_HOME) &&
 		    (!s->features.overrides || !context_has_home(context)))
-			strv_setenv(env, "HOME",
-			    context_private_home(
-				context, s->features.second_home));
+			move_home(context, s, env);
 		else if (settings_bool(s, KEY_PRIVATE_HOME) &&
 		    (home == NULL || *home == '\0'))
 			strv_setenv(env, "HOME", context->home);
