@@ -193,7 +193,7 @@ void
 learn_add(struct learn *learn, enum denial kind, const char *target,
     const struct verdict *verdict, const char *grant)
 {
-	if (kind >= NITEMS(lists))
+	if (kind >= NITEMS(lists) || verdict->often_harmless)
 		return;
 	struct strv *grants = &learn->grants[kind];
 

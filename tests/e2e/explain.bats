@@ -371,7 +371,9 @@ field() {
 @test "--learn proposes no tool's programs, and nothing that is closed outside" {
 	mkdir -p ~/.tool/bin "$OUTSIDE/closed"
 	chmod a-w "$OUTSIDE/closed"
-	run sbx-run --learn l.json -c 'touch ~/.tool/guard; mkdir "$OUTSIDE/closed/new"'
+	touch "$OUTSIDE/lock"
+	run sbx-run --learn l.json -c 'dd conv=excl of="$OUTSIDE/lock" </dev/null; touch ~/.tool/guard; mkdir "$OUTSIDE/closed/new"'
 	[ -w "$OUTSIDE/closed" ] || refute_contains "$(<l.json)" closed
+	refute_contains "$(<l.json)" "$OUTSIDE\""
 	assert_contains "$(<l.json)" "\"$HOME/.tool/guard\""
 }

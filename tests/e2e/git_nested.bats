@@ -117,12 +117,25 @@ setup() {
 	sbx-run --unprotect lib/.git/hooks -c 'echo x >lib/scripts/check'
 }
 
+@test "nor by way of another link, or while the repository is moved aside" {
+	make_repo lib
+	mkdir lib/{v1,v2}
+	echo old | tee lib/v1/check >lib/v1/push
+	ln -s v1 lib/current
+	ln -s ../../current/check lib/.git/hooks/pre-commit
+	ln -s "$PROJECT/lib/v1/push" lib/.git/hooks/pre-push
+	sbx-run -c 'echo new >lib/v2/check; ln -sfn v2 lib/current
+	    mv lib aside && echo new >aside/v1/push; mv aside lib; true'
+	assert_equal "$(cat lib/.git/hooks/pre-{commit,push})" $'old\nold'
+}
+
 @test "what the host makes git run during a run is protected in the project too" {
 	make_repo
 	mkdir -p .husky/_ scripts
 	local file
 	background sbx-run -c 'touch began; until [ -e go ]; do sleep 0.02; done; sleep 0.02
 	    for file in .husky/_/pre-commit scripts/check included plain; do echo x >$file; done
+	    rm .git/config; sleep 0.02; echo x >included
 	    touch ended' 2>"$T/err"
 	wait_until test -e began
 	git config core.hooksPath .husky/_
@@ -141,4 +154,6 @@ setup() {
 	make_repo
 	sbx-run --allow-git-config -c 'git config core.hooksPath h; sleep 0.02
 	    mkdir h && echo x >h/pre-commit'
+	sbx-run --unprotect .git/config -c 'git config core.hooksPath i; sleep 0.02
+	    mkdir i && echo x >i/pre-commit'
 }

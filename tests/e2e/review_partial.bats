@@ -224,6 +224,15 @@ meanwhile() {
 	refute_exists from
 }
 
+@test "nor if something else has taken the file's place" {
+	echo a >a
+	echo notes >notes
+	echo a-draft >draft
+	sbx-run --review -c 'mv a b; ln -s b a; mv notes archive; mv draft notes'
+	sbx-run --apply --exclude b --exclude archive
+	assert_equal "$(cat a notes draft | xargs)" 'a notes a-draft'
+}
+
 @test "nor of a move with an edit, unless the old file is named" {
 	mkdir src
 	echo old | tee src/a.c >src/b.c

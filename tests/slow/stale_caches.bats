@@ -97,6 +97,7 @@ shows() {
 @test "an environment never shows two versions of a package" {
 	local dir record
 
+	sbx-run -c 'mkdir -p ~/.cache/tool/env/envs; touch ~/.cache/tool/env/envs/mine'
 	for record in lib/python3.11/site-packages/dep-%s.dist-info conda-meta/a-dep-%s-0.json; do
 		dir=~/.cache/tool/env/${record%/*} record=${record##*/}
 		mkdir -p "$dir"
@@ -108,4 +109,5 @@ shows() {
 		touch "$dir/${record/\%s/3}"
 		assert_equal "$(sbx-run ls "$dir")" "$(ls "$dir")"
 	done
+	sbx-run test -e ~/.cache/tool/env/envs/mine
 }

@@ -104,7 +104,8 @@ is_read_only_outside(const char *path)
 {
 	autofree char *parent = path_parent(path);
 
-	return access(parent, W_OK) < 0 && errno == EROFS;
+	return (access(path, W_OK) < 0 && errno == EROFS) ||
+	    (access(parent, W_OK) < 0 && errno == EROFS);
 }
 
 static void

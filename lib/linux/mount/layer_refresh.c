@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "linux/mount/layer_environment.h"
 #include "linux/mount/layer_refresh.h"
@@ -53,6 +54,19 @@ was_deleted(const struct comparison *c, int layer, int host, const char *name)
 	    real.birth > c->last_start;
 }
 
+/* conda's base environment also holds the others, and its downloads. */
+static void
+unmix(const struct comparison *c, int layer, int host)
+{
+	autostrv struct strv names = { 0 };
+
+	if (layer_environment_is_mixed(layer, host))
+		dir_list(layer, ".", &names);
+	VEC_FOREACH(name, &names)
+		if (strcmp(*name, "envs") != 0 && strcmp(*name, "pkgs") != 0)
+			discard(c, layer, *name);
+}
+
 static void
 compare(const struct comparison *c, int layer, int host, int depth)
 {
@@ -68,13 +82,14 @@ compare(const struct comparison *c, int layer, int host, int depth)
 			continue;
 		autoclose int real = dir_open(host, *name);
 
-		if (was_deleted(c, layer, host, *name) ||
-		    (real >= 0 &&
-			!(overlay_marks(layer, *name) & OVERLAY_OPAQUE) &&
-			layer_environment_is_mixed(own, real)))
+		if (was_deleted(c, layer, host, *name)) {
 			discard(c, layer, *name);
-		else if (real >= 0 && depth < DEPTH_MAX)
-			compare(c, own, real, depth + 1);
+		} else if (real >= 0) {
+			if (!(overlay_marks(layer, *name) & OVERLAY_OPAQUE))
+				unmix(c, own, real);
+			if (depth < DEPTH_MAX)
+				compare(c, own, real, depth + 1);
+		}
 	}
 }
 
@@ -97,6 +112,7 @@ layer_refresh(int stack, const char *path)
 		discard(&c, stack, "0");
 		mkdirat(stack, "0", 0700);
 	} else {
+		unmix(&c, layer, host);
 		compare(&c, layer, host, 1);
 	}
 }

@@ -159,7 +159,7 @@ rewrite_hosts(struct rewriting *r, char *line)
 static bool
 rewrite_nsswitch(struct rewriting *r, char *line)
 {
-	bool dns = false, others = false, stops;
+	bool dns = false, others = false, after_files = false, stops = false;
 	const char *word;
 
 	line += strspn(line, SPACES);
@@ -168,12 +168,13 @@ rewrite_nsswitch(struct rewriting *r, char *line)
 		return false;
 	}
 	buf_adds(&r->out, "hosts: files dns\n");
-	stops = strstr(line, "files [") != NULL;
 	strtok_r(line, ":" SPACES, &line);
 	while ((word = strtok_r(NULL, ":" SPACES, &line)) != NULL) {
+		stops |= after_files && *word == '[';
+		after_files = strcmp(word, "files") == 0;
 		if (strcmp(word, "dns") == 0)
 			dns = true;
-		else if (strcmp(word, "files") != 0)
+		else if (!after_files)
 			others = true;
 	}
 	/* Without a namespace, another source may be all that knows our name.

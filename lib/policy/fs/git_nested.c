@@ -101,9 +101,9 @@ type_if_old(const struct nested_search *s, const char *dot_git)
 
 /*
  * The rules from the launch cover this repository, so this adds only what the
- * host has changed since.  The command can neither change that nor move the
- * tree, so an answer may serve a burst of writes.  Under allowGitConfig it can
- * name any program anyway, and may want to write the hooks that it has named.
+ * host has changed since, and one look may serve a burst of writes.  Nothing is
+ * forgotten, as the command could delete the config.  Under allowGitConfig it
+ * can name any program anyway, and may want to write the hooks that it names.
  */
 static void
 search_project(struct nested_search *s)
@@ -119,16 +119,15 @@ search_project(struct nested_search *s)
 	if (now >= recent->until) {
 		autofree char *dot_git = path_join(project, ".git");
 		mode_t type = type_if_old(s, dot_git);
-		struct git_targets found = { 0 };
 
 		if (type != 0)
-			git_targets_find(
-			    s->paths, project, type, s->facts, &found);
+			git_targets_find(s->paths, project, type, s->facts,
+			    &recent->targets);
+		strv_sort(&recent->targets.hooks);
+		strv_sort(&recent->targets.includes);
 		/* To refuse all would stop even the chmod that opens it again.
 		 */
-		git_targets_free(found.unknown ? &found : &recent->targets);
-		if (found.hooks.n + found.includes.n > 0)
-			recent->targets = found;
+		recent->targets.unknown = false;
 		recent->until = clock_ms() + RECENT_MS;
 	}
 	compare(s, &recent->targets);

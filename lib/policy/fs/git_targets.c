@@ -51,10 +51,37 @@ protect_endings(
 	}
 }
 
+/* With each link on the way, since the command could replace one. */
+static void
+protect_way(
+    struct target_search *s, const char *path, enum protection protection)
+{
+	autofree char *written = path_clean(path);
+	autonodes struct path_nodes trail = { 0 };
+	struct path_tree tree;
+
+	path_tree_init(&tree, false);
+	const struct path_node *end =
+	    path_tree_resolve(&tree, tree.root, path, &trail);
+	protect_path(s, written, protection);
+	if (end != NULL)
+		protect_path(s, end->path, protection);
+	VEC_FOREACH(node, &trail)
+		if ((*node)->kind == KIND_LINK)
+			protect_path(s, (*node)->path, protection);
+	path_tree_free(&tree);
+}
+
+/* The command may have moved the tree from around the path, to move it back. */
+static bool
+may_have_moved(const struct target_search *s, const char *written)
+{
+	return !path_within(written, s->tree) &&
+	    strcmp(s->tree, s->paths->context->project) != 0;
+}
+
 /*
  * Protects the path that a value names, and returns it for the caller to free.
- * As written too, since the command could replace a link on the way.  And it
- * may have moved the tree from where the path would lie in it, to move it back.
  * The guard asks no name service, so ~user is our own home or could be
  * anywhere.
  */
@@ -70,14 +97,11 @@ protect(struct target_search *s, const char *from, const char *value,
 	    xasprintf("%s%s", s->paths->context->home, value + tilde) :
 	    path_join(from, value);
 	autofree char *written = path_clean(path);
-	autofree char *resolved = paths_resolve(s->paths, path);
 
 	if (tilde > 1 && value[tilde] == '\0')
 		return path;
-	protect_path(s, written, protection);
-	protect_path(s, resolved, protection);
-	if (!path_within(written, s->tree) &&
-	    strcmp(s->tree, s->paths->context->project) != 0 &&
+	protect_way(s, path, protection);
+	if (may_have_moved(s, written) &&
 	    (tilde > 1 || paths_in_writable_tree(s->paths, written)))
 		protect_endings(s, written, protection);
 	return path;
@@ -100,20 +124,30 @@ protect_link(struct target_search *s, const char *link)
 		return;
 	autofree char *parent = path_parent(link),
 		      *dir = paths_resolve(s->paths, parent);
-	autofree char *joined = path_join(dir, text);
+	autofree char *joined = path_join(dir, text),
+		      *written = path_clean(joined);
 
-	strv_push(&s->found->hooks, path_clean(joined));
-	strv_push(&s->found->hooks, paths_resolve(s->paths, joined));
+	protect_way(s, joined, PROTECTION_GIT_HOOK);
+	if (*text == '/' && may_have_moved(s, written) &&
+	    paths_in_writable_tree(s->paths, written))
+		protect_endings(s, written, PROTECTION_GIT_HOOK);
+}
+
+static bool
+is_unprotected(const struct target_search *s, const char *path)
+{
+	autofree char *clean = path_clean(path);
+
+	return precedence_at(&s->paths->tree, clean, false).unprotected;
 }
 
 /* A hook is often a link to a script in the working tree. */
 static void
 protect_links(struct target_search *s, const char *dir)
 {
-	autofree char *clean = path_clean(dir);
 	const struct dirent *entry;
 
-	if (precedence_at(&s->paths->tree, clean, false).unprotected)
+	if (is_unprotected(s, dir))
 		return;
 	protect_link(s, dir);
 
@@ -207,11 +241,15 @@ git_targets_find(const struct paths *paths, const char *tree, mode_t type,
 	autofree char *common = read_pointer(&s, gitdir, "commondir", "");
 	autofree char *hooks =
 	    path_join(common != NULL ? common : gitdir, "hooks");
+	autofree char *config =
+	    path_join(common != NULL ? common : gitdir, "config");
 
 	protect_links(&s, hooks);
 	VEC_FOREACH(name, &paths->layout.global_hooks)
 		protect_hooks(&s, *name);
-	read_config(&s, common != NULL ? common : gitdir, "config");
+	/* Whoever may write it can name any program anyway. */
+	if (!is_unprotected(&s, config))
+		read_config(&s, "/", config);
 	read_config(&s, gitdir, "config.worktree");
 }
 

@@ -11,7 +11,7 @@ struct git_targets {
 	bool unknown; /* there may be more, which could not be read */
 };
 
-/* For the repository whose working tree that is.  type is that of its .git. */
+/* Adds those of the repository at tree.  type is that of its .git. */
 void git_targets_find(const struct paths *, const char *tree, mode_t type,
     const struct path_facts *, struct git_targets *);
 void git_targets_free(struct git_targets *);

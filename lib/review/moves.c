@@ -1,0 +1,111 @@
+#include <string.h>
+
+#include "review/moves.h"
+#include "util/path.h"
+#include "util/text.h"
+
+#define MAX_CHAIN 16 /* of files that each took the last one's place */
+
+struct arrival {
+	struct file_state state;
+	const char *path;
+};
+
+/* The new contents that are excluded. */
+struct arrivals {
+	VEC_OF(struct arrival);
+	struct strv names;
+	struct strv packed; /* directories of git's, whose files they replace */
+};
+
+/* Also compares arrivals, which start with their state. */
+static int
+by_time_and_size(const void *a, const void *b)
+{
+	const struct file_state *x = a, *y = b;
+
+	if (x->mtime != y->mtime)
+		return x->mtime < y->mtime ? -1 : 1;
+	return (x->size > y->size) - (x->size < y->size);
+}
+
+static int
+by_text(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static void
+add_arrival(struct arrivals *all, const struct change *c)
+{
+	autofree char *dir = path_parent(c->path);
+
+	if (c->before.mode == 0)
+		strv_add(&all->names, path_name(c->path));
+	if (strcmp(path_name(c->path), "packed-refs") == 0)
+		strv_push(&all->packed, path_join(dir, "refs"));
+	else if (text_ends(dir, "/objects/pack"))
+		strv_push(&all->packed, path_parent(dir));
+	VEC_PUSH(all, (struct arrival){ c->after, c->path });
+}
+
+/* A moved file is known by its time and size, or else by its name. */
+static bool
+has_moved(const struct arrivals *all, const struct change *c)
+{
+	const char *name = path_name(c->path);
+	const struct arrival *same = c->before.size == 0 ?
+	    NULL :
+	    bsearch(
+		&c->before, all->v, all->n, sizeof(*all->v), by_time_and_size);
+
+	/* To leave out the backup of an edit is to ask for the edit alone. */
+	if (S_ISREG(c->after.mode))
+		return same != NULL && !text_starts(same->path, c->path) &&
+		    by_time_and_size(&c->before, &c->after) != 0;
+	VEC_FOREACH(dir, &all->packed)
+		if (path_within(c->path, *dir))
+			return true;
+	return same != NULL ||
+	    (c->before.size > 0 && all->names.n > 0 &&
+		bsearch(&name, all->names.v, all->names.n, sizeof(name),
+		    by_text) != NULL);
+}
+
+static size_t
+keep_direct_sources(struct changes *changes)
+{
+	struct arrivals all = { 0 };
+	size_t found = 0;
+
+	VEC_FOREACH(c, changes)
+		if ((c->flags & CHANGE_EXCLUDED) && S_ISREG(c->after.mode) &&
+		    by_time_and_size(&c->before, &c->after) != 0)
+			add_arrival(&all, c);
+	if (all.n == 0)
+		return 0;
+	qsort(all.v, all.n, sizeof(*all.v), by_time_and_size);
+	strv_sort(&all.names);
+	strv_sort(&all.packed);
+	VEC_FOREACH(c, changes) {
+		if ((c->flags & CHANGE_LEFT_OUT) || !S_ISREG(c->before.mode) ||
+		    !has_moved(&all, c))
+			continue;
+		c->flags |= CHANGE_EXCLUDED;
+		found++;
+	}
+	free(all.v);
+	strv_free(&all.names);
+	strv_free(&all.packed);
+	return found;
+}
+
+size_t
+moves_keep_sources(struct changes *changes)
+{
+	size_t found = 0, more = 1;
+
+	for (int i = 0; i < MAX_CHAIN && more > 0; i++)
+		found += more = keep_direct_sources(changes);
+	return found;
+}
