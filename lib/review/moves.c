@@ -1,24 +1,20 @@
 #include <string.h>
 
+#include "review/change_filter.h"
 #include "review/moves.h"
+#include "util/msg.h"
 #include "util/path.h"
 #include "util/text.h"
 
 #define MAX_CHAIN 16 /* of files that each took the last one's place */
 
-struct arrival {
-	struct file_state state;
-	const char *path;
-};
-
 /* The new contents that are excluded. */
 struct arrivals {
-	VEC_OF(struct arrival);
+	VEC_OF(struct file_state);
 	struct strv names;
 	struct strv packed; /* directories of git's, whose files they replace */
 };
 
-/* Also compares arrivals, which start with their state. */
 static int
 by_time_and_size(const void *a, const void *b)
 {
@@ -46,27 +42,43 @@ add_arrival(struct arrivals *all, const struct change *c)
 		strv_push(&all->packed, path_join(dir, "refs"));
 	else if (text_ends(dir, "/objects/pack"))
 		strv_push(&all->packed, path_parent(dir));
-	VEC_PUSH(all, (struct arrival){ c->after, c->path });
+	VEC_PUSH(all, c->after);
+}
+
+/*
+ * Whether the user has excluded its backup, such as a.bak, and so has asked for
+ * the edit alone.  The changes are sorted, so that comes soon after.
+ */
+static bool
+has_excluded_backup(const struct changes *changes, const struct change *c)
+{
+	for (const struct change *next = c + 1;
+	     next < changes->v + changes->n && text_starts(next->path, c->path);
+	     next++)
+		if ((next->flags & CHANGE_EXCLUDED) && next->before.mode == 0 &&
+		    strchr(next->path + strlen(c->path), '/') == NULL &&
+		    by_time_and_size(&c->before, &next->after) == 0)
+			return true;
+	return false;
 }
 
 /* A moved file is known by its time and size, or else by its name. */
 static bool
-has_moved(const struct arrivals *all, const struct change *c)
+has_moved(const struct changes *changes, const struct arrivals *all,
+    const struct change *c)
 {
 	const char *name = path_name(c->path);
-	const struct arrival *same = c->before.size == 0 ?
-	    NULL :
-	    bsearch(
-		&c->before, all->v, all->n, sizeof(*all->v), by_time_and_size);
+	bool same = c->before.size > 0 &&
+	    bsearch(&c->before, all->v, all->n, sizeof(*all->v),
+		by_time_and_size) != NULL;
 
-	/* To leave out the backup of an edit is to ask for the edit alone. */
 	if (S_ISREG(c->after.mode))
-		return same != NULL && !text_starts(same->path, c->path) &&
-		    by_time_and_size(&c->before, &c->after) != 0;
+		return same && by_time_and_size(&c->before, &c->after) != 0 &&
+		    !has_excluded_backup(changes, c);
 	VEC_FOREACH(dir, &all->packed)
 		if (path_within(c->path, *dir))
 			return true;
-	return same != NULL ||
+	return same ||
 	    (c->before.size > 0 && all->names.n > 0 &&
 		bsearch(&name, all->names.v, all->names.n, sizeof(name),
 		    by_text) != NULL);
@@ -89,7 +101,7 @@ keep_direct_sources(struct changes *changes)
 	strv_sort(&all.packed);
 	VEC_FOREACH(c, changes) {
 		if ((c->flags & CHANGE_LEFT_OUT) || !S_ISREG(c->before.mode) ||
-		    !has_moved(&all, c))
+		    !has_moved(changes, &all, c))
 			continue;
 		c->flags |= CHANGE_EXCLUDED;
 		found++;
@@ -100,12 +112,17 @@ keep_direct_sources(struct changes *changes)
 	return found;
 }
 
-size_t
+void
 moves_keep_sources(struct changes *changes)
 {
 	size_t found = 0, more = 1;
 
 	for (int i = 0; i < MAX_CHAIN && more > 0; i++)
 		found += more = keep_direct_sources(changes);
-	return found;
+	if (found == 0)
+		return;
+	msg_notice("also leaving out %zu file%s that the command seems to have "
+		   "moved to an excluded path",
+	    found, found == 1 ? "" : "s");
+	change_filter_settle(changes);
 }

@@ -5,6 +5,6 @@
 
 /*
  * Excludes each change that would destroy a file whose new place is excluded,
- * and so leave it only among the held changes.  Returns how many there were.
+ * and so leave it only among the held changes.  Says so, if there is any.
  */
-size_t moves_keep_sources(struct changes *);
+void moves_keep_sources(struct changes *);

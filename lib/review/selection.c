@@ -2,9 +2,7 @@
 #include <unistd.h>
 
 #include "review/change_filter.h"
-#include "review/moves.h"
 #include "review/selection.h"
-#include "util/msg.h"
 #include "util/path.h"
 
 #define POSTPONED (CHANGE_EXCLUDED | CHANGE_NEEDS_CONSENT)
@@ -53,12 +51,6 @@ selection_exclude(struct changeset *set, const char *path, struct error *err)
 			found = set->edited = true;
 		}
 	}
-	size_t sources = moves_keep_sources(&set->changes);
-	if (sources > 0)
-		msg_notice("also leaving out %zu file%s that the command seems "
-			   "to have moved to %s",
-		    sources, sources == 1 ? "" : "s",
-		    changeset_short_path(set, own));
 	change_filter_settle(&set->changes);
 	return found ? 0 : error_set(err, "no change to it is held");
 }

@@ -127,6 +127,10 @@ setup() {
 	sbx-run -c 'echo new >lib/v2/check; ln -sfn v2 lib/current
 	    mv lib aside && echo new >aside/v1/push; mv aside lib; true'
 	assert_equal "$(cat lib/.git/hooks/pre-{commit,push})" $'old\nold'
+
+	mkdir lib/shared
+	ln -s "$PROJECT/shared" lib/.git/hooks/post-merge
+	sbx-run touch lib/shared/unrelated
 }
 
 @test "what the host makes git run during a run is protected in the project too" {
@@ -148,6 +152,17 @@ setup() {
 		refute_exists $file
 		assert_contains "$(<"$T/err")" "denied write to $PROJECT/$file"
 	done
+}
+
+@test "and is open again once the host has taken that back" {
+	make_repo
+	mkdir tools
+	sbx-run --name n true
+	defer sbx-run --stop n
+	git config core.hooksPath tools/hooks
+	sbx-run --name n touch tools/first
+	git config --unset core.hooksPath
+	wait_until sbx-run --name n mkdir tools/hooks
 }
 
 @test "with --allow-git-config, a command may write the hooks that it names" {

@@ -199,10 +199,12 @@ meanwhile() {
 }
 
 @test "--exclude of a backup or of a mode leaves out nothing else" {
-	echo old | tee a v1 >v2
+	echo old | tee a b v1 >v2
+	touch -r a b
 	touch -d 1985-10-26 v1 v2
-	sbx-run --review -c 'sed -i.bak s/old/new/ a; chmod +x v1; rm v2'
-	sbx-run --apply --exclude a.bak --exclude v1
+	sbx-run --review -c 'sed -i.bak s/old/new/ a b; chmod +x v1; rm v2'
+	sbx-run --apply --exclude a.bak --exclude b.bak --exclude v1
+	assert_file b new
 	assert_file a new
 	refute_exists v2
 }
@@ -214,7 +216,7 @@ meanwhile() {
 	echo old | tee final >other
 	sbx-run --review -c 'mv draft final; mv from to; rm other'
 	run -0 sbx-run --apply --exclude final --exclude to
-	assert_output_has "1 file that the command seems to have moved to final"
+	assert_output_has "2 files that the command seems to have moved"
 	refute_exists other
 	assert_file draft precious
 	assert_file from/untracked precious
@@ -231,6 +233,12 @@ meanwhile() {
 	sbx-run --review -c 'mv a b; ln -s b a; mv notes archive; mv draft notes'
 	sbx-run --apply --exclude b --exclude archive
 	assert_equal "$(cat a notes draft | xargs)" 'a notes a-draft'
+
+	echo current >log
+	echo old >log.1
+	sbx-run --review -c 'mv log.1 log.2; mv log log.1; echo fresh >log'
+	sbx-run --apply --exclude log.2
+	assert_equal "$(cat log log.1 | xargs)" 'current old'
 }
 
 @test "nor of a move with an edit, unless the old file is named" {

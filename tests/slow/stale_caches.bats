@@ -101,6 +101,7 @@ shows() {
 	for record in lib/python3.11/site-packages/dep-%s.dist-info conda-meta/a-dep-%s-0.json; do
 		dir=~/.cache/tool/env/${record%/*} record=${record##*/}
 		mkdir -p "$dir"
+		touch ~/.cache/tool/env/pyvenv.cfg
 		touch "$dir/${record/\%s/1}"
 		sbx-run mv "$dir/${record/\%s/1}" "$dir/${record/\%s/2}"
 		touch "$dir/other-${record/\%s/1}"

@@ -1,5 +1,6 @@
 #include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "linux/mount/layer_environment.h"
 #include "linux/os/file_id.h"
@@ -77,7 +78,10 @@ layer_environment_is_mixed(int layer, int host)
 	autoclose int real_lib = own_lib < 0 ? -1 : dir_open(host, "lib");
 	autostrv struct strv names = { 0 };
 
-	if (real_lib >= 0)
+	/* A prefix such as ~/.local has site-packages too, and much else. */
+	if (real_lib >= 0 &&
+	    (faccessat(host, "pyvenv.cfg", F_OK, 0) == 0 ||
+		faccessat(host, "conda-meta", F_OK, 0) == 0))
 		dir_list(own_lib, ".", &names);
 	VEC_FOREACH(name, &names) {
 		autoclose int own = text_starts(*name, "python") ?

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "linux/mount/layer_environment.h"
 #include "linux/mount/layer_refresh.h"
@@ -54,17 +53,24 @@ was_deleted(const struct comparison *c, int layer, int host, const char *name)
 	    real.birth > c->last_start;
 }
 
-/* conda's base environment also holds the others, and its downloads. */
+/*
+ * conda's base environment also holds the others, and its downloads.  The signs
+ * of the mixture go last, so that the next run ends the work if we are killed.
+ */
 static void
 unmix(const struct comparison *c, int layer, int host)
 {
-	autostrv struct strv names = { 0 };
+	autostrv struct strv names = { 0 }, spared = { 0 };
 
-	if (layer_environment_is_mixed(layer, host))
-		dir_list(layer, ".", &names);
+	if (!layer_environment_is_mixed(layer, host))
+		return;
+	strv_add_all(&spared, "envs", "pkgs", "lib", "conda-meta", NULL);
+	dir_list(layer, ".", &names);
 	VEC_FOREACH(name, &names)
-		if (strcmp(*name, "envs") != 0 && strcmp(*name, "pkgs") != 0)
+		if (!strv_has(&spared, *name))
 			discard(c, layer, *name);
+	discard(c, layer, "lib");
+	discard(c, layer, "conda-meta");
 }
 
 static void

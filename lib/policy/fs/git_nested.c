@@ -101,9 +101,9 @@ type_if_old(const struct nested_search *s, const char *dot_git)
 
 /*
  * The rules from the launch cover this repository, so this adds only what the
- * host has changed since, and one look may serve a burst of writes.  Nothing is
- * forgotten, as the command could delete the config.  Under allowGitConfig it
- * can name any program anyway, and may want to write the hooks that it names.
+ * host has changed since, and one look may serve a burst of writes.  The last
+ * answer stands if the command closes or deletes the config.  Under
+ * allowGitConfig it can name any program anyway, and may want to write it too.
  */
 static void
 search_project(struct nested_search *s)
@@ -119,15 +119,19 @@ search_project(struct nested_search *s)
 	if (now >= recent->until) {
 		autofree char *dot_git = path_join(project, ".git");
 		mode_t type = type_if_old(s, dot_git);
+		struct git_targets found = { 0 };
 
 		if (type != 0)
-			git_targets_find(s->paths, project, type, s->facts,
-			    &recent->targets);
-		strv_sort(&recent->targets.hooks);
-		strv_sort(&recent->targets.includes);
+			git_targets_find(
+			    s->paths, project, type, s->facts, &found);
 		/* To refuse all would stop even the chmod that opens it again.
 		 */
-		recent->targets.unknown = false;
+		if (found.unknown || found.lacks_config) {
+			git_targets_free(&found);
+		} else {
+			git_targets_free(&recent->targets);
+			recent->targets = found;
+		}
 		recent->until = clock_ms() + RECENT_MS;
 	}
 	compare(s, &recent->targets);

@@ -41,13 +41,15 @@ protect_path(
 
 /* Protects each ending of the path, taken as a path in the tree. */
 static void
-protect_endings(
-    struct target_search *s, const char *path, enum protection protection)
+protect_endings(struct target_search *s, const char *path,
+    enum protection protection, bool only_files)
 {
 	for (const char *end = path; end != NULL; end = strchr(end + 1, '/')) {
 		autofree char *moved = xasprintf("%s%s", s->tree, end);
 
-		protect_path(s, moved, protection);
+		if (!only_files ||
+		    !S_ISDIR(s->facts->type(s->facts->arg, moved)))
+			protect_path(s, moved, protection);
 	}
 }
 
@@ -103,7 +105,7 @@ protect(struct target_search *s, const char *from, const char *value,
 	protect_way(s, path, protection);
 	if (may_have_moved(s, written) &&
 	    (tilde > 1 || paths_in_writable_tree(s->paths, written)))
-		protect_endings(s, written, protection);
+		protect_endings(s, written, protection, false);
 	return path;
 }
 
@@ -116,7 +118,7 @@ is_closed(const struct target_search *s, const char *path, int error)
 }
 
 static void
-protect_link(struct target_search *s, const char *link)
+protect_link(struct target_search *s, const char *link, bool is_hook)
 {
 	char text[PATH_MAX] = "";
 
@@ -130,15 +132,16 @@ protect_link(struct target_search *s, const char *link)
 	protect_way(s, joined, PROTECTION_GIT_HOOK);
 	if (*text == '/' && may_have_moved(s, written) &&
 	    paths_in_writable_tree(s->paths, written))
-		protect_endings(s, written, PROTECTION_GIT_HOOK);
+		protect_endings(s, written, PROTECTION_GIT_HOOK, is_hook);
 }
 
 static bool
 is_unprotected(const struct target_search *s, const char *path)
 {
 	autofree char *clean = path_clean(path);
+	struct precedence at = precedence_at(&s->paths->tree, clean, false);
 
-	return precedence_at(&s->paths->tree, clean, false).unprotected;
+	return at.unprotected && at.deny_write.priority == PRIORITY_NONE;
 }
 
 /* A hook is often a link to a script in the working tree. */
@@ -149,7 +152,7 @@ protect_links(struct target_search *s, const char *dir)
 
 	if (is_unprotected(s, dir))
 		return;
-	protect_link(s, dir);
+	protect_link(s, dir, false);
 
 	DIR *stream = opendir(dir);
 	s->found->unknown |= stream == NULL && is_closed(s, dir, errno);
@@ -157,7 +160,7 @@ protect_links(struct target_search *s, const char *dir)
 		if (entry->d_type != DT_LNK && entry->d_type != DT_UNKNOWN)
 			continue;
 		autofree char *path = path_join(dir, entry->d_name);
-		protect_link(s, path);
+		protect_link(s, path, true);
 	}
 	if (stream != NULL)
 		closedir(stream);
@@ -247,6 +250,7 @@ git_targets_find(const struct paths *paths, const char *tree, mode_t type,
 	protect_links(&s, hooks);
 	VEC_FOREACH(name, &paths->layout.global_hooks)
 		protect_hooks(&s, *name);
+	found->lacks_config = facts->type(facts->arg, config) == 0;
 	/* Whoever may write it can name any program anyway. */
 	if (!is_unprotected(&s, config))
 		read_config(&s, "/", config);
@@ -258,5 +262,4 @@ git_targets_free(struct git_targets *targets)
 {
 	strv_free(&targets->hooks);
 	strv_free(&targets->includes);
-	targets->unknown = false;
 }

@@ -9,6 +9,7 @@
 struct git_targets {
 	struct strv hooks, includes;
 	bool unknown; /* there may be more, which could not be read */
+	bool lacks_config;
 };
 
 /* Adds those of the repository at tree.  type is that of its .git. */
