@@ -45,3 +45,10 @@ overlay_copy(UNUSED int from, UNUSED int to)
 	errno = ENOTSUP;
 	return -1;
 }
+
+int
+overlay_copy_default_acl(UNUSED const char *from, UNUSED const char *to)
+{
+	errno = ENOTSUP;
+	return -1;
+}

@@ -81,14 +81,21 @@ remove_old(struct apply *apply, const struct change *c, const struct stat *st)
 }
 
 static int
-copy_file(struct apply *apply, const char *source, mode_t mode)
+copy_file(
+    struct apply *apply, const char *source, const char *name, mode_t mode)
 {
 	autoclose int from = nofollow_open(&apply->source, source, true);
+	struct stat old;
 
 	if (from < 0)
 		return -1;
 	autoclose int to = openat(apply->real.fd, apply->set->temp_name,
 	    O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	/* An edit in place would have kept the group, if it is one of ours. */
+	if (to >= 0 &&
+	    fstatat(apply->real.fd, name, &old, AT_SYMLINK_NOFOLLOW) == 0 &&
+	    S_ISREG(old.st_mode))
+		(void)!fchown(to, (uid_t)-1, old.st_gid);
 	if (to < 0 || overlay_copy(from, to) < 0 ||
 	    fchmod(to, mode & PERMISSIONS) < 0)
 		return -1;
@@ -133,8 +140,10 @@ make_temp(struct apply *apply, const struct change *c)
 		    other.fd, path_name(first), apply->real.fd, temp_name, 0);
 	}
 	if (nofollow_stat(&apply->source, source, &st) < 0 ||
-	    (S_ISREG(c->after.mode) ? copy_file : copy_special)(
-		apply, source, c->after.mode) < 0)
+	    (S_ISREG(c->after.mode) ?
+		    copy_file(
+			apply, source, path_name(c->path), c->after.mode) :
+		    copy_special(apply, source, c->after.mode)) < 0)
 		return -1;
 	const struct timespec times[] = { st.st_atim, st.st_mtim };
 	return utimensat(apply->real.fd, temp_name, times, AT_SYMLINK_NOFOLLOW);

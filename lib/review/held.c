@@ -35,7 +35,10 @@ held_start_work(struct held *h)
 	autofree char *dir = path_parent(lock);
 	if (file_make_dirs(dir, 0700, &err) < 0 ||
 	    (h->work = changeset_create(context, &err)) == NULL) {
-		msg_warn("cannot hold git's changes: %s", err.text);
+		if (h->calls++ == 0)
+			msg_warn("cannot hold git's changes: %s (fix: set "
+				 "XDG_STATE_HOME to a writable directory)",
+			    err.text);
 		errno = EACCES;
 		return -1;
 	}

@@ -39,3 +39,5 @@ struct timespec overlay_time_barrier(void);
 
 /* Copies data, holes and xattrs, but no overlayfs marks.  Sets errno. */
 int overlay_copy(int from, int to);
+/* Gives a directory the default ACL of another, or none.  Sets errno. */
+int overlay_copy_default_acl(const char *from, const char *to);

@@ -67,11 +67,12 @@ needs_layer(const struct changeset *set, const struct policy *policy,
 	    !path_within(region->path, layers->v[layers->n - 1].lower);
 }
 
-/* The overlay's root shows the mode of the upper directory. */
+/* The overlay's root has the mode and default ACL of the upper directory. */
 static int
 make_upper_dir(const struct layer *layer, mode_t mode)
 {
-	if (mkdir(layer->work, 0700) < 0 || mkdir(layer->upper, 0700) < 0)
+	if (mkdir(layer->work, 0700) < 0 || mkdir(layer->upper, 0700) < 0 ||
+	    overlay_copy_default_acl(layer->lower, layer->upper) < 0)
 		return -1;
 	return chmod(layer->upper, mode);
 }

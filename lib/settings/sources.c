@@ -12,6 +12,7 @@
 #include "settings/sources.h"
 #include "settings/values.h"
 #include "settings/worktree.h"
+#include "util/dir.h"
 #include "util/fd.h"
 #include "util/file.h"
 #include "util/path.h"
@@ -83,6 +84,18 @@ is_skipped(const struct reader *r)
 	    r->origin.source != SOURCE_MANAGED;
 }
 
+/* Another user's placeholder for .claude can be listed, but not searched. */
+static bool
+is_in_empty_directory(const char *path)
+{
+	autofree char *parent = path_parent(path);
+	autostrv struct strv names = { 0 };
+	bool empty = dir_list(AT_FDCWD, parent, &names) == 0 && names.n == 0;
+
+	errno = EACCES;
+	return empty;
+}
+
 /*
  * Decides from errno whether a settings file that stat(2) failed on may be
  * skipped.
@@ -92,7 +105,8 @@ check_stat_error(const struct reader *r, const char *path)
 {
 	struct loader *ld = r->loader;
 
-	if (errno == ENOENT || errno == ENOTDIR || is_skipped(r))
+	if (errno == ENOENT || errno == ENOTDIR || is_skipped(r) ||
+	    (errno == EACCES && is_in_empty_directory(path)))
 		return 0;
 	if (errno != EACCES || r->origin.source != SOURCE_USER)
 		return error_sys(ld->err, "%s", path);

@@ -110,3 +110,8 @@ crash() {
 	assert_output_has 'File name too long'
 	assert_equal "$(ls -A)" ''
 }
+
+@test "another user's placeholder for .claude stops no run" {
+	as_root install -d -m 1745 -o 4243 -g "$(id -g)" .claude
+	sbx-run true
+}

@@ -276,3 +276,18 @@ meanwhile() {
 	assert_exists a/new
 	refute_exists linked
 }
+
+@test "new files follow the project's default ACL, and an edited one keeps its group" {
+	umask 022
+	python3 -S -c 'import os, struct
+os.setxattr(".", "system.posix_acl_default",
+    struct.pack("<I" + "HHi" * 3, 2, 1, 7, -1, 4, 7, -1, 32, 0, -1))'
+	echo 1 >edited
+	as_root chgrp 5000 .
+	as_root chmod g+s .
+	touch control
+	sbx-run --review -c 'touch new; echo 2 >>edited'
+	sbx-run --apply
+	assert_equal "$(stat -c %a new)" "$(stat -c %a control)"
+	assert_equal "$(stat -c %g edited)" "$(id -g)"
+}

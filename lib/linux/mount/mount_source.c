@@ -211,7 +211,8 @@ mount_layers(const struct layers *layers, struct error *err)
 		if (store < 0 || mount_layer(layer, store) < 0)
 			return error_sys(err,
 			    "cannot hold back writes to %s: an overlay needs "
-			    "Linux 5.11, a file system that supports one, and "
+			    "Linux 5.11, a file system that supports one, "
+			    "there and in XDG_STATE_HOME, and "
 			    "no mounts under that directory",
 			    layer->lower);
 	return 0;

@@ -16,6 +16,7 @@
 
 #define MARK_PREFIX "user.overlay."
 #define PROBE "user.sbx-run"
+#define DEFAULT_ACL "system.posix_acl_default"
 #define MAX_TICK_MS 50
 
 /* Only mounting an overlay can tell, and the mount helper does that. */
@@ -145,4 +146,16 @@ overlay_copy(int from, int to)
 	    (end < size && (errno != ENXIO || ftruncate(to, size) < 0)))
 		return -1;
 	return copy_attributes(from, to);
+}
+
+int
+overlay_copy_default_acl(const char *from, const char *to)
+{
+	autofree char *value = xmalloc(XATTR_SIZE_MAX);
+	ssize_t size = getxattr(from, DEFAULT_ACL, value, XATTR_SIZE_MAX);
+
+	if (size > 0)
+		return setxattr(to, DEFAULT_ACL, value, (size_t)size, 0);
+	removexattr(to, DEFAULT_ACL);
+	return 0;
 }
