@@ -37,7 +37,9 @@ briefing_text(const struct conversation *c, const struct policy *policy)
 		    ".\nIf a command needs more, start its line with `sbx-run "
 		    "-d HOST` or `sbx-run -w PATH`, "
 		    "as in `sbx-run -d example.org curl https://example.org`. "
-		    "The user is asked, and only that line gets the grant.");
+		    "The user is asked, and only that line gets the grant. "
+		    "For --unprotect, --allow-git-config or --review, tell the "
+		    "user instead.");
 	else
 		buf_adds(&text,
 		    ".\nIf a command needs another host or path, tell the "

@@ -1,4 +1,5 @@
 #include <string.h>
+#include <unistd.h>
 
 #include "agent/grant_request.h"
 #include "util/path.h"
@@ -58,8 +59,12 @@ resolve(const char *path, const char *cwd, const char *home)
 	autofree char *whole = path[0] == '~' && strchr("/", path[1]) ?
 	    xasprintf("%s%s", home, path + 1) :
 	    path_join(cwd, path);
+	autofree char *real = path_resolve(whole);
 
-	return path_resolve(whole);
+	/* The slash asks for a missing directory to be made. */
+	return text_ends(path, "/") && access(real, F_OK) < 0 ?
+	    xasprintf("%s/", real) :
+	    TAKE(real);
 }
 
 /* Takes one option, as "--name=value", or gives NULL and leaves *s alone. */

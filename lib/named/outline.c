@@ -267,6 +267,7 @@ outline_fit(
 	return outline_difference(old, new, LINE_GRANT) == NULL &&
 	    outline_difference(old, new, LINE_DENIAL) == NULL &&
 	    outline_difference(old, new, LINE_OPENING) == NULL &&
+	    outline_extra(old, new, LINE_HIDDEN) == NULL &&
 	    outline_extra(new, old, LINE_NESTED) == NULL &&
 	    outline_extra(new, old, LINE_NEEDED) == NULL;
 }

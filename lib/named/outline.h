@@ -40,7 +40,8 @@ const char *outline_difference(
 /* A line that makes old wider than new in some respect, or NULL. */
 const char *outline_wider(const struct strv *old, const struct strv *new);
 /*
- * Whether old enforces new, once it has new's hidden and read-only paths.  With
+ * Whether old enforces new, once it has new's hidden and read-only paths.  It
+ * must not hide a name that has gone, as git could not create that again.  With
  * old's paths, which may be NULL, it also tells what old protects by name.
  */
 bool outline_fit(

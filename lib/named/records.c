@@ -46,6 +46,7 @@ on_denial(enum denial kind, const char *target, const struct verdict *verdict,
 	protocol_put(&m.body, verdict->reason);
 	protocol_put(&m.body, verdict->flag);
 	protocol_put_number(&m.body, verdict->sensitive);
+	protocol_put_number(&m.body, verdict->protection);
 	protocol_put_number(&m.body, verdict->often_harmless);
 	if (verdict->rule != NULL)
 		host_lists_put_entry(&m.body, verdict->rule);
@@ -94,6 +95,7 @@ log_refusal(struct denial_log *log, enum denial kind, const char *target,
 
 	verdict.flag = protocol_get(in);
 	verdict.sensitive = protocol_get_number(in) != 0;
+	verdict.protection = (enum protection)protocol_get_number(in);
 	verdict.often_harmless = protocol_get_number(in) != 0;
 	if (host_lists_get_entry(in, &rule))
 		verdict.rule = &rule;

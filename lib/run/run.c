@@ -112,7 +112,8 @@ outer_sandbox_suffices(struct run_state *a)
 
 	if (withheld != NULL)
 		msg_warn("the outer sbx-run does not allow %s (fix: give both "
-			 "the same options)",
+			 "the same options; an agent must start its line with "
+			 "sbx-run)",
 		    withheld);
 	free(TAKE(a->job->unsandboxed));
 	if (unmet != NULL) {

@@ -178,3 +178,13 @@ hold() {
 	(cd ../second && sbx-run true)
 	assert_equal "$(find ~/.cache -name notes)" ''
 }
+
+@test "a named sandbox gets a layer for a cache that the host makes later" {
+	rm -rf ~/.npm
+	defer sbx-run --stop n
+	sbx-run --name n true
+	mkdir ~/.npm
+	sbx-run --name n touch ~/.npm/new
+	sbx-run --name n test -e ~/.npm/new
+	refute_exists ~/.npm/new
+}

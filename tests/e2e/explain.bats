@@ -377,3 +377,10 @@ field() {
 	refute_contains "$(<l.json)" "$OUTSIDE\""
 	assert_contains "$(<l.json)" "\"$HOME/.tool/guard\""
 }
+
+@test "the flag for removing a hidden file names that file, and works" {
+	touch .env
+	run ! sbx-run --deny-read .env rm .env
+	assert_output_has "--allow-read $PROJECT/.env)"
+	sbx-run --deny-read .env --allow-read .env rm .env
+}

@@ -73,3 +73,17 @@ load ../helpers
 	run -0 sbx-run -p gpu -c "$look"
 	assert_output "nvidia0 nvidiactl dri/renderD128"
 }
+
+@test "-p claude makes nothing in the project, and lets worktrees be made" {
+	need_landlock
+	run -0 sbx-run -p claude ls -A
+	assert_output ''
+	for attack in 'mkdir .claude && touch .claude/settings.json' 'ln -s . .claude' \
+	    'mkdir a && touch a/settings.json && mv a .claude' 'mkdir -p .claude/commands'; do
+		run ! sbx-run -p claude -c "$attack"
+		assert_equal "$(find . -path './.claude/*' -o -type l)" ''
+		rm -rf .claude a
+	done
+	sbx-run -p claude -c 'mkdir -p .claude/worktrees/w && touch .claude/worktrees/w/f'
+	run ! sbx-run -p claude touch .claude/settings.json
+}

@@ -132,6 +132,10 @@ shell() {
 	rm link/a link/b
 	run shell "$line"
 	refute_exists link/a
+	line="sbx-run -w link/new/ touch link/new/a"
+	judge "$line"
+	shell "$line"
+	assert_exists link/new/a
 	judge 'sbx-run true'
 	assert_equal "$decision" allow
 	judge $'true\n# sbx-run --no-sandbox'

@@ -292,3 +292,27 @@ serve() {
 	run ! inside 'echo x >.git/hooks/pre-commit'
 	assert_output_has 'allow: --unprotect'
 }
+
+@test "so is a deletion, and the flag for git's configuration takes no path" {
+	run ! inside 'git config core.pager less'
+	assert_output_has '(allow: --allow-git-config)'
+	mkdir "$T/empty"
+	cd "$T/empty"
+	defer sbx-run --project "$PWD" --stop n
+	OPTIONS=(--explain)
+	inside 'git init -q'
+	run ! inside 'rm -rf .git'
+	assert_output_has 'allow: --unprotect'
+}
+
+@test "git can bring back a hidden file that the host has removed" {
+	git switch -qc adds
+	echo 1 >.env.example
+	commit adds
+	OPTIONS=(--deny-read './.env.*')
+	inside true
+	git switch -q main
+	run -0 inside 'git switch -q adds'
+	assert_output ''
+	assert_file .env.example 1
+}

@@ -128,7 +128,8 @@ log_write(
 	/* mv copies after EXDEV, and O_EXCL may be a test for the file. */
 	verdict.often_harmless =
 	    effect == FILLS_PROTECTED || effect == RECREATES;
-	autofree char *grant = verdict.sensitive ?
+	autofree char *grant = verdict.sensitive ||
+		!paths_read(sandbox->policy->paths, path).allowed ?
 	    suggest_protected(sandbox->policy->paths, path, effect) :
 	    suggest_write(sandbox->policy, path, intent);
 	denial_log_deny_as(

@@ -1,8 +1,11 @@
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <sys/syscall.h>
+#include <sys/vfs.h>
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <sched.h>
 #include <string.h>
 #include <unistd.h>
@@ -118,13 +121,27 @@ copy_from_first(const struct mounts *mounts, const struct mount *m)
 	    fd_take(&tree);
 }
 
+/* That compartment has no layer for a cache that was missing when it began. */
+static int
+open_shared(const struct mounts *mounts, const struct mount *m)
+{
+	autoclose int tree = copy_from_first(mounts, m);
+	struct statfs fs;
+
+	if (m->cache &&
+	    (tree < 0 || fstatfs(tree, &fs) < 0 ||
+		fs.f_type != OVERLAYFS_SUPER_MAGIC || (fs.f_flags & ST_RDONLY)))
+		return mount_source_open(m);
+	return fd_take(&tree);
+}
+
 static int
 prepare_batch(struct mounts *mounts, struct error *err)
 {
 	for (size_t i = mounts->done; i < mounts->plan->n; i++) {
 		const struct mount *m = &mounts->plan->v[i];
 		int tree = is_shared(mounts->first, m) ?
-		    copy_from_first(mounts, m) :
+		    open_shared(mounts, m) :
 		    mount_source_open(m);
 
 		if (tree < 0 && !can_do_without(m))

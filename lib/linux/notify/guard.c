@@ -1,4 +1,7 @@
 /* Takes a call from its arguments to its answer. */
+#include <sys/statvfs.h>
+#include <sys/vfs.h>
+
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/fs.h>
@@ -211,6 +214,16 @@ is_the_kernels_open(const struct guard_call *call)
 	return !(call->flags & O_CREAT) || S_ISFIFO(type);
 }
 
+/* Of a file.  A later command of a named sandbox can have added that mount. */
+static bool
+is_on_read_only_mount(const struct file_name *name)
+{
+	struct statfs fs;
+
+	return name->exists && !S_ISDIR(name->st.st_mode) &&
+	    fstatfs(name->dir, &fs) == 0 && (fs.f_flags & ST_RDONLY);
+}
+
 static bool
 is_unguarded(const struct guard_call *call, const struct file_name *name)
 {
@@ -285,6 +298,9 @@ guard_decide(struct guard_call *call)
 	    (r.effect == READS ||
 		!paths_write_is_dropped(guard->policy->paths, r.name->path)))
 		return refuse(call, &r);
+	if (guard->enforces && call->op == FILE_REMOVE && !guard->bare &&
+	    is_on_read_only_mount(name))
+		tell(call, REMOVES, name);
 	if (!guard->enforces || (call->op == FILE_REMOVE && !guard->bare))
 		return GUARD_CONTINUE;
 	if (is_the_kernels_open(call))

@@ -3,6 +3,7 @@
 
 #include "policy/fs/builder.h"
 #include "policy/fs/write_history.h"
+#include "settings/tool_caches.h"
 #include "util/msg.h"
 #include "util/path.h"
 
@@ -253,6 +254,17 @@ grants_apply(struct builder *b)
 	}
 }
 
+/* Under the guard, a profile's directory in the project need leave no mark. */
+static bool
+is_left_to_command(const struct builder *b, const struct path_node *node,
+    const struct precedence *s)
+{
+	return b->layout->guarded && s->unprotected &&
+	    node->allow_write.entry != NULL &&
+	    tool_caches_is_builtin(node->allow_write.entry) &&
+	    precedence_of(node->parent, true).grant.priority != PRIORITY_NONE;
+}
+
 static void
 create(struct builder *b, struct path_node *node)
 {
@@ -264,7 +276,7 @@ create(struct builder *b, struct path_node *node)
 	if (base == node)
 		return;
 	if (precedence_access(&s) != ACCESS_WRITE ||
-	    base->kind != KIND_DIRECTORY) {
+	    base->kind != KIND_DIRECTORY || is_left_to_command(b, node, &s)) {
 		node->allow_write.priority = PRIORITY_NONE;
 		return;
 	}

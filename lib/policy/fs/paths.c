@@ -234,6 +234,19 @@ paths_write(const struct paths *p, const char *path)
 	return paths_write_as(p, path, &by_name_host_facts);
 }
 
+/* As .claude, for --unprotect .claude/worktrees.  All else in it stays closed.
+ */
+static bool
+makes_way(const struct paths *p, const char *path,
+    const struct path_facts *facts, const struct verdict *v)
+{
+	return facts->directory && p->layout.guarded &&
+	    v->protection == PROTECTION_PROJECT && v->rule == NULL &&
+	    paths_holds_unprotected(p, path) &&
+	    paths_in_writable_tree(p, path) &&
+	    facts->type(facts->arg, path) == 0;
+}
+
 struct verdict
 paths_write_as(
     const struct paths *p, const char *path, const struct path_facts *facts)
@@ -241,6 +254,9 @@ paths_write_as(
 	struct verdict v = judge(p, path, facts);
 	autofree char *other = v.allowed ? by_name_respell(p, path) : NULL;
 
+	if (makes_way(p, path, facts, &v))
+		return (struct verdict){ .allowed = true,
+			.reason = "it leads to an unprotected path" };
 	return other != NULL ? judge(p, other, facts) : v;
 }
 
