@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "linux/backend/git_client.h"
+#include "linux/backend/lfs_install.h"
 #include "linux/notify/git_request.h"
-#include "policy/fs/lfs_hook.h"
 #include "report/denial_log.h"
 #include "review/held_rules.h"
 #include "review/nofollow.h"
@@ -24,7 +24,7 @@ struct git_client {
 	struct strv url_news, repository_news;
 	struct strv told; /* of repositories, which each report names again */
 	unsigned reports;
-	bool awaits_end, warned_of_lfs;
+	bool awaits_end;
 };
 
 struct git_client *
@@ -96,64 +96,6 @@ refuse_write(const struct git_client *client, const char *path)
 	if (!verdict.allowed)
 		denial_log_deny_as(
 		    sandbox->net.log, DENIAL_WRITE, path, &verdict, path);
-}
-
-static int
-write_hook(const char *path, const char *text)
-{
-	autodircache struct dir_cache cache = { 0 };
-	int dir = nofollow_parent(&cache, path);
-	autoclose int fd = dir < 0 ?
-	    -1 :
-	    openat(dir, path_name(path),
-		O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0755);
-
-	return fd < 0 ? -1 : fd_write_all(fd, text, strlen(text));
-}
-
-static bool
-may_install(struct git_client *client, const char *path)
-{
-	const struct sandbox *sandbox = client->sandbox;
-	struct verdict verdict = paths_write(sandbox->policy->paths, path);
-
-	if (verdict.protection == PROTECTION_GIT_HOOK && verdict.rule == NULL &&
-	    sandbox->layers == NULL &&
-	    paths_in_writable_tree(sandbox->policy->paths, path))
-		return true;
-	if (!client->warned_of_lfs)
-		msg_warn(
-		    "git-lfs cannot install its hooks, so a push would upload "
-		    "no LFS objects (fix: run git lfs update outside)");
-	client->warned_of_lfs = true;
-	return false;
-}
-
-static void
-install_lfs_hook(struct git_client *client, const char *path, const char *text)
-{
-	if (paths_write(client->sandbox->policy->paths, path).allowed)
-		return;
-	if (!lfs_hook_is_standard(
-		path_name(path), view_of(text, strlen(text))) ||
-	    !may_install(client, path))
-		refuse_write(client, path);
-	else if (write_hook(path, text) < 0 && errno != EEXIST)
-		msg_warn("cannot install %s: %s", path, strerror(errno));
-}
-
-/* The directory of hooks itself, and none in the place of a hook. */
-static int
-make_hooks_directory(struct git_client *client, const char *path)
-{
-	autodircache struct dir_cache cache = { 0 };
-	autofree char *parent = path_parent(path);
-
-	if (paths_write(client->sandbox->policy->paths, parent).protection ==
-		PROTECTION_GIT_HOOK ||
-	    !may_install(client, path) || nofollow_parent(&cache, path) < 0)
-		return GIT_NOT_HELD;
-	return mkdirat(cache.fd, path_name(path), 0755) < 0 ? errno : 0;
 }
 
 /* Takes the line. */
@@ -275,7 +217,8 @@ take_news(struct git_client *client, enum git_request request, const char *path,
 		return;
 	switch (request) {
 	case GIT_LFS_HOOK:
-		install_lfs_hook(client, path, text);
+		if (!lfs_install_hook(client->sandbox, path, text))
+			refuse_write(client, path);
 		break;
 	case GIT_INDEX_LOCK:
 		if (may_hold(client))
@@ -351,7 +294,9 @@ git_client_handle(
 		    0 :
 		    GIT_NOT_HELD;
 	else if (request == GIT_LFS_MKDIR)
-		return make_hooks_directory(client, m->path);
+		return lfs_install_directory(client->sandbox, m->path) ?
+		    0 :
+		    GIT_NOT_HELD;
 	else if (request == GIT_UNDELETE)
 		return may_hold(client) &&
 			held_undelete(client->held, m->path) ?
