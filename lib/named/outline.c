@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "named/outline.h"
+#include "policy/fs/git_tracked.h"
 #include "policy/net/forwards.h"
 #include "util/path.h"
 
@@ -150,12 +151,28 @@ add_region(const struct policy *policy, const struct region *region,
 }
 
 static void
+add_tracked(const struct policy *policy, struct strv *lines)
+{
+	autoindex struct index_copy index = { 0 };
+
+	VEC_FOREACH(region, &paths_layout(policy->paths)->regions)
+		if (region->access == ACCESS_NONE &&
+		    region->kind != KIND_MISSING &&
+		    path_within(region->path, policy->context->project) &&
+		    git_tracked_file_in(&index, region->path) != GIT_UNTRACKED)
+			strv_push(lines,
+			    xasprintf("%c%s", LINE_TRACKED, region->path));
+}
+
+static void
 add_layout(const struct policy *policy, bool by_name, struct strv *lines)
 {
 	const struct layout *layout = paths_layout(policy->paths);
 
 	VEC_FOREACH(region, &layout->regions)
 		add_region(policy, region, by_name, lines);
+	if (layout->guarded)
+		add_tracked(policy, lines);
 	VEC_FOREACH(socket, &layout->sockets)
 		add_opening(lines, -1, *socket, NULL);
 	VEC_FOREACH(device, &layout->devices)
@@ -267,7 +284,7 @@ outline_fit(
 	return outline_difference(old, new, LINE_GRANT) == NULL &&
 	    outline_difference(old, new, LINE_DENIAL) == NULL &&
 	    outline_difference(old, new, LINE_OPENING) == NULL &&
-	    outline_extra(old, new, LINE_HIDDEN) == NULL &&
+	    outline_extra(old, new, LINE_TRACKED) == NULL &&
 	    outline_extra(new, old, LINE_NESTED) == NULL &&
 	    outline_extra(new, old, LINE_NEEDED) == NULL;
 }

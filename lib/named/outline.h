@@ -20,6 +20,7 @@ enum line_class {
 	LINE_HIDDEN = 'h',    /* a path, which a later mount can hide */
 	LINE_READ_ONLY = 'r', /* the same, to protect it */
 	LINE_GUARDED = 'g',   /* a path that the guard alone protects */
+	LINE_TRACKED = 't',   /* a hidden path that git may remove and create */
 	LINE_NESTED = 'm',    /* a hidden path in a protected directory */
 	LINE_NEEDED = 'n',    /* a restriction that cannot be added later */
 };
@@ -41,7 +42,7 @@ const char *outline_difference(
 const char *outline_wider(const struct strv *old, const struct strv *new);
 /*
  * Whether old enforces new, once it has new's hidden and read-only paths.  It
- * must not hide a name that has gone, as git could not create that again.  With
+ * must not hide a tracked file that has gone, or git could not create it.  With
  * old's paths, which may be NULL, it also tells what old protects by name.
  */
 bool outline_fit(

@@ -92,7 +92,7 @@ copy_file(
 	autoclose int to = openat(apply->real.fd, apply->set->temp_name,
 	    O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	/* An edit in place would have kept the group, if it is one of ours. */
-	if (to >= 0 &&
+	if (to >= 0 && !(mode & S_ISGID) &&
 	    fstatat(apply->real.fd, name, &old, AT_SYMLINK_NOFOLLOW) == 0 &&
 	    S_ISREG(old.st_mode))
 		(void)!fchown(to, (uid_t)-1, old.st_gid);

@@ -188,3 +188,17 @@ hold() {
 	sbx-run --name n test -e ~/.npm/new
 	refute_exists ~/.npm/new
 }
+
+@test "one command's grant of a cache on an overlay does not pass to the next" {
+	mkdir -p ~/.npm "$T"/{lower,store}
+	as_root mount -t tmpfs -o mode=777 none "$T/store"
+	defer as_root umount -l "$T/store"
+	mkdir "$T"/store/{upper,work}
+	as_root mount -t overlay none ~/.npm \
+	    -o "lowerdir=$T/lower,upperdir=$T/store/upper,workdir=$T/store/work,userxattr"
+	defer as_root umount -l ~/.npm
+	defer sbx-run --stop n
+	sbx-run --name n -w ~/.npm touch ~/.npm/granted
+	sbx-run --name n touch ~/.npm/private
+	assert_equal "$(ls ~/.npm)" granted
+}

@@ -84,6 +84,11 @@ load ../helpers
 		assert_equal "$(find . -path './.claude/*' -o -type l)" ''
 		rm -rf .claude a
 	done
+	run ! sbx-run -p claude --deny-write '**/.claude' mkdir .claude
+	sbx-run -p claude --review -c 'mkdir -p .claude/worktrees/r && echo work >.claude/worktrees/r/f'
+	sbx-run -p claude --apply
+	assert_file .claude/worktrees/r/f work
+	rm -r .claude
 	sbx-run -p claude -c 'mkdir -p .claude/worktrees/w && touch .claude/worktrees/w/f'
 	run ! sbx-run -p claude touch .claude/settings.json
 }

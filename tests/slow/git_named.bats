@@ -305,6 +305,17 @@ serve() {
 	assert_output_has 'allow: --unprotect'
 }
 
+@test "an untracked hidden file that goes leaves the commands together" {
+	touch .env.example
+	commit example
+	echo 1 >.env
+	OPTIONS=(--deny-read '**/.env')
+	local namespace
+	namespace=$(inside 'readlink /proc/self/ns/mnt')
+	rm .env
+	assert_equal "$(inside 'readlink /proc/self/ns/mnt')" "$namespace"
+}
+
 @test "git can bring back a hidden file that the host has removed" {
 	git switch -qc adds
 	echo 1 >.env.example

@@ -91,14 +91,16 @@ variant_guards(const struct settings *settings, struct error *err)
 static bool
 may_hide_tracked_file(const struct policy *policy)
 {
+	autoindex struct index_copy index = { 0 };
+
 	VEC_FOREACH(region, &paths_layout(policy->paths)->regions)
 		if (region->access == ACCESS_NONE &&
 		    region->kind != KIND_MISSING &&
 		    path_within(region->path, policy->context->project) &&
-		    git_tracked_maybe(region->path))
+		    git_tracked_maybe(&index, region->path))
 			return true;
 	VEC_FOREACH(copy, &paths_layout(policy->paths)->overrides)
-		if (git_tracked_maybe(copy->path))
+		if (git_tracked_maybe(&index, copy->path))
 			return true;
 	return false;
 }

@@ -121,18 +121,26 @@ copy_from_first(const struct mounts *mounts, const struct mount *m)
 	    fd_take(&tree);
 }
 
-/* That compartment has no layer for a cache that was missing when it began. */
+/* The host's own directory may lie on an overlay too. */
+static bool
+is_layer(int tree, const char *path)
+{
+	struct stat ours, real;
+	struct statfs fs;
+
+	return fstatfs(tree, &fs) == 0 && fs.f_type == OVERLAYFS_SUPER_MAGIC &&
+	    !(fs.f_flags & ST_RDONLY) && fstat(tree, &ours) == 0 &&
+	    stat(path, &real) == 0 && ours.st_dev != real.st_dev;
+}
+
+/* That compartment has no layer for a cache that it lacked, or was granted. */
 static int
 open_shared(const struct mounts *mounts, const struct mount *m)
 {
 	autoclose int tree = copy_from_first(mounts, m);
-	struct statfs fs;
 
-	if (m->cache &&
-	    (tree < 0 || fstatfs(tree, &fs) < 0 ||
-		fs.f_type != OVERLAYFS_SUPER_MAGIC || (fs.f_flags & ST_RDONLY)))
-		return mount_source_open(m);
-	return fd_take(&tree);
+	return m->cache && !is_layer(tree, m->path) ? mount_source_open(m) :
+						      fd_take(&tree);
 }
 
 static int

@@ -154,8 +154,11 @@ overlay_copy_default_acl(const char *from, const char *to)
 	autofree char *value = xmalloc(XATTR_SIZE_MAX);
 	ssize_t size = getxattr(from, DEFAULT_ACL, value, XATTR_SIZE_MAX);
 
-	if (size > 0)
-		return setxattr(to, DEFAULT_ACL, value, (size_t)size, 0);
-	removexattr(to, DEFAULT_ACL);
+	/* In a rootless container, an ACL may name ids that cannot be set. */
+	if (size <= 0)
+		removexattr(to, DEFAULT_ACL);
+	else if (setxattr(to, DEFAULT_ACL, value, (size_t)size, 0) < 0 &&
+	    errno != EINVAL && errno != ENOTSUP)
+		return -1;
 	return 0;
 }

@@ -113,24 +113,30 @@ search(struct index_copy *copy, const char *index, const char *name, bool whole)
 }
 
 bool
-git_tracked_maybe(const char *path)
+git_tracked_maybe(struct index_copy *copy, const char *path)
 {
 	const char *name;
 	autofree char *index = find_index(path, &name);
-	autoindex struct index_copy copy = { 0 };
 
 	return index != NULL &&
-	    search(&copy, index, name, false) != GIT_UNTRACKED;
+	    search(copy, index, name, false) != GIT_UNTRACKED;
+}
+
+enum tracking
+git_tracked_file_in(struct index_copy *copy, const char *path)
+{
+	const char *name;
+	autofree char *index = find_index(path, &name);
+
+	return index != NULL ? search(copy, index, name, true) : GIT_UNTRACKED;
 }
 
 enum tracking
 git_tracked_file(const char *path)
 {
-	const char *name;
-	autofree char *index = find_index(path, &name);
 	autoindex struct index_copy copy = { 0 };
 
-	return index != NULL ? search(&copy, index, name, true) : GIT_UNTRACKED;
+	return git_tracked_file_in(&copy, path);
 }
 
 bool

@@ -7,12 +7,6 @@
 
 #include "util/buf.h"
 
-/*
- * False only if the nearest repository certainly has no entry at or under this
- * resolved path.
- */
-bool git_tracked_maybe(const char *path);
-
 enum tracking {
 	GIT_UNTRACKED,
 	GIT_TRACKED,
@@ -33,6 +27,7 @@ void git_tracked_free(struct index_copy *);
 
 /* Whether that repository has an entry for this very file. */
 enum tracking git_tracked_file(const char *path);
+enum tracking git_tracked_file_in(struct index_copy *, const char *path);
 /* Whether that repository's index has a lock that is no newer than this time.
  */
 bool git_tracked_was_locked(const char *path, struct timespec);
@@ -44,3 +39,8 @@ bool git_tracked_changes(struct index_copy *index, struct index_copy *lock,
  * so it may be any path with that ending.  The caller frees it.
  */
 char *git_tracked_exclude_file(const char *tree);
+/*
+ * False only if the nearest repository certainly has no entry at or under this
+ * resolved path.
+ */
+bool git_tracked_maybe(struct index_copy *, const char *path);

@@ -259,8 +259,8 @@ static bool
 is_left_to_command(const struct builder *b, const struct path_node *node,
     const struct precedence *s)
 {
-	return b->layout->guarded && s->unprotected &&
-	    node->allow_write.entry != NULL &&
+	return b->layout->guarded && !b->layout->holds_writes &&
+	    s->unprotected && node->allow_write.entry != NULL &&
 	    tool_caches_is_builtin(node->allow_write.entry) &&
 	    precedence_of(node->parent, true).grant.priority != PRIORITY_NONE;
 }

@@ -240,11 +240,14 @@ static bool
 makes_way(const struct paths *p, const char *path,
     const struct path_facts *facts, const struct verdict *v)
 {
-	return facts->directory && p->layout.guarded &&
-	    v->protection == PROTECTION_PROJECT && v->rule == NULL &&
-	    paths_holds_unprotected(p, path) &&
-	    paths_in_writable_tree(p, path) &&
-	    facts->type(facts->arg, path) == 0;
+	if (!facts->directory || !p->layout.guarded || p->holds_writes ||
+	    v->protection != PROTECTION_PROJECT || v->rule != NULL)
+		return false;
+
+	struct precedence s = precedence_at(&p->tree, path, false);
+	return s.holds_unprotected && paths_in_writable_tree(p, path) &&
+	    facts->type(facts->arg, path) == 0 &&
+	    by_name_judge(p, &s, path, facts, *v).rule == NULL;
 }
 
 struct verdict
