@@ -102,8 +102,7 @@ suggest_write(const struct policy *policy, const char *path, enum intent intent)
 	    (intent == INTENT_REMOVE ||
 		!is_tools_home(policy->context, parent)))
 		return TAKE(parent);
-	/* A lock or a temporary file is there to be renamed, which needs more.
-	 */
+	/* A lock or a temporary file will be renamed, which needs more. */
 	if (intent == INTENT_CREATE_NEW)
 		return text_ends(path, ".lock") || looks_random(path) ?
 		    NULL :

@@ -107,8 +107,7 @@ remove_mount_point(const struct held *h, const char *path)
 	}
 }
 
-/* Under the store's lock.  The last run to need the mount points removes them.
- */
+/* Call under the store's lock.  The last run that needs them removes them. */
 static void
 release_mount_points(struct held *h, const struct held_files *stored)
 {

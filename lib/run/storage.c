@@ -167,8 +167,7 @@ storage_free(const struct context *c, const char *key, struct error *err)
 	return 0;
 }
 
-/* A private home may hold an agent's login, and its project may only have
- * moved. */
+/* A private home may hold a login, and its project may only have moved. */
 static bool
 deserves_grace(const struct context *c, const char *key)
 {

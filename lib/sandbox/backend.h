@@ -76,8 +76,7 @@ struct backend {
 	 * finish would at the end of a plain run.  May be NULL.
 	 */
 	void (*after_command)(struct sandbox *, bool failed);
-	/* A named sandbox has no process, until before_command.  May be NULL.
-	 */
+	/* A named sandbox is idle, until before_command.  May be NULL. */
 	void (*rest)(struct sandbox *);
 	/* Ends what is left of the sandbox, cleans up, and frees the state. */
 	void (*finish)(struct sandbox *);

@@ -1,5 +1,4 @@
-/* The monitor's half of linux/notify/git_lfs.c: it makes the protected files.
- */
+/* The monitor's half of linux/notify/git_lfs.c, which makes the files. */
 #pragma once
 
 #include "sandbox/sandbox.h"

@@ -9,8 +9,7 @@
 #include "util/fd.h"
 #include "util/text.h"
 
-/* Where a package's record is NAME-VERSION.dist-info or
- * NAME-VERSION-BUILD.json. */
+/* A record is NAME-VERSION.dist-info, or NAME-VERSION-BUILD.json. */
 struct record_form {
 	const char *suffix;
 	int fields; /* after the name */

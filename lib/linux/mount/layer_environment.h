@@ -6,6 +6,5 @@
 
 #include <stdbool.h>
 
-/* Whether that is so of a directory, given as the layer and the host have it.
- */
+/* Whether that is so of a directory that both of them have. */
 bool layer_environment_is_mixed(int layer, int host);

@@ -177,8 +177,7 @@ rewrite_nsswitch(struct rewriting *r, char *line)
 		else if (!after_files)
 			others = true;
 	}
-	/* Without a namespace, another source may be all that knows our name.
-	 */
+	/* Without a namespace, only another source may know our name. */
 	return (r->shares_network ? stops : others) || !dns;
 }
 

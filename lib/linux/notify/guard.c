@@ -284,8 +284,7 @@ guard_decide(struct guard_call *call)
 	if (name->exists && call->wanted.last == LAST_ENTRY &&
 	    call->op != FILE_RENAME && call->op != FILE_REMOVE &&
 	    (call->op != FILE_OPEN || strchr(name->leaf, '/') == NULL)) {
-		/* tar has tried to delete it, with a call that we do not trap.
-		 */
+		/* tar has tried to delete it, with an untrapped call. */
 		if (r.error != 0 && call->op == FILE_OPEN)
 			tell(call, RECREATES, name);
 		return guard->enforces ? EEXIST : GUARD_CONTINUE;

@@ -124,8 +124,7 @@ search_project(struct nested_search *s)
 		if (type != 0)
 			git_targets_find(
 			    s->paths, project, type, s->facts, &found);
-		/* To refuse all would stop even the chmod that opens it again.
-		 */
+		/* To refuse all would stop even a chmod that mends it. */
 		if (found.unknown || found.lacks_config) {
 			git_targets_free(&found);
 		} else {

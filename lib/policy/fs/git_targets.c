@@ -12,7 +12,7 @@
 #include "util/text.h"
 
 #define MAX_FILE (4 << 20)
-#define MAX_STEPS 100 /* files and hook paths, for one repository */
+#define MAX_STEPS 100 /* files, hook paths and links, for one repository */
 
 struct target_search {
 	const struct paths *paths;
@@ -159,6 +159,8 @@ protect_links(struct target_search *s, const char *dir)
 	while (stream != NULL && (entry = readdir(stream)) != NULL) {
 		if (entry->d_type != DT_LNK && entry->d_type != DT_UNKNOWN)
 			continue;
+		if (!goes_on(s))
+			break;
 		autofree char *path = path_join(dir, entry->d_name);
 		protect_link(s, path, true);
 	}

@@ -1,5 +1,4 @@
-/* Recognises the hooks that git-lfs installs, which run nothing else.  No I/O.
- */
+/* Recognises git-lfs's own hooks, which run nothing else.  No I/O. */
 #pragma once
 
 #include "util/buf.h"

@@ -234,8 +234,7 @@ paths_write(const struct paths *p, const char *path)
 	return paths_write_as(p, path, &by_name_host_facts);
 }
 
-/* As .claude, for --unprotect .claude/worktrees.  All else in it stays closed.
- */
+/* As .claude, for --unprotect .claude/worktrees.  The rest stays closed. */
 static bool
 makes_way(const struct paths *p, const char *path,
     const struct path_facts *facts, const struct verdict *v)

@@ -69,8 +69,7 @@ find_npm_global(struct builder *b, const char *npmrc)
 	    NULL;
 }
 
-/* A private home lacks npm's global file, which may turn install scripts off.
- */
+/* A private home lacks npm's global file, which may turn scripts off. */
 static void
 prepend_npm_global(
     struct builder *b, const struct path_node *own, struct buf *text)
