@@ -102,3 +102,13 @@ change_why_left_out(const struct change *c)
 		return "excluded";
 	return "it would run outside the sandbox, so it needs --include";
 }
+
+int
+change_by_time_and_size(const void *a, const void *b)
+{
+	const struct file_state *x = a, *y = b;
+
+	if (x->mtime != y->mtime)
+		return x->mtime < y->mtime ? -1 : 1;
+	return (x->size > y->size) - (x->size < y->size);
+}

@@ -75,3 +75,6 @@ const char *change_verb(const struct change *);
 bool change_removes(const struct change *);
 /* A phrase for a change that has one of CHANGE_LEFT_OUT. */
 const char *change_why_left_out(const struct change *);
+
+/* Orders two struct file_state, for qsort.  A move keeps both values. */
+int change_by_time_and_size(const void *, const void *);

@@ -15,22 +15,6 @@ struct arrivals {
 	struct strv packed; /* directories of git's, whose files they replace */
 };
 
-static int
-by_time_and_size(const void *a, const void *b)
-{
-	const struct file_state *x = a, *y = b;
-
-	if (x->mtime != y->mtime)
-		return x->mtime < y->mtime ? -1 : 1;
-	return (x->size > y->size) - (x->size < y->size);
-}
-
-static int
-by_text(const void *a, const void *b)
-{
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static void
 add_arrival(struct arrivals *all, const struct change *c)
 {
@@ -57,7 +41,7 @@ has_excluded_backup(const struct changes *changes, const struct change *c)
 	     next++)
 		if ((next->flags & CHANGE_EXCLUDED) && next->before.mode == 0 &&
 		    strchr(next->path + strlen(c->path), '/') == NULL &&
-		    by_time_and_size(&c->before, &next->after) == 0)
+		    change_by_time_and_size(&c->before, &next->after) == 0)
 			return true;
 	return false;
 }
@@ -70,18 +54,17 @@ has_moved(const struct changes *changes, const struct arrivals *all,
 	const char *name = path_name(c->path);
 	bool same = c->before.size > 0 &&
 	    bsearch(&c->before, all->v, all->n, sizeof(*all->v),
-		by_time_and_size) != NULL;
+		change_by_time_and_size) != NULL;
 
 	if (S_ISREG(c->after.mode))
-		return same && by_time_and_size(&c->before, &c->after) != 0 &&
+		return same &&
+		    change_by_time_and_size(&c->before, &c->after) != 0 &&
 		    !has_excluded_backup(changes, c);
 	VEC_FOREACH(dir, &all->packed)
 		if (path_within(c->path, *dir))
 			return true;
 	return same ||
-	    (c->before.size > 0 && all->names.n > 0 &&
-		bsearch(&name, all->names.v, all->names.n, sizeof(name),
-		    by_text) != NULL);
+	    (c->before.size > 0 && strv_sorted_has(&all->names, name));
 }
 
 static size_t
@@ -92,11 +75,11 @@ keep_direct_sources(struct changes *changes)
 
 	VEC_FOREACH(c, changes)
 		if ((c->flags & CHANGE_EXCLUDED) && S_ISREG(c->after.mode) &&
-		    by_time_and_size(&c->before, &c->after) != 0)
+		    change_by_time_and_size(&c->before, &c->after) != 0)
 			add_arrival(&all, c);
 	if (all.n == 0)
 		return 0;
-	qsort(all.v, all.n, sizeof(*all.v), by_time_and_size);
+	qsort(all.v, all.n, sizeof(*all.v), change_by_time_and_size);
 	strv_sort(&all.names);
 	strv_sort(&all.packed);
 	VEC_FOREACH(c, changes) {

@@ -250,16 +250,6 @@ visit(struct layer_scan *scan, const char *path, /* NOLINT */
 	return 0;
 }
 
-static int
-by_mtime_and_size(const void *a, const void *b)
-{
-	const struct file_state *x = a, *y = b;
-
-	if (x->mtime != y->mtime)
-		return x->mtime < y->mtime ? -1 : 1;
-	return (x->size > y->size) - (x->size < y->size);
-}
-
 /*
  * An ORPHAN was either renamed by the command, or its original was deleted by
  * the user.  It is a rename if another change's real file has its mtime and
@@ -274,11 +264,11 @@ resolve_orphans(struct changes *all)
 	VEC_FOREACH(c, all)
 		if (S_ISREG(c->before.mode))
 			gone[n++] = c->before;
-	qsort(gone, n, sizeof(*gone), by_mtime_and_size);
+	qsort(gone, n, sizeof(*gone), change_by_time_and_size);
 	VEC_FOREACH(c, all)
 		if ((c->flags & ORPHAN) &&
-		    !bsearch(
-			&c->after, gone, n, sizeof(*gone), by_mtime_and_size))
+		    !bsearch(&c->after, gone, n, sizeof(*gone),
+			change_by_time_and_size))
 			c->flags |= CHANGE_CONFLICT;
 }
 

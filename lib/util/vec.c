@@ -67,6 +67,13 @@ by_text(const void *a, const void *b)
 	return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
+bool
+strv_sorted_has(const struct strv *list, const char *text)
+{
+	return list->n > 0 &&
+	    bsearch(&text, list->v, list->n, sizeof(text), by_text) != NULL;
+}
+
 void
 strv_sort(struct strv *list)
 {

@@ -40,6 +40,7 @@ void strv_add_records(struct strv *, const char *bytes, size_t len);
 bool strv_has(const struct strv *, const char *);
 /* Sorts by strcmp, and drops duplicates. */
 void strv_sort(struct strv *);
+bool strv_sorted_has(const struct strv *, const char *);
 
 /* The same array as an environment of NAME=VALUE strings. */
 const char *strv_getenv(const struct strv *, const char *name);
