@@ -170,12 +170,12 @@ guard_perform_for_caller(struct guard_call *call)
 }
 
 /* Waiting for the monitor puts our line before the command's own complaint. */
-static void
-tell(const struct guard_call *call, enum file_effect effect,
-    const struct file_name *name)
+void
+guard_tell(
+    const struct guard_call *call, enum file_effect effect, const char *path)
 {
 	notify_message_ask_for(call->guard->monitor, call->target.thread,
-	    NOTIFY_FILE, effect, name->path);
+	    NOTIFY_FILE, effect, path);
 }
 
 static int
@@ -185,7 +185,7 @@ refuse(struct guard_call *call, const struct guard_refusal *r)
 	const struct file_name *name = r->name;
 
 	if (call->op != FILE_LINK || name != &call->source)
-		tell(call, r->effect, name);
+		guard_tell(call, r->effect, name->path);
 	/* There the mounts refuse it, with the errno that programs expect. */
 	if (!call->guard->enforces ||
 	    (call->op == FILE_REMOVE && !call->guard->bare) ||
@@ -286,7 +286,7 @@ guard_decide(struct guard_call *call)
 	    (call->op != FILE_OPEN || strchr(name->leaf, '/') == NULL)) {
 		/* tar has tried to delete it, with an untrapped call. */
 		if (r.error != 0 && call->op == FILE_OPEN)
-			tell(call, RECREATES, name);
+			guard_tell(call, RECREATES, name->path);
 		return guard->enforces ? EEXIST : GUARD_CONTINUE;
 	}
 	/* The host may still have it, if git's deletion is held. */
@@ -299,7 +299,7 @@ guard_decide(struct guard_call *call)
 		return refuse(call, &r);
 	if (guard->enforces && call->op == FILE_REMOVE && !guard->bare &&
 	    is_on_read_only_mount(name))
-		tell(call, REMOVES, name);
+		guard_tell(call, REMOVES, name->path);
 	if (!guard->enforces || (call->op == FILE_REMOVE && !guard->bare))
 		return GUARD_CONTINUE;
 	if (is_the_kernels_open(call))
@@ -311,7 +311,7 @@ guard_decide(struct guard_call *call)
 	if ((result = guard_perform_for_caller(call)) == 0)
 		git_calls_after(call);
 	if (result == EROFS)
-		tell(call, MEETS_MOUNT, name);
+		guard_tell(call, MEETS_MOUNT, name->path);
 	return result;
 }
 

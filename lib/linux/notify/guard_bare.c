@@ -219,8 +219,7 @@ decide_reading(struct guard_call *call)
 		if (!name->exists &&
 		    (name->error == 0 || name->error == ENOENT))
 			return ENOENT;
-		notify_message_ask_for(guard->monitor, call->target.thread,
-		    NOTIFY_FILE, READS, name->path);
+		guard_tell(call, READS, name->path);
 		return guard->judges_reads ? EACCES : GUARD_CONTINUE;
 	}
 	if (evades_region(guard, name, ACCESS_NONE))

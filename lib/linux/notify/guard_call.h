@@ -106,6 +106,8 @@ bool guard_only_reads(const struct guard_call *);
 bool guard_changes_attributes(const struct guard_call *);
 /* GUARD_CONTINUE where that is safe, or else an errno. */
 int guard_continue_or(const struct guard_call *, int error);
+/* Reports to the monitor that path was refused. */
+void guard_tell(const struct guard_call *, enum file_effect, const char *path);
 
 /* guard_bare.c */
 /* Returns what a step does, or GUARD_UNDECIDED. */

@@ -61,8 +61,7 @@ recursive_rm_prepare(const struct guard_call *call)
 	    !removes_without_asking(&call->target))
 		return;
 	if (obstacle != NULL)
-		notify_message_ask_for(guard->monitor, call->target.thread,
-		    NOTIFY_FILE, REMOVES, obstacle);
+		guard_tell(call, REMOVES, obstacle);
 	/* A held file is a mount point, which rm could not unlink. */
 	VEC_FOREACH(path, &held)
 		if (!guard_mount_keeps(paths_region(paths, *path)))
