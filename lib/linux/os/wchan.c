@@ -11,6 +11,8 @@
 
 #define HIDDEN_AFTER_MS 300
 
+static bool seen; /* some wchan was shown, so this kernel hides none */
+
 /* The kernel names the function that a process sleeps in, or says "0". */
 static void
 read_name(const char *path, struct buf *name)
@@ -36,7 +38,6 @@ static bool
 stays_hidden(bool shown_now)
 {
 	static int64_t first_look;
-	static bool seen;
 
 	if (first_look == 0)
 		first_look = clock_ms();
@@ -49,7 +50,7 @@ wchan_is_hidden(pid_t poller)
 {
 	autofree char *path = xasprintf("/proc/%d/wchan", poller);
 
-	return stays_hidden(wchan_is_poll(path));
+	return stays_hidden(seen || wchan_is_poll(path));
 }
 
 /* Whether a file that matches, other than skipped, is that of a poller. */

@@ -12,8 +12,8 @@
 #include "util/clock.h"
 #include "util/path.h"
 
-#define RECENT_MS \
-	4 /* for which the project's own repository is not read again */
+/* For so long, the project's own repository is not read again. */
+#define RECENT_MS 4
 
 struct git_recent {
 	pthread_mutex_t lock;
