@@ -14,8 +14,6 @@
 #include "util/msg.h"
 #include "util/path.h"
 
-#define MAX_STACKED 1000 /* overlays on one directory */
-
 /* Whether the state of a directory above says all there is to show. */
 static bool
 is_covered(const struct held *h, const char *path)
@@ -164,8 +162,8 @@ held_refresh(struct held *h, bool alone)
 	autoclose int lock = held_store_lock(h->policy->context);
 	held_store_load(h->policy->context, &stored);
 
-	bool anew = alone || shows_wrong(h, &stored) ||
-	    ++h->stacked > MAX_STACKED || h->calls > HELD_MAX_CALLS / 2;
+	bool anew =
+	    alone || shows_wrong(h, &stored) || h->calls > HELD_MAX_CALLS / 2;
 	/* git may have begun to write while we compared. */
 	if (!held_find_unstored(h) && (alone || !git_is_at_work(h)))
 		catch_up(h, &stored, anew);

@@ -159,6 +159,7 @@ held_end(struct held *h)
 	fd_close(&h->in_use);
 	held_store_free(&h->files);
 	strv_free(&h->overlaid);
+	buf_free(&h->stamp);
 	free(h->exclude);
 	free(h);
 }

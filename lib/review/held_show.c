@@ -8,6 +8,7 @@
 #include "review/mount_point.h"
 #include "review/nofollow.h"
 #include "review/overlay.h"
+#include "review/tree_stamp.h"
 #include "syntax/git_files.h"
 #include "util/dir.h"
 #include "util/fd.h"
@@ -178,18 +179,22 @@ held_show_withdraw(struct held *h)
 	dir_remove(h->work->fd, "spare");
 	strv_free(&h->overlaid);
 	free(TAKE(h->exclude));
-	h->calls = h->stacked = 0;
+	h->calls = 0;
 }
 
 void
 held_show_again(struct held *h)
 {
-	autostrv struct strv old = h->overlaid;
 	bool excludes = h->exclude != NULL;
 
-	h->overlaid = (struct strv){ 0 };
-	VEC_FOREACH(root, &old)
-		held_show_overlay(h, *root);
+	if (!tree_stamp_is_unchanged(&h->stamp, &h->overlaid)) {
+		autostrv struct strv old = h->overlaid;
+
+		h->overlaid = (struct strv){ 0 };
+		h->calls += (unsigned)old.n;
+		VEC_FOREACH(root, &old)
+			held_show_overlay(h, *root);
+	}
 	VEC_FOREACH(file, &h->files) {
 		const char *root = held_show_overlay_root(h, file->path);
 

@@ -17,7 +17,7 @@ struct held {
 	struct strv overlaid; /* the directories that have an overlay */
 	char *exclude; /* the copy of info/exclude that is shown, or NULL */
 	struct timespec last_call; /* by git in this sandbox */
-	unsigned stacked; /* refreshes since mounts were last withdrawn */
+	struct buf stamp; /* of the real directories that have an overlay */
 };
 
 /* held.c */
@@ -70,7 +70,7 @@ int held_show(struct held *, const struct held_file *);
 /* Shows only real files again. */
 void held_show_withdraw(struct held *);
 /*
- * Mounts each overlay anew, since an old one may miss what the host has changed
- * under it, and whatever else is not shown now.
+ * Mounts whatever is not shown now.  An overlay may miss what the host changes
+ * under it, so after such a change each is mounted anew.
  */
 void held_show_again(struct held *);

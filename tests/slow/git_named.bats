@@ -107,12 +107,23 @@ host_overtakes() {
 		background sh -c 'while sbx-run --name n true; do :; done 2>/dev/null'
 	done
 	inside 'for i in $(seq 20); do for branch in main topic; do
-	    git switch -q $branch && [ -z "$(git status -s)" ] || exit; done; done'
+	    git switch -q $branch && ! git status -s | grep . || exit; done; done'
 	sbx-run --apply
 	assert_equal "$(git status -s)" ''
 }
 
-@test "nor a job in the background, nor another run" {
+@test "beside a server, commands add no mount until the host changes a file" {
+	count() { inside 'grep -c . /proc/self/mountinfo'; }
+	adds_no_mount() { [ "$(count)" = "$(count)" ]; }
+
+	serve
+	inside 'git switch -q topic; cat .claude/other'
+	wait_until adds_no_mount
+	sed -i s/main/host/ .claude/other
+	assert_equal "$(inside 'cat .claude/other')" host
+}
+
+@test "commands disturb neither a job in the background nor another run" {
 	local watch='touch .git/began$0; until [ -e .git/stop ]; do
 	    read -r seen <$1; [ "$seen" = topic ] || echo $0 >>.git/wrong; done'
 
