@@ -330,6 +330,55 @@ add_submodule() {
 	assert_equal "$(git status -sb)" '## main'
 }
 
+# protected_branch LINE: a branch on which LINE ran, among other changes.
+protected_branch() {
+	files ./-first .claude/a web/.vscode/tasks.json gone last
+	commit one
+	git switch -qc next
+	rm gone
+	echo 2 | tee ./-first .added >last
+	eval "$1"
+	commit two
+	git switch -q main
+}
+
+# cannot_hold PATH BRANCH OPTION...: the checkout must fail, and change nothing.
+cannot_hold() {
+	local before
+
+	before=$(state)
+	run sbx-run "${@:3}" -c "! git switch -q $2 && git status -s >\$TMPDIR/seen"
+	assert_success
+	assert_output_has "change to $1 cannot be held, so its checkout was undone"
+	assert_equal "$(sbx-run -c 'cat $TMPDIR/seen' 2>/dev/null)" ''
+	assert_equal "$(state)" "$before"
+}
+
+# bats test_tags=bubblewrap
+@test "a checkout that swaps a protected directory with a link is undone" {
+	protected_branch 'git mv .claude shared; ln -s shared .claude'
+	cannot_hold .claude next
+	assert_nothing_held
+	like_outside 'git switch -q next' --unprotect .claude
+	cannot_hold .claude main
+	assert_nothing_held
+}
+
+@test "so is one that needs a state directory, and has none" {
+	protected_branch 'echo 2 >web/.vscode/tasks.json'
+	touch "$T/file"
+	export XDG_STATE_HOME=$T/file
+	cannot_hold web/.vscode/tasks.json next
+	like_outside 'git switch -q next' --unprotect web/.vscode
+}
+
+# bats test_tags=bubblewrap
+@test "so is one that changes a protected file under --discard" {
+	protected_branch 'echo 2 >.claude/a'
+	cannot_hold .claude/a next --discard
+	sbx-run --discard --unprotect .claude -c 'git switch -q next && grep -q 2 .claude/a'
+}
+
 @test "the host's edit to a file that a live run holds is not deleted" {
 	git commit -q --allow-empty -m none
 	git branch none

@@ -138,6 +138,22 @@ warn_of_state(enum git_request request, const char *path)
 		    path);
 }
 
+static void
+warn_of_undo(const struct git_client *client, const char *path)
+{
+	if (strcmp(path, "/") == 0) {
+		msg_warn("git may not change files above the working "
+			 "directory, so its checkout was undone (allow: "
+			 "--allow-write %s)",
+		    client->sandbox->policy->context->project);
+		return;
+	}
+	refuse_write(client, path);
+	msg_warn(
+	    "git's change to %s cannot be held, so its checkout was undone",
+	    short_path(client, path));
+}
+
 static int
 hold(struct held *held, const struct notify_message *m,
     enum git_request request, const char *text, int *fd)
@@ -262,10 +278,7 @@ take_news(struct git_client *client, enum git_request request, const char *path,
 		warn_of_state(request, short_path(client, path));
 		break;
 	case GIT_UNDONE:
-		msg_warn("git may not change files above the working "
-			 "directory, so its checkout was undone (allow: "
-			 "--allow-write %s)",
-		    client->sandbox->policy->context->project);
+		warn_of_undo(client, path);
 		break;
 	case GIT_REPORTED:
 		client->reports++;

@@ -1,9 +1,9 @@
 /*
- * A run that starts in a subdirectory cannot write the files above it.  git
- * finds that out in the middle of a checkout, and goes on: it would leave half
- * of each branch, and may even report success.  So while git has the index
- * locked, we note what it replaces.  At its first write above, we put that
- * back, and keep git from going on.
+ * Some files of a working tree can be neither written nor held, such as those
+ * above a run's directory.  git finds that out in the middle of a checkout, and
+ * goes on: it would leave half of each branch, and may even report success.  So
+ * while git has the index locked, we note what it replaces.  At the first
+ * refusal, we put that back, and keep git from going on.
  */
 #include <fcntl.h>
 #include <linux/openat2.h>
@@ -100,7 +100,8 @@ read_old_file(void *arg)
 	}
 	step->op = FILE_OPEN;
 	step->flags = O_WRONLY | O_CREAT | O_EXCL;
-	autoclose int fd = S_ISREG(st.st_mode) ?
+	autoclose int fd =
+	    S_ISREG(st.st_mode) && (size_t)st.st_size <= old->max ?
 	    open(file_name_handle(old->fd, text), O_RDONLY | O_CLOEXEC) :
 	    -1;
 	return fd < 0 || fd_read_all(fd, old->max, &step->data) < 0 ? EIO : 0;
@@ -159,7 +160,7 @@ take_step(const struct guard_call *cause, const struct undo_step *step)
 }
 
 static void
-undo(struct guard_call *call)
+undo(struct guard_call *call, const char *protected)
 {
 	struct guard *guard = call->guard;
 	struct undo_steps steps = restart(guard->git, 0);
@@ -172,7 +173,7 @@ undo(struct guard_call *call)
 	free_steps(&steps);
 	guard->git->undone = true;
 	guard->git->index_owner = call->target.thread;
-	git_calls_tell(guard, GIT_UNDONE, "/", NULL);
+	git_calls_tell(guard, GIT_UNDONE, protected, NULL);
 }
 
 /* git works from the top of its tree, so this leaves out a submodule's git. */
@@ -183,7 +184,6 @@ locks_projects_index(const struct guard_call *call)
 	char cwd[PATH_MAX];
 
 	return creates(call) && !call->name.exists &&
-	    !paths_in_writable_tree(policy->paths, policy->context->project) &&
 	    file_name_read_callers(&call->target, AT_FDCWD, cwd) &&
 	    strcmp(cwd, policy->context->project) == 0 &&
 	    target_runs(&call->target, "git");
@@ -218,13 +218,25 @@ is_index_lock(const struct file_name *name)
 	    fstatat(name->dir, "HEAD", &st, 0) == 0;
 }
 
+/* Whether the index's owner makes or deletes a name in the working tree. */
+static bool
+is_part_of_checkout(const struct guard_call *call)
+{
+	const char *project = call->guard->policy->context->project;
+	const char *path = call->name.path;
+
+	return call->guard->git->index_owner == call->target.thread &&
+	    !call->name.foreign && (creates(call) || call->op == FILE_REMOVE) &&
+	    path_within(path, project) &&
+	    strstr(path + strlen(project), "/.git/") == NULL;
+}
+
 int
 git_undo_decide(struct guard_call *call)
 {
 	const struct guard *guard = call->guard;
 	const struct paths *paths = guard->policy->paths;
 	const char *path = call->name.path;
-	const char *project = guard->policy->context->project;
 	const struct file_name *from =
 	    call->op == FILE_RENAME ? &call->source : &call->name;
 
@@ -232,21 +244,46 @@ git_undo_decide(struct guard_call *call)
 		return GUARD_UNDECIDED;
 	if (is_index_lock(from))
 		return follow_lock(call);
-	if (guard->git->index_owner != call->target.thread ||
-	    !(creates(call) || call->op == FILE_REMOVE) ||
-	    !path_within(path, project) ||
-	    strstr(path + strlen(project), "/.git/") != NULL)
+	if (!is_part_of_checkout(call))
 		return GUARD_UNDECIDED;
 	/* git replaces a file, so a grant of that file alone does not help. */
 	autofree char *dir = path_parent(path);
 	if (!paths_in_writable_tree(paths, dir)) {
 		/* The guard goes on to refuse the call itself. */
 		if (!guard->git->undone && changes_tree(call))
-			undo(call);
+			undo(call, "/");
 	} else if (guard->git->undone) {
 		return EROFS;
 	} else if (paths_read(paths, path).allowed) {
 		note(call);
 	}
 	return GUARD_UNDECIDED;
+}
+
+/* git expects to fail at a directory, unless it wants a file in its place. */
+static bool
+was_refused(const struct guard_call *call, int result)
+{
+	const struct file_name *name = &call->name;
+	bool is_directory = name->exists && S_ISDIR(name->st.st_mode);
+
+	if (result == 0 || name->error != 0)
+		return false;
+	if (creates(call))
+		return !(is_directory && call->op == FILE_MKDIR) &&
+		    guard_judge(call).error != 0;
+	if (!name->exists || is_directory)
+		return false;
+	/* A deletion that continues is refused by a mount, if at all. */
+	return result == GUARD_CONTINUE ?
+	    guard_judge(call).error != 0 :
+	    !guard_judge_file(call->guard, name->path).allowed;
+}
+
+void
+git_undo_if_refused(struct guard_call *call, int result)
+{
+	if (is_part_of_checkout(call) && !call->guard->git->undone &&
+	    was_refused(call, result))
+		undo(call, call->name.path);
 }

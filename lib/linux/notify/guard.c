@@ -382,6 +382,7 @@ attempt(struct guard_call *call)
 	int result = guard_decide(call);
 	bool opened = result == 0 && call->fd >= 0;
 
+	git_undo_if_refused(call, result);
 	/* An open directory would keep a FUSE mount from deleting it. */
 	release_names(call);
 	if (opened)
