@@ -356,9 +356,17 @@ make_wheel() {
 	inside -p java gradle -q --offline help
 	assert_output_has "from dep, 7, null"
 	refute_output_has denied
+
+	# The layer has its own copy of the index by now.
+	mkdir "$dir/../2"
+	echo "from dep 2" >"$dir/../2/dep-2.txt"
+	sed -i s/dep:1/dep:2/ build.gradle
+	gradle -q help
+	inside -p java gradle -q --offline help
+	assert_output_has "from dep 2"
 	need_landlock
 	inside --backend landlock -p java -d registry.test gradle -q help
-	assert_output_has "from dep, 7, null"
+	assert_output_has "from dep 2, 7, null"
 }
 
 @test "ccache hits the host's cache, and its own" {
@@ -419,7 +427,16 @@ make_wheel() {
 	inside pre-commit run -a
 	assert_output_has said
 
-	# The layer's index names the host's clone, which now goes.
+	# The layer's index names the host's clone, which now makes way for another.
+	mv "$T/away" "$T/hooks"
+	git -C "$T/hooks" tag v1
+	sed -i 's/rev: [0-9a-f]*/rev: v1/' .pre-commit-config.yaml
+	pre-commit run -a
+	pre-commit gc
+	mv "$T/hooks" "$T/away"
+	inside pre-commit run -a
+	assert_output_has said
+
 	mv "$T/away" "$T/hooks"
 	pre-commit clean
 	inside pre-commit run -a

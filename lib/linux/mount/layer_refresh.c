@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "linux/mount/layer_environment.h"
+#include "linux/mount/layer_index.h"
 #include "linux/mount/layer_refresh.h"
 #include "linux/os/file_id.h"
 #include "review/overlay.h"
@@ -38,10 +39,10 @@ discard(const struct comparison *c, int dir, const char *name)
  * has not yet, the host's is older than the last run.
  */
 static bool
-was_deleted(const struct comparison *c, int layer, int host, const char *name)
+was_deleted(const struct comparison *c, int layer, int host, const char *name,
+    unsigned marks)
 {
 	struct file_id own, real;
-	unsigned marks = overlay_marks(layer, name);
 
 	if (marks == 0)
 		overlay_mark_own(layer, name);
@@ -82,16 +83,19 @@ compare(const struct comparison *c, int layer, int host, int depth)
 	    (depth > 1 && names.n > NAMES_MAX))
 		return;
 	VEC_FOREACH(name, &names) {
-		autoclose int own = dir_open(layer, *name);
+		if (layer_index_is_stale(layer, host, *name))
+			discard(c, layer, *name);
 
+		autoclose int own = dir_open(layer, *name);
 		if (own < 0)
 			continue;
 		autoclose int real = dir_open(host, *name);
+		unsigned marks = overlay_marks(layer, *name);
 
-		if (was_deleted(c, layer, host, *name)) {
+		if (was_deleted(c, layer, host, *name, marks)) {
 			discard(c, layer, *name);
 		} else if (real >= 0) {
-			if (!(overlay_marks(layer, *name) & OVERLAY_OPAQUE))
+			if (!(marks & OVERLAY_OPAQUE))
 				unmix(c, own, real);
 			if (depth < DEPTH_MAX)
 				compare(c, own, real, depth + 1);

@@ -2,8 +2,8 @@
  * When the host clears a tool's cache, the layer's part must go too, or its
  * copy of the tool's index would name files that are gone.
  *
- * Only whole directories go.  Choosing file by file would leave a mixture that
- * neither side ever had, such as a database beside another's journal.
+ * Apart from the indexes of layer_index.h, only whole directories go.  Choosing
+ * file by file would leave a mixture that neither side ever had.
  */
 #pragma once
 
