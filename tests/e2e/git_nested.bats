@@ -133,6 +133,62 @@ setup() {
 	sbx-run touch lib/shared/unrelated
 }
 
+@test "moving it aside uncovers nothing that lies behind an absolute path" {
+	make_repo lib
+	mkdir lib/{.githooks,scripts,v1}
+	echo old | tee lib/scripts/check >lib/v1/push
+	printf '[include]\npath = more\n' >lib/shared
+	ln -s ../scripts/check lib/.githooks/pre-commit
+	ln -s "$PROJECT/lib/v1" lib/current
+	ln -s ../../current/push lib/.git/hooks/pre-push
+	git -C lib config core.hooksPath "$PROJECT/lib/.githooks"
+	echo '[section]' >lib/more
+	git -C lib config include.path "$PROJECT/lib/shared"
+	for backend in bubblewrap landlock; do
+		sbx-run --backend $backend -c 'mv lib aside
+		    for file in scripts/check v1/push more plain; do echo new >>aside/$file; done
+		    mv aside lib'
+		assert_equal "$(grep -rlx new lib)" lib/plain
+	done
+}
+
+@test "nor does closing a directory on the way to a hook" {
+	make_repo lib
+	mkdir lib/{bin,real}
+	echo old >lib/real/check
+	ln -s ../real/check lib/bin/check
+	ln -s ../../bin/check lib/.git/hooks/pre-commit
+	run ! sbx-run -c 'chmod 0 lib/bin && echo new >lib/real/check'
+	run ! env -C lib sbx-run -c 'echo new >real/check'
+	assert_file lib/real/check old
+	chmod 755 lib/bin
+	env -C lib sbx-run touch real/other
+}
+
+@test "a worktree may have a hooks directory that git does not run" {
+	make_repo
+	git commit -q --allow-empty -m first
+	git worktree add -q tree
+	mkdir tree/hooks
+	git config core.hooksPath "$PROJECT/.git/hooks"
+	sbx-run touch tree/hooks/useThing.ts
+	run ! sbx-run touch .git/hooks/pre-commit
+}
+
+@test "a granted repository follows what the host sets during a run" {
+	make_repo "$OUTSIDE/lib"
+	mkdir "$OUTSIDE/lib/h"
+	background sbx-run -w "$OUTSIDE/lib" sh -c 'touch began
+	    until [ -e go ]; do sleep 0.02; done
+	    touch "$0/h/pre-commit" "$0/plain"; touch ended' "$OUTSIDE/lib"
+	wait_until test -e began
+	git -C "$OUTSIDE/lib" config core.hooksPath h
+	touch go
+	wait_until test -e ended
+	refute_exists "$OUTSIDE/lib/h/pre-commit"
+	assert_exists "$OUTSIDE/lib/plain"
+}
+
 @test "what the host makes git run during a run is protected in the project too" {
 	make_repo
 	mkdir -p .husky/_ scripts

@@ -156,11 +156,17 @@ protect_hooks(struct git_scan *s, struct path_node *from, const char *path)
 	    protect(s->b, from, path, PROTECTION_GIT_HOOK, NULL);
 	if (dir == NULL || builder_precedence(s->b, dir).unprotected)
 		return;
+	gitdir_require_open(s->b, denials_follow(s->b, from, path));
 	gitdir_list(s->b, dir, DT_REG, &entries);
-	VEC_FOREACH(entry, &entries)
-		if ((*entry)->kind == KIND_LINK ||
-		    ((*entry)->kind == KIND_FILE && (*entry)->st.nlink > 1))
-			denials_protect(s->b, dir, (*entry)->name, hooks, NULL);
+	VEC_FOREACH(entry, &entries) {
+		const char *name = (*entry)->name;
+
+		if ((*entry)->kind != KIND_LINK &&
+		    ((*entry)->kind != KIND_FILE || (*entry)->st.nlink == 1))
+			continue;
+		gitdir_require_open(s->b, denials_follow(s->b, dir, name));
+		denials_protect(s->b, dir, name, hooks, NULL);
+	}
 }
 
 static void protect_tree(struct git_scan *, struct path_node *);

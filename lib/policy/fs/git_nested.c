@@ -137,6 +137,17 @@ search_project(struct nested_search *s)
 	pthread_mutex_unlock(&recent->lock);
 }
 
+/* Whether to ask the top of a granted tree, for what the host has changed. */
+static bool
+asks_top(const struct nested_search *s, size_t top)
+{
+	const char *project = s->paths->context->project;
+
+	return top > 1 &&
+	    (top != strlen(project) || !path_within(s->path, project)) &&
+	    !settings_bool(s->paths->settings, KEY_ALLOW_GIT_CONFIG);
+}
+
 static bool
 search(struct nested_search *s, size_t top)
 {
@@ -149,7 +160,7 @@ search(struct nested_search *s, size_t top)
 		search_project(s);
 	if (name_rules_dependencies(&s->paths->names, path + top, &at) != NULL)
 		end = at;
-	for (const char *slash = strchr(path + top + 1, '/');
+	for (const char *slash = strchr(path + top + !asks_top(s, top), '/');
 	     slash != NULL && slash < end && s->verdict->reason == NULL;
 	     slash = strchr(slash + 1, '/')) {
 		struct git_targets targets = { 0 };

@@ -12,9 +12,9 @@ struct git_recent *git_nested_new_recent(void);
 void git_nested_free_recent(struct git_recent *);
 
 /*
- * Looks in the project, and in the directories after the path's first top
- * bytes.  If one protects the path, fills in the verdict's reason and
- * protection.
+ * Looks in the project, and in each directory from the one that the path's
+ * first top bytes name.  If one protects the path, fills in the verdict's
+ * reason and protection.
  */
 bool git_nested_refuse(const struct paths *, const char *path, size_t top,
     const struct path_facts *, struct verdict *);

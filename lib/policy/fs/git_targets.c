@@ -21,7 +21,24 @@ struct target_search {
 	const char *dir; /* of the file at hand */
 	unsigned steps;
 	struct git_targets *found;
+	struct path_tree names; /* so that each is looked up once */
 };
+
+/* How a path is protected, and what more is to be found behind it. */
+struct target_kind {
+	enum protection protection;
+	bool is_file;
+	void (*follow)(struct target_search *, const char *path); /* or NULL */
+};
+
+static void protect_links(struct target_search *, const char *dir);
+static void read_config(struct target_search *, const char *path);
+
+static const struct target_kind hook = { PROTECTION_GIT_HOOK, true, NULL };
+static const struct target_kind hook_directory = { PROTECTION_GIT_HOOK, false,
+	protect_links };
+static const struct target_kind include = { PROTECTION_PROJECT, false,
+	read_config };
 
 static bool
 goes_on(struct target_search *s)
@@ -30,83 +47,19 @@ goes_on(struct target_search *s)
 	return !s->found->unknown;
 }
 
-static void
-protect_path(
-    struct target_search *s, const char *path, enum protection protection)
-{
-	strv_add(protection == PROTECTION_GIT_HOOK ? &s->found->hooks :
-						     &s->found->includes,
-	    path);
-}
-
-/* Protects each ending of the path, taken as a path in the tree. */
-static void
-protect_endings(struct target_search *s, const char *path,
-    enum protection protection, bool only_files)
-{
-	for (const char *end = path; end != NULL; end = strchr(end + 1, '/')) {
-		autofree char *moved = xasprintf("%s%s", s->tree, end);
-
-		if (!only_files ||
-		    !S_ISDIR(s->facts->type(s->facts->arg, moved)))
-			protect_path(s, moved, protection);
-	}
-}
-
-/* With each link on the way, since the command could replace one. */
-static void
-protect_way(
-    struct target_search *s, const char *path, enum protection protection)
-{
-	autofree char *written = path_clean(path);
-	autonodes struct path_nodes trail = { 0 };
-	struct path_tree tree;
-
-	path_tree_init(&tree, false);
-	const struct path_node *end =
-	    path_tree_resolve(&tree, tree.root, path, &trail);
-	protect_path(s, written, protection);
-	if (end != NULL)
-		protect_path(s, end->path, protection);
-	VEC_FOREACH(node, &trail)
-		if ((*node)->kind == KIND_LINK)
-			protect_path(s, (*node)->path, protection);
-	path_tree_free(&tree);
-}
-
-/* The command may have moved the tree from around the path, to move it back. */
+/* Returns whether the path is a new one. */
 static bool
-may_have_moved(const struct target_search *s, const char *written)
+protect_path(
+    struct target_search *s, const char *path, const struct target_kind *kind)
 {
-	return !path_within(written, s->tree) &&
-	    strcmp(s->tree, s->paths->context->project) != 0;
-}
+	struct strv *list = kind->protection == PROTECTION_GIT_HOOK ?
+	    &s->found->hooks :
+	    &s->found->includes;
 
-/*
- * Protects the path that a value names, and returns it for the caller to free.
- * The guard asks no name service, so ~user is our own home or could be
- * anywhere.
- */
-static char *
-protect(struct target_search *s, const char *from, const char *value,
-    enum protection protection)
-{
-	if (text_starts(value, ":(optional)"))
-		value += strlen(":(optional)");
-
-	size_t tilde = *value == '~' ? strcspn(value, "/") : 0;
-	char *path = tilde > 0 ?
-	    xasprintf("%s%s", s->paths->context->home, value + tilde) :
-	    path_join(from, value);
-	autofree char *written = path_clean(path);
-
-	if (tilde > 1 && value[tilde] == '\0')
-		return path;
-	protect_way(s, path, protection);
-	if (may_have_moved(s, written) &&
-	    (tilde > 1 || paths_in_writable_tree(s->paths, written)))
-		protect_endings(s, written, protection, false);
-	return path;
+	if (strv_has(list, path))
+		return false;
+	strv_add(list, path);
+	return true;
 }
 
 /* The command could have taken a directory's permissions away. */
@@ -117,22 +70,106 @@ is_closed(const struct target_search *s, const char *path, int error)
 	    paths_read(s->paths, path).allowed;
 }
 
+/* The command may have moved the tree from around the path, to move it back. */
+static bool
+may_have_moved(const struct target_search *s, const char *written)
+{
+	const char *project = s->paths->context->project;
+	autofree char *parent = path_parent(s->tree);
+	autofree char *fixed = path_join(project, ".git");
+
+	return !path_within(written, s->tree) && !path_within(written, fixed) &&
+	    strcmp(s->tree, project) != 0 &&
+	    paths_in_writable_tree(s->paths, parent);
+}
+
+static void protect_way(
+    struct target_search *, const char *, const struct target_kind *);
+
+/* Protects each ending of the path, taken as a path in the tree. */
 static void
-protect_link(struct target_search *s, const char *link, bool is_hook)
+protect_endings(
+    struct target_search *s, const char *path, const struct target_kind *kind)
+{
+	for (const char *end = path; end != NULL; end = strchr(end + 1, '/')) {
+		autofree char *moved = xasprintf("%s%s", s->tree, end);
+		mode_t type = s->facts->type(s->facts->arg, moved);
+
+		if ((kind->is_file && S_ISDIR(type)) ||
+		    !protect_path(s, moved, kind) || type == 0 || !goes_on(s))
+			continue;
+		protect_way(s, moved, kind);
+		if (kind->follow != NULL)
+			kind->follow(s, moved);
+	}
+}
+
+/* An absolute link leads into the tree's old place, if that has moved. */
+static void
+protect_link_text(
+    struct target_search *s, const char *link, const struct target_kind *kind)
 {
 	char text[PATH_MAX] = "";
 
-	if (readlink(link, text, sizeof(text) - 1) < 0)
+	if (readlink(link, text, sizeof(text) - 1) < 0 || *text != '/')
 		return;
-	autofree char *parent = path_parent(link),
-		      *dir = paths_resolve(s->paths, parent);
-	autofree char *joined = path_join(dir, text),
-		      *written = path_clean(joined);
-
-	protect_way(s, joined, PROTECTION_GIT_HOOK);
-	if (*text == '/' && may_have_moved(s, written) &&
+	autofree char *written = path_clean(text);
+	if (may_have_moved(s, written) &&
 	    paths_in_writable_tree(s->paths, written))
-		protect_endings(s, written, PROTECTION_GIT_HOOK, is_hook);
+		protect_endings(s, written, kind);
+}
+
+/* With each link on the way, since the command could replace one. */
+static void
+protect_way(
+    struct target_search *s, const char *path, const struct target_kind *kind)
+{
+	autonodes struct path_nodes trail = { 0 };
+	const struct path_node *end =
+	    path_tree_resolve(&s->names, s->names.root, path, &trail);
+
+	if (end != NULL) {
+		protect_path(s, end->path, kind);
+		s->found->unknown |=
+		    end->unknown && is_closed(s, end->path, EACCES);
+	}
+	VEC_FOREACH(node, &trail) {
+		if ((*node)->kind != KIND_LINK)
+			continue;
+		struct target_kind step = *kind;
+
+		/* A link further on may stand for a directory. */
+		step.is_file &= strcmp((*node)->name, path_name(path)) == 0;
+		protect_path(s, (*node)->path, kind);
+		protect_link_text(s, (*node)->path, &step);
+	}
+}
+
+/*
+ * Protects the path that a value names, and what lies behind it.  The guard
+ * asks no name service, so ~user is our own home or could be anywhere.
+ */
+static void
+protect(struct target_search *s, const char *from, const char *value,
+    const struct target_kind *kind)
+{
+	if (text_starts(value, ":(optional)"))
+		value += strlen(":(optional)");
+
+	size_t tilde = *value == '~' ? strcspn(value, "/") : 0;
+	autofree char *path = tilde > 0 ?
+	    xasprintf("%s%s", s->paths->context->home, value + tilde) :
+	    path_join(from, value);
+	autofree char *written = path_clean(path);
+
+	if (tilde <= 1 || value[tilde] != '\0') {
+		protect_path(s, written, kind);
+		protect_way(s, path, kind);
+		if (may_have_moved(s, written) &&
+		    (tilde > 1 || paths_in_writable_tree(s->paths, written)))
+			protect_endings(s, written, kind);
+	}
+	kind->follow(s, path);
 }
 
 static bool
@@ -152,8 +189,6 @@ protect_links(struct target_search *s, const char *dir)
 
 	if (is_unprotected(s, dir))
 		return;
-	protect_link(s, dir, false);
-
 	DIR *stream = opendir(dir);
 	s->found->unknown |= stream == NULL && is_closed(s, dir, errno);
 	while (stream != NULL && (entry = readdir(stream)) != NULL) {
@@ -162,7 +197,9 @@ protect_links(struct target_search *s, const char *dir)
 		if (!goes_on(s))
 			break;
 		autofree char *path = path_join(dir, entry->d_name);
-		protect_link(s, path, true);
+		if (entry->d_type == DT_LNK ||
+		    S_ISLNK(s->facts->type(s->facts->arg, path)))
+			protect_way(s, path, &hook);
 	}
 	if (stream != NULL)
 		closedir(stream);
@@ -171,10 +208,8 @@ protect_links(struct target_search *s, const char *dir)
 static void
 protect_hooks(struct target_search *s, const char *value)
 {
-	if (!goes_on(s))
-		return;
-	autofree char *dir = protect(s, s->tree, value, PROTECTION_GIT_HOOK);
-	protect_links(s, dir);
+	if (goes_on(s))
+		protect(s, s->tree, value, &hook_directory);
 }
 
 static bool
@@ -191,9 +226,9 @@ read_file(struct target_search *s, const char *path, struct buf *text)
 static gitconfig_fn read_setting;
 
 static void
-read_config(struct target_search *s, const char *dir, const char *name)
+read_config(struct target_search *s, const char *path)
 {
-	autofree char *path = path_join(dir, name), *parent = path_parent(path);
+	autofree char *parent = path_parent(path);
 	autobuf struct buf text = { 0 };
 	const char *outer = s->dir;
 
@@ -210,15 +245,11 @@ read_setting(void *arg, const char *key, const char *value)
 
 	if (*value == '\0' || s->found->unknown)
 		return;
-	if (strcmp(key, "core.hookspath") == 0) {
+	if (strcmp(key, "core.hookspath") == 0)
 		protect_hooks(s, value);
-	} else if (strcmp(key, "include.path") == 0 ||
-	    strcmp(key, "includeif.*.path") == 0) {
-		autofree char *path =
-		    protect(s, s->dir, value, PROTECTION_PROJECT);
-
-		read_config(s, "/", path);
-	}
+	else if (strcmp(key, "include.path") == 0 ||
+	    strcmp(key, "includeif.*.path") == 0)
+		protect(s, s->dir, value, &include);
 }
 
 /* The directory that a file such as .git names after a prefix, or NULL. */
@@ -248,15 +279,21 @@ git_targets_find(const struct paths *paths, const char *tree, mode_t type,
 	    path_join(common != NULL ? common : gitdir, "hooks");
 	autofree char *config =
 	    path_join(common != NULL ? common : gitdir, "config");
+	autofree char *own_config = path_join(gitdir, "config.worktree");
 
+	path_tree_init(&s.names, false);
+	if (S_ISLNK(facts->type(facts->arg, hooks)) &&
+	    !is_unprotected(&s, hooks))
+		protect_way(&s, hooks, &hook_directory);
 	protect_links(&s, hooks);
 	VEC_FOREACH(name, &paths->layout.global_hooks)
 		protect_hooks(&s, *name);
 	found->lacks_config = facts->type(facts->arg, config) == 0;
 	/* Whoever may write it can name any program anyway. */
 	if (!is_unprotected(&s, config))
-		read_config(&s, "/", config);
-	read_config(&s, gitdir, "config.worktree");
+		read_config(&s, config);
+	read_config(&s, own_config);
+	path_tree_free(&s.names);
 }
 
 void

@@ -52,14 +52,20 @@ refused(struct builder *b, const struct path_node *node, int code)
 }
 
 void
+gitdir_require_open(struct builder *b, const struct path_node *node)
+{
+	if (node != NULL && node->unknown)
+		refused(b, node, EACCES);
+}
+
+void
 gitdir_read(struct builder *b, const struct path_node *node, struct buf *text)
 {
 	struct error err;
 
 	if (node == NULL || b->failed)
 		return;
-	if (node->unknown)
-		refused(b, node, EACCES);
+	gitdir_require_open(b, node);
 	/* The files of /proc claim to be empty, and some never end. */
 	if (!S_ISREG(node->st.mode) || node->st.size == 0)
 		return;

@@ -26,3 +26,5 @@ void gitdir_read_values(struct builder *, struct path_node *dir,
 /* Adds the entries of one DT_ type, and links, but not the sample hooks. */
 void gitdir_list(struct builder *, struct path_node *dir, unsigned char type,
     struct path_nodes *);
+/* Fails the build if a command could have closed the way to a node. */
+void gitdir_require_open(struct builder *, const struct path_node *);
