@@ -9,7 +9,6 @@
 #include "review/change_filter.h"
 #include "review/diff.h"
 #include "review/held_store.h"
-#include "review/moves.h"
 #include "review/selection.h"
 #include "review/shown.h"
 #include "review/summary.h"
@@ -170,18 +169,6 @@ choose_paths(struct changeset *set, const struct context *context,
 }
 
 static int
-exclude_paths(struct changeset *set, const struct context *context,
-    const struct strv *paths, struct error *err)
-{
-	if (choose_paths(
-		set, context, "exclude", paths, selection_exclude, err) < 0)
-		return -1;
-	if (paths->n > 0 && set->stage < STAGE_SETTING_MODES)
-		moves_keep_sources(&set->changes);
-	return 0;
-}
-
-static int
 apply(struct changeset *set, const struct context *context,
     const struct options *options, struct error *err)
 {
@@ -192,7 +179,8 @@ apply(struct changeset *set, const struct context *context,
 	bool failed =
 	    (options->operand == NULL && shown_check(context, set, err) < 0) ||
 	    changeset_load_changes(set, err) < 0 ||
-	    exclude_paths(set, context, &options->exclude, err) < 0 ||
+	    choose_paths(set, context, "exclude", &options->exclude,
+		selection_exclude, err) < 0 ||
 	    (set->stage == STAGE_PENDING &&
 		check_policy(set, options, err) < 0) ||
 	    choose_paths(set, context, "include", &options->include,

@@ -52,3 +52,10 @@ overlay_copy_default_acl(UNUSED const char *from, UNUSED const char *to)
 	errno = ENOTSUP;
 	return -1;
 }
+
+int
+overlay_copy_acls(UNUSED const char *from, UNUSED const char *to)
+{
+	errno = ENOTSUP;
+	return -1;
+}

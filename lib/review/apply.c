@@ -13,10 +13,12 @@
 #include "review/conflict.h"
 #include "review/held_store.h"
 #include "review/index_merge.h"
+#include "review/moves.h"
 #include "review/nofollow.h"
 #include "review/overlay.h"
 #include "review/selection.h"
 #include "util/clock.h"
+#include "util/dir.h"
 #include "util/fd.h"
 #include "util/msg.h"
 #include "util/path.h"
@@ -81,9 +83,19 @@ remove_old(struct apply *apply, const struct change *c, const struct stat *st)
 }
 
 static int
-copy_file(
-    struct apply *apply, const char *source, const char *name, mode_t mode)
+copy_acls(int from, int to)
 {
+	autofree char *source = xasprintf("/proc/self/fd/%d", from);
+	autofree char *target = xasprintf("/proc/self/fd/%d", to);
+
+	return overlay_copy_acls(source, target);
+}
+
+static int
+copy_file(struct apply *apply, const char *source, const struct change *c)
+{
+	const char *name = path_name(c->path);
+	mode_t mode = c->after.mode;
 	autoclose int from = nofollow_open(&apply->source, source, true);
 	struct stat old;
 
@@ -96,7 +108,10 @@ copy_file(
 	    fstatat(apply->real.fd, name, &old, AT_SYMLINK_NOFOLLOW) == 0 &&
 	    S_ISREG(old.st_mode))
 		(void)!fchown(to, (uid_t)-1, old.st_gid);
+	/* git's file was not made in an overlay, and so has inherited no ACL.
+	 */
 	if (to < 0 || overlay_copy(from, to) < 0 ||
+	    (!(c->flags & CHANGE_BY_GIT) && copy_acls(from, to) < 0) ||
 	    fchmod(to, mode & PERMISSIONS) < 0)
 		return -1;
 	return close(fd_take(&to));
@@ -141,8 +156,7 @@ make_temp(struct apply *apply, const struct change *c)
 	}
 	if (nofollow_stat(&apply->source, source, &st) < 0 ||
 	    (S_ISREG(c->after.mode) ?
-		    copy_file(
-			apply, source, path_name(c->path), c->after.mode) :
+		    copy_file(apply, source, c) :
 		    copy_special(apply, source, c->after.mode)) < 0)
 		return -1;
 	const struct timespec times[] = { st.st_atim, st.st_mtim };
@@ -174,11 +188,27 @@ install_new(struct apply *apply, const struct change *c, const struct stat *st)
 	return -1;
 }
 
+/* It may be one that the command has renamed, with ACLs of its own. */
+static int
+finish_new_dir(struct apply *apply, const struct change *c)
+{
+	autofree char *source = changeset_upper_path(apply->set, c);
+	autoclose int from = dir_open(AT_FDCWD, source);
+	autoclose int to = dir_open(apply->real.fd, path_name(c->path));
+
+	if (from >= 0 && (to < 0 || copy_acls(from, to) < 0))
+		return -1;
+	return set_mode(apply, c, c->after.mode);
+}
+
 static int
 set_dir_mode(struct apply *apply, const struct change *c, const struct stat *st)
 {
-	if (!S_ISDIR(c->after.mode) || !S_ISDIR(st->st_mode) ||
-	    st->st_mode == c->after.mode ||
+	if (!S_ISDIR(c->after.mode) || !S_ISDIR(st->st_mode))
+		return 0;
+	if (!S_ISDIR(c->before.mode) && !(c->flags & CHANGE_BY_GIT))
+		return finish_new_dir(apply, c);
+	if (st->st_mode == c->after.mode ||
 	    (change_verb(c) == NULL && !was_restricted(c)))
 		return 0;
 	return set_mode(apply, c, c->after.mode);
@@ -287,6 +317,9 @@ apply_changeset(struct changeset *set, struct error *err)
 	if (set->stage == STAGE_APPLYING)
 		remove_temp_files(set);
 	if (set->stage < STAGE_SETTING_MODES) {
+		if ((set->stage == STAGE_PENDING || set->edited) &&
+		    moves_keep_sources(set, err) < 0)
+			return -1;
 		index_merge_settle(set);
 		held_store_settle(set);
 		/* If this apply is interrupted, the next makes the same

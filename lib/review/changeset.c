@@ -80,6 +80,7 @@ changeset_free(struct changeset *set)
 		free(layer->work);
 	}
 	free(set->layers.v);
+	strv_free(&set->included);
 	free(set->run.roots.v);
 	VEC_FOREACH(region, &set->run.layout.regions)
 		free(region->path);

@@ -38,7 +38,8 @@ struct changeset {
 	int fd; /* of dir */
 	enum apply_stage stage;
 	struct run_record run;
-	bool edited; /* the changes differ from the saved ones */
+	bool edited;	      /* the changes differ from the saved ones */
+	struct strv included; /* the paths of --include; never saved */
 
 	/* The manifest. */
 	char *cwd, *line;

@@ -2,16 +2,18 @@
 
 #include "review/change_filter.h"
 #include "review/moves.h"
+#include "review/selection.h"
 #include "util/msg.h"
 #include "util/path.h"
 #include "util/text.h"
 
-#define MAX_CHAIN 16 /* of files that each took the last one's place */
+#define MAX_CHAIN 100 /* of files that each took the last one's place */
 
-/* The new contents that are excluded. */
+/* The new contents that stay held. */
 struct arrivals {
 	VEC_OF(struct file_state);
-	struct strv names;
+	struct strv names;  /* of new files */
+	struct strv others; /* names of new links and directories */
 	struct strv packed; /* directories of git's, whose files they replace */
 };
 
@@ -20,6 +22,12 @@ add_arrival(struct arrivals *all, const struct change *c)
 {
 	autofree char *dir = path_parent(c->path);
 
+	if (!S_ISREG(c->after.mode)) {
+		strv_add(&all->others, path_name(c->path));
+		if (S_ISLNK(c->after.mode))
+			VEC_PUSH(all, c->after);
+		return;
+	}
 	if (c->before.mode == 0)
 		strv_add(&all->names, path_name(c->path));
 	if (strcmp(path_name(c->path), "packed-refs") == 0)
@@ -56,6 +64,10 @@ has_moved(const struct changes *changes, const struct arrivals *all,
 	    bsearch(&c->before, all->v, all->n, sizeof(*all->v),
 		change_by_time_and_size) != NULL;
 
+	if (S_ISLNK(c->before.mode))
+		return same && c->after.mode == 0;
+	if (!S_ISREG(c->before.mode))
+		return false;
 	if (S_ISREG(c->after.mode))
 		return same &&
 		    change_by_time_and_size(&c->before, &c->after) != 0 &&
@@ -67,45 +79,90 @@ has_moved(const struct changes *changes, const struct arrivals *all,
 	    (c->before.size > 0 && strv_sorted_has(&all->names, name));
 }
 
-static size_t
-keep_direct_sources(struct changes *changes)
+static bool
+may_keep(const struct changeset *set, const struct change *c)
 {
+	return !(c->flags & CHANGE_LEFT_OUT) &&
+	    !strv_has(&set->included, c->path);
+}
+
+/*
+ * For a change and its subtree.  An empty file or a directory is known only by
+ * its name, which counts if something else has moved out of that subtree.
+ */
+static size_t
+keep_in_range(
+    struct changeset *set, const struct arrivals *all, size_t first, size_t end)
+{
+	struct change *v = set->changes.v;
+	size_t found = 0;
+
+	for (struct change *c = v + first; c < v + end; c++) {
+		if (may_keep(set, c) && has_moved(&set->changes, all, c)) {
+			c->flags |= CHANGE_EXCLUDED;
+			found++;
+		}
+	}
+	for (struct change *c = v + first; found > 0 && c < v + end; c++) {
+		if (may_keep(set, c) && c->after.mode == 0 &&
+		    strv_sorted_has(
+			S_ISREG(c->before.mode) ? &all->names : &all->others,
+			path_name(c->path))) {
+			c->flags |= CHANGE_EXCLUDED;
+			found += !S_ISDIR(c->before.mode);
+		}
+	}
+	return found;
+}
+
+static size_t
+keep_direct_sources(struct changeset *set)
+{
+	const struct changes *changes = &set->changes;
 	struct arrivals all = { 0 };
 	size_t found = 0;
 
 	VEC_FOREACH(c, changes)
-		if ((c->flags & CHANGE_EXCLUDED) && S_ISREG(c->after.mode) &&
+		if (selection_is_postponed(c) && c->after.mode != 0 &&
 		    change_by_time_and_size(&c->before, &c->after) != 0)
 			add_arrival(&all, c);
-	if (all.n == 0)
-		return 0;
-	qsort(all.v, all.n, sizeof(*all.v), change_by_time_and_size);
+	if (all.n > 0)
+		qsort(all.v, all.n, sizeof(*all.v), change_by_time_and_size);
 	strv_sort(&all.names);
+	strv_sort(&all.others);
 	strv_sort(&all.packed);
-	VEC_FOREACH(c, changes) {
-		if ((c->flags & CHANGE_LEFT_OUT) || !S_ISREG(c->before.mode) ||
-		    !has_moved(changes, &all, c))
-			continue;
-		c->flags |= CHANGE_EXCLUDED;
-		found++;
+	for (size_t i = 0, end; all.n > 0 && i < changes->n; i = end) {
+		end = change_removes(&changes->v[i]) ?
+		    changes_subtree_end(changes, i) :
+		    i + 1;
+		found += keep_in_range(set, &all, i, end);
 	}
 	free(all.v);
 	strv_free(&all.names);
+	strv_free(&all.others);
 	strv_free(&all.packed);
 	return found;
 }
 
-void
-moves_keep_sources(struct changes *changes)
+int
+moves_keep_sources(struct changeset *set, struct error *err)
 {
 	size_t found = 0, more = 1;
 
-	for (int i = 0; i < MAX_CHAIN && more > 0; i++)
-		found += more = keep_direct_sources(changes);
+	for (int i = 0; i <= MAX_CHAIN && more > 0; i++)
+		found += more = keep_direct_sources(set);
+	if (more > 0)
+		return error_set(err,
+		    "over %d files each took the place of the next, and the "
+		    "last stays held, so nothing was applied (fix: exclude "
+		    "their directory)",
+		    MAX_CHAIN);
 	if (found == 0)
-		return;
+		return 0;
 	msg_notice("also leaving out %zu file%s that the command seems to have "
-		   "moved to an excluded path",
+		   "moved to a path that stays held",
 	    found, found == 1 ? "" : "s");
-	change_filter_settle(changes);
+	change_filter_settle(&set->changes);
+	set->edited = true;
+	return 0;
 }

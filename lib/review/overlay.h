@@ -41,3 +41,5 @@ struct timespec overlay_time_barrier(void);
 int overlay_copy(int from, int to);
 /* Gives a directory the default ACL of another, or none.  Sets errno. */
 int overlay_copy_default_acl(const char *from, const char *to);
+/* The same with both kinds of ACL, for any file.  It can change the mode. */
+int overlay_copy_acls(const char *from, const char *to);

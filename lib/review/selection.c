@@ -74,6 +74,7 @@ selection_include(struct changeset *set, const char *path, struct error *err)
 		    strcmp(c->path, own) == 0)
 			c->flags &= ~CHANGE_EXCLUDED;
 	}
+	strv_add(&set->included, own);
 	change_filter_settle(&set->changes);
 	return found ?
 	    0 :

@@ -249,6 +249,49 @@ meanwhile() {
 	assert_equal "$(ls src)" a.c
 }
 
+@test "a moved directory that is left out keeps its links and empty entries" {
+	mkdir -p pkg/empty
+	touch pkg/__init__.py
+	echo x >pkg/m.py
+	ln -s m.py pkg/link
+	ln -s pkg alias
+	before=$(find . | sort)
+	sbx-run --review -c 'mkdir to; mv pkg to/new; mv alias to/other'
+	sbx-run --apply --exclude to
+	assert_equal "$(find . | sort)" "$before"
+	sbx-run --apply
+	assert_equal "$(ls)" to
+}
+
+@test "a chain of moves is followed to its start, or nothing is applied" {
+	rotate() {
+		sbx-run --review python3 -Sc "import os
+for i in range($1, 0, -1): os.rename(f'log.{i}', f'log.{i + 1}')"
+	}
+
+	python3 -Sc "for i in range(1, 111): open(f'log.{i}', 'w').write('x' * i)"
+	before=$(wc -c log.*)
+	rotate 110
+	run -125 sbx-run --apply --exclude log.111
+	assert_output_has 'over 100 files'
+	assert_equal "$(wc -c log.*)" "$before"
+	sbx-run --drop
+	rm log.31
+	rotate 30
+	sbx-run --apply --exclude log.31
+	assert_equal "$(cat log.? log.[12]? log.30 | wc -c)" $((30 * 31 / 2))
+}
+
+@test "a file that moved to a start-up file stays until that has consent" {
+	echo mine >~/rc
+	sbx-run --review -w ~ mv ~/rc ~/.bashrc
+	sbx-run -w ~ --apply
+	assert_file ~/rc mine
+	sbx-run -w ~ --apply --include ~/.bashrc
+	assert_file ~/.bashrc mine
+	refute_exists ~/rc
+}
+
 @test "leaving out git's packed references keeps the loose ones" {
 	make_repo
 	git commit -q --allow-empty -m one
@@ -290,4 +333,39 @@ os.setxattr(".", "system.posix_acl_default",
 	sbx-run --apply
 	assert_equal "$(stat -c %a new)" "$(stat -c %a control)"
 	assert_equal "$(stat -c %g edited)" "$(id -g)"
+}
+
+# set_acl KIND PATH UID: that user may do all, and the group nothing.
+set_acl() {
+	python3 -S -c 'import os, struct, sys
+os.setxattr(sys.argv[2], "system.posix_acl_" + sys.argv[1], struct.pack("<I" + "HHi" * 5,
+    2, 1, 7, -1, 2, 7, int(sys.argv[3]), 4, 0, -1, 16, 7, -1, 32, 0, -1))' "$@"
+}
+
+acls() {
+	python3 -S -c 'import os, sys
+for path in sys.argv[1:]:
+    print(oct(os.stat(path).st_mode),
+        [os.getxattr(path, name) for name in sorted(os.listxattr(path))])' "$@"
+}
+
+@test "an edit gains no ACL, and a renamed directory keeps its own" {
+	mkdir own
+	echo 1 >secret
+	set_acl access own "$EUID"
+	set_acl default own "$EUID"
+	set_acl default . 5001
+	mkdir shared
+	touch shared/file
+	before=$(acls secret own shared shared/file)
+	sbx-run --review -c 'echo 2 >>secret; mv own own2; mv shared shared2'
+	sbx-run --apply
+	assert_equal "$(acls secret own2 shared2 shared2/file)" "$before"
+}
+
+@test "a directory whose ACL cannot be kept is not renamed in silence" {
+	mkdir shared
+	set_acl access shared 5001
+	run sbx-run --discard python3 -Sc 'import os; os.rename("shared", "other")'
+	assert_output_has 'cross-device'
 }

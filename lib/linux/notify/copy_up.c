@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "linux/notify/copy_up.h"
+#include "review/overlay.h"
 #include "review/rename_record.h"
 #include "util/dir.h"
 #include "util/fd.h"
@@ -45,13 +46,15 @@ make_directory(int parent, const char *name)
 }
 
 /*
- * Fills new with hard links to all that is in old.  The overlay first copies
- * each file to its upper layer, and nobody sees a change in old.
+ * Fills new with hard links to all that is in old, and gives it the same
+ * permissions.  The overlay first copies each file to its upper layer, and
+ * nobody sees a change in old.
  */
 static int
 link_tree(int old, int new, int depth) /* NOLINT */
 {
 	autostrv struct strv names = { 0 };
+	char source[FILE_NAME_HANDLE], target[FILE_NAME_HANDLE];
 	struct stat st, entry;
 
 	/* The chmod proves that old is ours to empty later. */
@@ -68,11 +71,13 @@ link_tree(int old, int new, int depth) /* NOLINT */
 		}
 		autoclose int from = open_directory(old, *name);
 		autoclose int to = make_directory(new, *name);
-		if (link_tree(from, to, depth + 1) < 0 ||
-		    set_mode(to, entry.st_mode) < 0)
+		if (link_tree(from, to, depth + 1) < 0)
 			return -1;
 	}
-	return 0;
+	return set_mode(new, st.st_mode) < 0 ?
+	    -1 :
+	    overlay_copy_acls(
+		file_name_handle(old, source), file_name_handle(new, target));
 }
 
 /* dir_remove will not do: it renames directories. */

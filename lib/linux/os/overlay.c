@@ -16,6 +16,7 @@
 
 #define MARK_PREFIX "user.overlay."
 #define PROBE "user.sbx-run"
+#define ACCESS_ACL "system.posix_acl_access"
 #define DEFAULT_ACL "system.posix_acl_default"
 #define MAX_TICK_MS 50
 
@@ -120,7 +121,7 @@ copy_attributes(int from, int to)
 	ssize_t len = flistxattr(from, names, XATTR_LIST_MAX);
 
 	for (char *name = names; name - names < len; name += strlen(name) + 1) {
-		if (strcmp(name, "system.posix_acl_access") != 0 &&
+		if (strcmp(name, ACCESS_ACL) != 0 &&
 		    (!text_starts(name, "user.") ||
 			text_starts(name, MARK_PREFIX)))
 			continue;
@@ -148,17 +149,40 @@ overlay_copy(int from, int to)
 	return copy_attributes(from, to);
 }
 
+/*
+ * In a user namespace, an ACL may name ids that cannot be set.  That is no
+ * obstacle if the two are alike already.
+ */
+static int
+copy_acl(const char *from, const char *to, const char *name)
+{
+	autofree char *value = xmalloc(XATTR_SIZE_MAX);
+	autofree char *old = xmalloc(XATTR_SIZE_MAX);
+	ssize_t size = getxattr(from, name, value, XATTR_SIZE_MAX);
+
+	if (size < 0 && errno != ENODATA && errno != ENOTSUP)
+		return -1;
+	ssize_t old_size = getxattr(to, name, old, XATTR_SIZE_MAX);
+	if (size <= 0)
+		return old_size <= 0 ? 0 : removexattr(to, name);
+	if (size == old_size && memcmp(value, old, (size_t)size) == 0)
+		return 0;
+	return setxattr(to, name, value, (size_t)size, 0) < 0 &&
+		errno != ENOTSUP ?
+	    -1 :
+	    0;
+}
+
 int
 overlay_copy_default_acl(const char *from, const char *to)
 {
-	autofree char *value = xmalloc(XATTR_SIZE_MAX);
-	ssize_t size = getxattr(from, DEFAULT_ACL, value, XATTR_SIZE_MAX);
+	return copy_acl(from, to, DEFAULT_ACL) < 0 && errno != EINVAL ? -1 : 0;
+}
 
-	/* In a rootless container, an ACL may name ids that cannot be set. */
-	if (size <= 0)
-		removexattr(to, DEFAULT_ACL);
-	else if (setxattr(to, DEFAULT_ACL, value, (size_t)size, 0) < 0 &&
-	    errno != EINVAL && errno != ENOTSUP)
-		return -1;
-	return 0;
+int
+overlay_copy_acls(const char *from, const char *to)
+{
+	return copy_acl(from, to, DEFAULT_ACL) < 0 ?
+	    -1 :
+	    copy_acl(from, to, ACCESS_ACL);
 }
