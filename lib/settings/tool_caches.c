@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "settings/npmrc.h"
 #include "settings/path_expand.h"
 #include "settings/tool_caches.h"
 #include "util/dir.h"
@@ -112,12 +113,25 @@ tool_caches_follow(const struct context *context, const char *path)
 }
 
 char *
-tool_caches_place(const struct context *context, const struct tool_cache *tool)
+tool_caches_chosen(const struct context *context, const struct tool_cache *tool)
 {
 	const char *set = tool->options ? NULL : path_in(tool->variable);
 
 	if (set != NULL)
 		return xstrndup(set, strcspn(set, ":"));
+	if (strcmp(tool->variable, "npm_config_cache") != 0)
+		return NULL;
+	autofree char *npmrc = tool_caches_follow(context, ".npmrc");
+	return npmrc_cache(context, npmrc);
+}
+
+char *
+tool_caches_place(const struct context *context, const struct tool_cache *tool)
+{
+	char *chosen = tool_caches_chosen(context, tool);
+
+	if (chosen != NULL)
+		return chosen;
 	return tool->usual ? tool_caches_follow(context, tool->usual) :
 			     xstrdup("/");
 }

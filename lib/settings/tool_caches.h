@@ -25,11 +25,13 @@ const struct tool_cache *tool_caches_find(const struct entry *);
 
 /*
  * Where a path under the home directory is, once variables such as
- * XDG_CACHE_HOME have moved it.  The caller frees this and the next two.
+ * XDG_CACHE_HOME have moved it.  The caller frees this and the next three.
  */
 char *tool_caches_follow(const struct context *, const char *relative);
 /* Where the tool keeps its cache outside. */
 char *tool_caches_place(const struct context *, const struct tool_cache *);
+/* The same, but NULL unless the user has moved it, as with its variable. */
+char *tool_caches_chosen(const struct context *, const struct tool_cache *);
 /* A filesystem.caches entry.  Those of the built-in profiles follow XDG_*. */
 char *tool_caches_directory(const struct context *, const struct entry *);
 

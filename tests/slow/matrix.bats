@@ -68,6 +68,21 @@ make_wheel() {
 	assert_equal "$(ls node_modules/@corp/dep)" package.json
 }
 
+@test "npm uses the cache that its settings name, or else one that it can write" {
+	need npm
+	private_package
+	echo 'cache=~/elsewhere' >>~/.npmrc
+	npm install
+	rm -r node_modules
+	inside npm ci --offline
+	assert_exists node_modules/@corp/dep/package.json
+	rm -r ~/elsewhere
+	inside -d registry.test npm ci
+	echo "cache=$OUTSIDE" >>~/.npmrc
+	inside -p untrusted -p node -d registry.test npm ci
+	assert_equal "$(ls -A "$OUTSIDE")" ''
+}
+
 @test "npm goes on working after the host has cleaned its cache" {
 	need npm
 	private_package

@@ -105,11 +105,11 @@ caches_add(struct builder *b)
 	/* The user may keep a cache elsewhere, as with CARGO_HOME. */
 	VEC_FOREACH(set, settings_list(b->settings, KEY_ENV_SET)) {
 		const struct tool_cache *tool = tool_caches_find(set);
+		autofree char *path = tool == NULL || b->home->private_home ?
+		    NULL :
+		    tool_caches_chosen(b->context, tool);
 
-		if (tool == NULL || getenv(tool->variable) == NULL ||
-		    b->home->private_home)
-			continue;
-		autofree char *path = tool_caches_place(b->context, tool);
-		add_cache(b, set, path);
+		if (path != NULL)
+			add_cache(b, set, path);
 	}
 }

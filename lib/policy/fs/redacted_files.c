@@ -6,8 +6,8 @@
 
 #include "policy/fs/builder.h"
 #include "policy/fs/git_includes.h"
-#include "policy/fs/npm_global.h"
 #include "policy/fs/tool_settings.h"
+#include "settings/npmrc.h"
 #include "settings/path_expand.h"
 #include "settings/tool_caches.h"
 #include "util/file.h"
@@ -59,7 +59,7 @@ read_git_include(struct builder *b, const char *path, struct buf *text)
 static const struct path_node *
 find_npm_global(struct builder *b, const char *npmrc)
 {
-	autofree char *path = npm_global_file(b->context, npmrc);
+	autofree char *path = npmrc_global_file(b->context, npmrc);
 	const struct path_node *file =
 	    path ? grants_resolve(b, b->home, path, NULL) : NULL;
 
@@ -81,7 +81,7 @@ prepend_npm_global(
 	if (file == NULL || file == own)
 		return;
 	file_read(file->path, FILE_MAX, &all, &ignored);
-	buf_resize(&all, npm_global_top_len(buf_str(&all)));
+	buf_resize(&all, npmrc_top_len(buf_str(&all)));
 	buf_printf(&all, "\n%s", buf_str(text));
 	buf_free(text);
 	*text = all;
@@ -153,7 +153,18 @@ make_copy(struct builder *b, const struct tool_settings *tool,
 	}
 	if ((tool->flags & TOOL_NPM) && b->home->private_home)
 		prepend_npm_global(b, file, &text);
+	/* The place that it names has a layer, or else a variable overrides it.
+	 */
+	autofree char *cache =
+	    (tool->flags & TOOL_NPM) && !b->home->private_home ?
+	    npmrc_cache(b->context, file->path) :
+	    NULL;
+	autofree char *allowed =
+	    xasprintf("%s%s", tool->allowed, cache != NULL ? " cache" : "");
+
+	r->allowed = allowed;
 	redact(r, buf_str(&text));
+	r->allowed = tool->allowed;
 	/* This copy keeps all but tokens, so a link could expose any file. */
 	if (redact_keeps_unlisted(tool->syntax) &&
 	    grants_resolve(b, b->home, tool->path, NULL) == NULL) {

@@ -1,6 +1,6 @@
 /*
- * No list names a proxy or the place of a cache: the sandbox has its own.  Nor
- * does one name a program that fetches a secret.
+ * No list names a proxy or the place of a cache: the sandbox has its own, or
+ * see redacted_files.c.  Nor does one name a program that fetches a secret.
  *
  * Where any key may matter, a file has two rows: an allow list for a private
  * home, and elsewhere a copy that loses only what looks like a secret.
