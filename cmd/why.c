@@ -1,6 +1,7 @@
 /* --why: the policy's verdict on one path, host or command line. */
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "approve/gate.h"
 #include "modes.h"
@@ -78,6 +79,19 @@ print_path_verdict(
 	return 1;
 }
 
+/* A file that is in a shared /dev/shm before the command starts is not its own.
+ */
+static struct verdict
+unless_hosts(const struct run *run, const char *path, struct verdict v)
+{
+	if (!v.allowed || !run->backend->features->shared_shm ||
+	    !text_starts(path, "/dev/shm/") || access(path, F_OK) < 0 ||
+	    paths_in_writable_tree(run->policy.paths, path))
+		return v;
+	return (struct verdict){ .flag = "--allow-write",
+		.reason = "in /dev/shm, a command has only what it made" };
+}
+
 static int
 why_read(struct run *run, const char *operand)
 {
@@ -87,8 +101,8 @@ why_read(struct run *run, const char *operand)
 		return print_verdict("read", path,
 		    (struct verdict){
 			true, .reason = "a copy, with its secrets masked" });
-	return print_path_verdict(
-	    run, "read", path, paths_read(run->policy.paths, path));
+	return print_path_verdict(run, "read", path,
+	    unless_hosts(run, path, paths_read(run->policy.paths, path)));
 }
 
 static int
@@ -96,7 +110,8 @@ why_write(struct run *run, const char *operand)
 {
 	autofree char *path = locate(run, operand);
 
-	struct verdict write = paths_write(run->policy.paths, path);
+	struct verdict write =
+	    unless_hosts(run, path, paths_write(run->policy.paths, path));
 	struct verdict remove = paths_remove(run->policy.paths, path);
 	int status = print_path_verdict(run, "write", path, write);
 

@@ -16,6 +16,9 @@ struct features {
 	bool private_tmp;
 	/* It cannot, and programs must be led from /tmp to TMPDIR. */
 	bool read_only_tmp;
+	/* /dev/shm is the host's, and the command may use only its own files.
+	 */
+	bool shared_shm;
 	/* It can show other contents at a path than the host has there. */
 	bool overrides;
 	/* It cannot, but it can give a copy to most opens for reading. */

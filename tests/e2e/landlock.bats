@@ -222,6 +222,18 @@ probe() {
 	box --deny-write /dev/shm/closed touch /dev/shm/open
 }
 
+@test "--why agrees that the host's files in /dev/shm are closed" {
+	defer rm -f /dev/shm/hosts
+	box --why write:/dev/shm/hosts
+	touch /dev/shm/hosts
+	run -1 box cat /dev/shm/hosts
+	run -1 box --why read:/dev/shm/hosts
+	run -1 box --why write:/dev/shm/hosts
+	assert_output_has '--allow-write /dev/shm/hosts'
+	box -w /dev/shm/hosts -c 'echo x >/dev/shm/hosts && cat /dev/shm/hosts'
+	box -w /dev/shm/hosts --why read:/dev/shm/hosts
+}
+
 @test "the command inherits the caller's limit on descriptors" {
 	ulimit -Sn 300
 	run -0 box -c 'ulimit -n'
