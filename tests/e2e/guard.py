@@ -39,7 +39,11 @@ def outcome(act):
 def openat2(path, flags, resolve=0, at=AT_FDCWD):
     how = struct.pack("QQQ", flags, 0o644 if flags & os.O_CREAT else 0,
                       resolve)
-    return syscall(OPENAT2, at, path.encode(), how, len(how))
+    while True:
+        try:
+            return syscall(OPENAT2, at, path.encode(), how, len(how))
+        except BlockingIOError:
+            continue  # at "..", after a rename anywhere on the machine
 
 
 def touch(path, flags=os.O_WRONLY | os.O_CREAT, **where):
