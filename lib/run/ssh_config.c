@@ -2,11 +2,13 @@
 #include <glob.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "run/ssh_config.h"
 #include "syntax/ssh_line.h"
 #include "util/dir.h"
 #include "util/file.h"
+#include "util/msg.h"
 #include "util/path.h"
 #include "util/text.h"
 
@@ -78,11 +80,25 @@ add_directory(struct ssh_reader *r, const char *dir)
 	strv_add(r->files, dir);
 }
 
+/* Any token but the home's, such as %h for the host, becomes a wildcard. */
 static char *
 expand(const struct ssh_reader *r, const char *word)
 {
-	return text_starts(word, "~/") ? path_join(r->home, word + 2) :
-					 path_join(r->dir, word);
+	static const char *const homes[] = { "~/", "%d/", "${HOME}/" };
+	autobuf struct buf rest = { 0 };
+	const char *from = r->dir;
+
+	for (size_t i = 0; i < NITEMS(homes) && from == r->dir; i++) {
+		if (text_starts(word, homes[i])) {
+			word += strlen(homes[i]);
+			from = r->home;
+		}
+	}
+	for (; *word != '\0'; word++)
+		buf_addc(&rest,
+		    *word == '%' && word[1] != '\0' && *++word != '%' ? '*' :
+									*word);
+	return path_join(from, buf_str(&rest));
 }
 
 /* As tmux users do, to give a changing socket a lasting name. */
@@ -97,19 +113,40 @@ add_agent_link(struct ssh_reader *r, const char *word)
 }
 
 static void
-add_matches(struct ssh_reader *r, const char *word, const char *suffix)
+add_pattern(struct ssh_reader *r, const char *pattern)
 {
-	autofree char *path = expand(r, word);
-	autofree char *pattern = xasprintf("%s%s", path, suffix);
 	glob_t found = { 0 };
 
 	if (glob(pattern, 0, NULL, &found) == 0)
 		for (size_t i = 0; i < found.gl_pathc; i++)
 			add_file(r, found.gl_pathv[i]);
 	globfree(&found);
-	autofree char *dir = path_parent(path);
-	if (strpbrk(path_name(path), "*?[") != NULL)
+}
+
+static void
+add_matches(struct ssh_reader *r, const char *word)
+{
+	autofree char *path = expand(r, word), *dir = path_parent(path);
+
+	add_pattern(r, path);
+	if (strpbrk(path_name(word), "*?[") != NULL)
 		add_directory(r, dir);
+}
+
+/* Without the public half, ssh would log in with any key of the agent's. */
+static void
+add_identity(struct ssh_reader *r, const char *word)
+{
+	autofree char *key = expand(r, word);
+	autofree char *public =
+	    xasprintf("%s%s", key, text_ends(key, ".pub") ? "" : ".pub");
+
+	add_pattern(r, public);
+	if (lies_in_dir(r, key) && access(key, F_OK) == 0 &&
+	    access(public, F_OK) < 0)
+		msg_notice("ssh cannot pick %s from the agent, since it has no "
+			   "public half (fix: ssh-keygen -yf KEY >KEY.pub)",
+		    key);
 }
 
 static void
@@ -124,12 +161,11 @@ read_config(struct ssh_reader *r, char *text)
 
 			if (strcasecmp(words.v[0], "Include") == 0 ||
 			    strcasecmp(words.v[0], "UserKnownHostsFile") == 0)
-				add_matches(r, word, "");
+				add_matches(r, word);
 			else if (strcasecmp(words.v[0], "IdentityAgent") == 0)
 				add_agent_link(r, word);
 			else if (strcasecmp(words.v[0], "IdentityFile") == 0)
-				add_matches(r, word,
-				    text_ends(word, ".pub") ? "" : ".pub");
+				add_identity(r, word);
 		}
 	}
 }
@@ -150,4 +186,7 @@ ssh_config_read(const struct context *context, const char *agent,
 	if (!context_is_workspace(context, config) &&
 	    file_read(config, CONFIG_MAX, &text, &ignored) == 0)
 		read_config(&reader, text.data);
+	/* git and "ssh -i" can name these too. */
+	autofree char *deeper = path_join(dir, "*/*.pub");
+	add_pattern(&reader, deeper);
 }

@@ -106,6 +106,41 @@ logins() {
 	run -1 sbx-run --ssh-agent cat ~/.ssh/conf.d/work
 }
 
+@test "--ssh-agent logs in with the key that is named, and not the agent's first" {
+	HOME=$(getent passwd "$USER" | cut -d: -f6)
+	defer rm -r ~/.ssh
+	start_ssh_agent
+	start_sshd
+	mkdir ~/.ssh/keys
+	ssh-keygen -q -t ed25519 -N '' -f ~/.ssh/keys/git.test
+	ssh-add -q ~/.ssh/keys/git.test
+	cat ~/.ssh/keys/git.test.pub >>~/.ssh/id_ed25519.pub
+	local backend named
+
+	named=$(ssh-keygen -lf ~/.ssh/keys/git.test | cut -d ' ' -f 2)
+	uses_named() {
+		: >"$T/sshd.log"
+		"$@" -p 2222 git.test true
+		assert_contains "$(grep -a Accepted "$T/sshd.log")" "$named"
+	}
+	for backend in $(backends); do
+		local box=(sbx-run --backend "$backend" -d git.test:2222 --ssh-agent)
+
+		: >~/.ssh/config
+		uses_named "${box[@]}" ssh -i ~/.ssh/keys/git.test
+		uses_named "${box[@]}" -p untrusted ssh -i ~/.ssh/keys/git.test
+		run -1 "${box[@]}" cat ~/.ssh/keys/git.test
+		echo 'IdentityFile %d/.ssh/keys/%h' >~/.ssh/config
+		uses_named "${box[@]}" ssh
+	done
+	uses_named ssh
+
+	rm ~/.ssh/keys/git.test.pub
+	echo 'IdentityFile ~/.ssh/keys/git.test' >~/.ssh/config
+	run -0 sbx-run --ssh-agent true
+	assert_output_has 'no public half'
+}
+
 @test "a private home has ssh's includes, whichever back end ran before" {
 	HOME=$(getent passwd "$USER" | cut -d: -f6)
 	defer rm -r ~/.ssh

@@ -123,3 +123,7 @@ void caches_add(struct builder *);
 void layout_find_placeholders(struct builder *);
 void layout_make(struct builder *);
 void layout_free(struct layout *);
+
+/* ssh_keys.c: under sshAgent, a hidden key with a public half keeps its name.
+ */
+void ssh_keys_leave_names(struct builder *);
