@@ -124,10 +124,24 @@ settle(struct changeset *set, struct change *c)
 	}
 }
 
+/* It is named after its contents, and git only ever touches it. */
+static bool
+is_shared_index(const struct change *c)
+{
+	return S_ISREG(c->before.mode) && S_ISREG(c->after.mode) &&
+	    text_starts(path_name(c->path), "sharedindex.") &&
+	    strstr(c->path, ".git/") != NULL;
+}
+
 void
 index_merge_settle(struct changeset *set)
 {
-	VEC_FOREACH(c, &set->changes)
+	VEC_FOREACH(c, &set->changes) {
 		if (is_index(c))
 			settle(set, c);
+		if (is_shared_index(c)) {
+			c->flags |= CHANGE_OBSOLETE;
+			set->edited = true;
+		}
+	}
 }

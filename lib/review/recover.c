@@ -35,9 +35,9 @@ recover_save(struct changeset *set, struct error *err)
 	restore_modes(set);
 	autofree char *cause = xstrdup(err->text);
 	return error_set(err,
-	    "%s; the changes are still held (once that is fixed: sbx-run "
-	    "--apply %s)",
-	    cause, set->id);
+	    "%s; the changes are still held in %s, where you may delete a "
+	    "large file (once that is fixed: sbx-run --apply %s)",
+	    cause, set->dir, set->id);
 }
 
 int

@@ -249,6 +249,31 @@ meanwhile() {
 	assert_equal "$(ls src)" a.c
 }
 
+@test "a split index that both sides only touched is no conflict" {
+	make_repo
+	git config core.splitIndex true
+	touch -d yesterday tracked
+	git add tracked
+	sbx-run --review -c 'echo new >new; git status -s'
+	touch tracked
+	git status -s
+	sbx-run --apply
+	assert_file new new
+	git fsck
+}
+
+@test "a command that fills the disk itself loses only what the user deletes" {
+	add_mount -t tmpfs -o "size=1m,uid=$EUID" none "$OUTSIDE"
+	export XDG_STATE_HOME=$OUTSIDE
+	sbx-run --discard true || skip "tmpfs has no user attributes here"
+	run sbx-run --review -c 'echo work >work; cat /dev/zero >big'
+	[[ $output =~ still\ held\ in\ ([^,]*), ]]
+	find "${BASH_REMATCH[1]}" -name big -delete || true
+	# The space is free once the kernel has taken the overlay down.
+	wait_until sbx-run --apply
+	assert_equal "$(ls) $(<work)" 'work work'
+}
+
 @test "a moved directory that is left out keeps its links and empty entries" {
 	mkdir -p pkg/empty
 	touch pkg/__init__.py
