@@ -6,6 +6,7 @@
 #include "report/output.h"
 #include "report/settings_edit.h"
 #include "report/suggest.h"
+#include "settings/merge.h"
 #include "settings/parse.h"
 #include "util/msg.h"
 #include "util/path.h"
@@ -14,6 +15,7 @@
 #define FOLD_AT 12	/* this many paths in a tree become the tree */
 #define MAX_GRANTS 1000 /* of each kind, after folding */
 #define MAX_WARNINGS 20
+#define CACHES (DENIAL_SOCKET + 1) /* a list that no kind of denial has */
 
 static const struct {
 	const char *section, *key;
@@ -22,6 +24,7 @@ static const struct {
 	[DENIAL_WRITE] = { "filesystem", "allowWrite" },
 	[DENIAL_READ] = { "filesystem", "allowRead" },
 	[DENIAL_SOCKET] = { "network", "allowUnixSockets" },
+	[CACHES] = { "filesystem", "caches" },
 };
 
 struct learn {
@@ -189,11 +192,31 @@ is_closed_anyway(const char *grant)
 	return false;
 }
 
+/* A tool's home that holds its settings or programs can still have a layer. */
+static bool
+add_cache(struct learn *learn, enum denial kind, const char *path)
+{
+	const struct policy *policy = learn->policy;
+	autofree char *dir =
+	    kind == DENIAL_WRITE && policy->settings->features.overrides ?
+	    suggest_cache_dir(policy, path) :
+	    NULL;
+	autofree char *whole =
+	    dir != NULL ? suggest_tool_dir(policy, path) : NULL;
+
+	if (dir == NULL || access(dir, F_OK) < 0 ||
+	    (whole != NULL && path_within(dir, whole)))
+		return false;
+	if (!strv_has(&learn->grants[CACHES], dir))
+		strv_add(&learn->grants[CACHES], dir);
+	return true;
+}
+
 void
 learn_add(struct learn *learn, enum denial kind, const char *target,
     const struct verdict *verdict, const char *grant)
 {
-	if (kind >= NITEMS(lists) || verdict->often_harmless)
+	if (kind >= CACHES || verdict->often_harmless)
 		return;
 	struct strv *grants = &learn->grants[kind];
 
@@ -207,7 +230,7 @@ learn_add(struct learn *learn, enum denial kind, const char *target,
 	} else if (kind == DENIAL_WRITE && is_closed_anyway(grant)) {
 		add_warning(
 		    learn, target, "you cannot write there outside either");
-	} else {
+	} else if (!add_cache(learn, kind, target)) {
 		char *whole = kind == DENIAL_WRITE ?
 		    suggest_tool_dir(learn->policy, grant) :
 		    NULL;

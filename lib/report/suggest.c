@@ -259,6 +259,24 @@ suggest_cache_profile(const struct policy *policy, const char *path)
 }
 
 char *
+suggest_cache_dir(const struct policy *policy, const char *path)
+{
+	autofree char *profile = suggest_cache_profile(policy, path);
+	char *dir = profile != NULL ? xstrdup(path) : NULL;
+
+	while (dir != NULL) {
+		autofree char *parent = path_parent(dir);
+		autofree char *above = suggest_cache_profile(policy, parent);
+
+		if (above == NULL)
+			break;
+		free(dir);
+		dir = TAKE(parent);
+	}
+	return dir;
+}
+
+char *
 suggest_path_entry(const char *grant)
 {
 	autobuf struct buf shown = { 0 }, entry = { 0 };

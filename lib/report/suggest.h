@@ -31,6 +31,8 @@ char *suggest_tool_dir(const struct policy *, const char *path);
 char *suggest_profile(const char *host);
 /* The same for one that would give path a private layer. */
 char *suggest_cache_profile(const struct policy *, const char *path);
+/* The directory that such a profile would give a layer, or NULL. */
+char *suggest_cache_dir(const struct policy *, const char *path);
 bool suggest_uses_profile(const struct policy *, const char *name);
 
 /* Whether dir holds too much of the user's or the system's to be proposed. */
