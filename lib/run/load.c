@@ -3,6 +3,7 @@
 
 #include "named/finder.h"
 #include "net/monitor/decryption.h"
+#include "policy/command/environment.h"
 #include "policy/command/programs.h"
 #include "policy/masked_files.h"
 #include "run/key_agents.h"
@@ -118,6 +119,19 @@ load_try_backend(struct run *run, const struct sandbox *begun)
 	sandbox_end(&trial, true);
 }
 
+/* A masked variable is given a stand-in. */
+static enum variable_fate
+fate_of(void *arg, const char *name)
+{
+	const struct policy *policy = arg;
+	autostrv struct strv masked = { 0 };
+
+	secrets_mask_environment(policy->secrets, &masked);
+	return strv_getenv(&masked, name) != NULL ?
+	    VARIABLE_KEPT :
+	    environment_fate(policy->settings, name);
+}
+
 int
 load_policy(struct run *run, struct error *err)
 {
@@ -125,7 +139,9 @@ load_policy(struct run *run, struct error *err)
 	const struct options *o = run->job.options;
 	const struct backend *backend = run->backend;
 	struct paths_options wanted = { .features = *backend->features,
-		.holds_writes = o->review || o->discard };
+		.holds_writes = o->review || o->discard,
+		.fate_of = fate_of,
+		.fate_arg = policy };
 
 	settings_set_features(policy->settings, backend->features);
 	int guards =

@@ -4,6 +4,10 @@
 #include "syntax/redact_text.h"
 #include "util/text.h"
 
+#define MAX_TABLE                                                  \
+	2048 /* bytes of an inline one, which bounds its depth too \
+	      */
+
 /* Takes a line and the lines that continue it. */
 static char *
 take_entry(enum redact_syntax syntax, const char **text)
@@ -36,6 +40,35 @@ take_entry(enum redact_syntax syntax, const char **text)
 	return buf_take(&entry);
 }
 
+static void add_entry(
+    struct redaction *, const char *, struct buf *, const char *);
+
+/* Takes each member of TOML's key = { a = 1, b = 2 } as key.a = 1, and so on.
+ */
+static void
+add_members(struct redaction *r, const char *section, struct buf *header,
+    const char *key, const char *table)
+{
+	autofree char *members = xstrndup(table + 1, strlen(table) - 2);
+	autobuf struct buf member = { 0 };
+	int open = 0;
+
+	for (const char *at = members; *at != '\0'; at += *at == ',') {
+		autofree char *part = xstrndup(at, redact_text_span(at, ","));
+
+		at += strlen(part);
+		buf_printf(&member, "%s%s", member.len > 0 ? "," : "", part);
+		if ((open += redact_text_brackets(part)) != 0)
+			continue;
+		autofree char *text =
+		    redact_text_trim(buf_str(&member), member.len);
+		autofree char *entry = xasprintf("%s.%s", key, text);
+		if (*text != '\0')
+			add_entry(r, section, header, entry);
+		buf_free(&member);
+	}
+}
+
 /* Appends an entry, if it may be kept, after any header that is pending. */
 static void
 add_entry(struct redaction *r, const char *section, struct buf *header,
@@ -55,8 +88,13 @@ add_entry(struct redaction *r, const char *section, struct buf *header,
 	autofree char *key = redact_text_unquote(written);
 	autofree char *value = redact_text_trim(rest, strlen(rest));
 	autofree char *name = xasprintf("%s%s", section, key);
-	autofree char *kept = redact_text_judge(r, name, value);
 
+	if (r->syntax == REDACT_TOML && *value == '{' &&
+	    text_ends(value, "}") && strlen(name) + strlen(value) < MAX_TABLE) {
+		add_members(r, section, header, written, value);
+		return;
+	}
+	autofree char *kept = redact_text_judge(r, name, value);
 	if (kept == NULL && (kept = redact_ask_hook(r, key, value)) == NULL)
 		return;
 	buf_printf(&r->copy, "%s%s", buf_str(header), written);

@@ -294,6 +294,62 @@ make_wheel() {
 	assert_output_has "from dep"
 }
 
+@test "a variable that the command lacks does not cost pnpm and Yarn their settings" {
+	need pnpm yarn
+	export XDG_DATA_HOME=~/.local/share CORP=https://u:hunter2@registry.test/npm/ \
+	    NPM_TOKEN=hunter2 PART=hunter2
+	# shellcheck disable=SC2016
+	printf '%s\n' ignore-scripts=true update-notifier=false '@corp:registry=${CORP}' \
+	    'prefix=${XDG_DATA_HOME}/npm' '//registry.test/:_authToken=${NPM_TOKEN}' \
+	    '@other:registry=https://registry.test/${PART}/' >~/.npmrc
+	echo '{"scripts": {"postinstall": "touch ran"}}' >package.json
+	pnpm install --offline
+	inside -p node --unset-env '*_TOKEN' pnpm install --offline
+	inside -p untrusted -c 'pnpm install --offline && yarn --offline --ignore-scripts &&
+	    pnpm config get @corp:registry && cat ~/.npmrc'
+	assert_output_has $'\nhttps://registry.test/npm/\n'
+	assert_output_has 'does not get @other:registry'
+	refute_output_has hunter2
+	refute_exists ran
+}
+
+@test "untrusted keeps a registry's variable without its login, unless the user keeps it" {
+	need npm go
+	export npm_config_registry=https://u:hunter2@registry.test/npm/ \
+	    GOPROXY='https://a.test,https://u:hunter2@registry.test/go|direct'
+	inside -p untrusted -c 'npm --no-update-notifier config get registry; go env GOPROXY'
+	assert_output $'https://registry.test/npm/\nhttps://a.test,https://registry.test/go|direct'
+	inside -p untrusted --keep-env GOPROXY go env GOPROXY
+	assert_output "$GOPROXY"
+	inside go env GOPROXY
+	assert_output "$GOPROXY"
+}
+
+@test "under untrusted, Cargo keeps a registry in an inline table, and Poetry its settings" {
+	need cargo poetry
+	mkdir -p ~/.cargo ~/.config/pypoetry src
+	touch src/lib.rs
+	printf '%s\n' '[registries]' \
+	    'corp = { token = "hunter2", index = "https://registry.test/index" }' >~/.cargo/config.toml
+	printf '%s\n' '[package]' 'name = "app"' 'version = "1.0.0"' '[dependencies]' \
+	    'dep = { version = "1", registry = "corp" }' >Cargo.toml
+	printf '[virtualenvs]\nin-project = true\n' >~/.config/pypoetry/config.toml
+	cargo verify-project --offline
+	inside -p untrusted -p rust -c 'cargo verify-project --offline && cat ~/.cargo/config.toml &&
+	    poetry config virtualenvs.in-project'
+	assert_matches "$output" 'true$'
+	refute_output_has hunter2
+}
+
+@test "--learn gives a layer to a tool's home that holds its settings" {
+	mkdir ~/.gradle
+	echo org.gradle.daemon=false >~/.gradle/gradle.properties
+	run -1 sbx-run --learn learned.json mkdir -p ~/.gradle/native/1
+	assert_equal "$(jq -c .filesystem learned.json)" "{\"caches\":[\"$HOME/.gradle\"]}"
+	inside -s learned.json mkdir -p ~/.gradle/{native/1,daemon,caches}
+	refute_exists ~/.gradle/daemon
+}
+
 @test "uvx works where it has never run" {
 	need uv
 	make_wheel

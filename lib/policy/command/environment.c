@@ -8,6 +8,7 @@
 #include "settings/merge.h"
 #include "settings/path_expand.h"
 #include "settings/tool_caches.h"
+#include "syntax/redact.h"
 #include "util/compat.h"
 #include "util/path.h"
 #include "util/text.h"
@@ -108,6 +109,28 @@ is_removed_outside(const struct settings *s, const char *name)
 	return is_removed(s, name, true);
 }
 
+enum variable_fate
+environment_fate(const struct settings *s, const char *name)
+{
+	VEC_FOREACH(set, settings_list(s, KEY_ENV_SET))
+		if (strcmp(set->value, name) == 0)
+			return VARIABLE_KEPT;
+	if (!is_removed(s, name, true))
+		return VARIABLE_KEPT;
+	return is_removed(s, name, false) ? VARIABLE_DENIED : VARIABLE_UNLISTED;
+}
+
+/* Whether a built-in profile alone saves name from being removed. */
+static bool
+is_kept_by_profile(const struct settings *s, const char *name)
+{
+	VEC_FOREACH(keep, settings_list(s, KEY_ENV_KEEP))
+		if (!tool_caches_is_builtin(keep) &&
+		    fnmatch(keep->value, name, 0) == 0)
+			return false;
+	return matched_by(s, KEY_ENV_UNSET, name, true) >= 0;
+}
+
 /* Whether the Unix socket at path is allowed.  NULL asks whether any is. */
 static bool
 is_socket_allowed(const struct settings *s, const char *path)
@@ -156,6 +179,28 @@ without_java_proxies(const char *options)
 	return buf_take(&kept);
 }
 
+/* Go separates its proxies with commas and bars, and others with spaces. */
+static char *
+without_logins(const char *urls)
+{
+	struct redaction r = { .allowed = "*" };
+	struct buf kept = { 0 };
+
+	for (size_t len; *urls != '\0'; urls += len) {
+		const char *start = strstr(urls, "://");
+		const char *next = start ? strstr(start + 1, "://") : NULL;
+
+		while (next != NULL && next > start && !strchr(",|", *next))
+			next--;
+		len = next != NULL && next > start ? (size_t)(next + 1 - urls) :
+						     strlen(urls);
+		autofree char *url = xstrndup(urls, len);
+		autofree char *plain = redact_value(&r, "url", url);
+		buf_adds(&kept, plain != NULL ? plain : "");
+	}
+	return buf_take(&kept);
+}
+
 /* Copies one NAME=VALUE of the caller's into env, unless it must be dropped. */
 static void
 inherit(const struct context *context, const struct settings *s, bool inside,
@@ -176,6 +221,11 @@ inherit(const struct context *context, const struct settings *s, bool inside,
 		autofree char *options = without_java_proxies(equals + 1);
 
 		strv_push(env, xasprintf("%s=%s", name, options));
+	} else if (inside && strstr(equals, "://") != NULL &&
+	    is_kept_by_profile(s, name)) {
+		autofree char *urls = without_logins(equals + 1);
+
+		strv_push(env, xasprintf("%s=%s", name, urls));
 	} else {
 		strv_add(env, variable);
 	}

@@ -1,6 +1,7 @@
 /* Builds the environment that the command starts with. */
 #pragma once
 
+#include "policy/fs/paths.h"
 #include "settings/settings.h"
 
 /*
@@ -20,3 +21,5 @@ void environment_build(const struct context *, const struct settings *,
 /* The same, but a cache in one of the layered directories is not moved. */
 void environment_build_layered(const struct context *, const struct settings *,
     const struct strv *ours, const struct strv *layered, struct strv *env);
+/* By the environment keys alone, for a sandboxed command. */
+enum variable_fate environment_fate(const struct settings *, const char *name);

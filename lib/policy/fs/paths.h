@@ -160,6 +160,13 @@ struct name_search {
 	struct strv unknown; /* trees that must be searched */
 };
 
+/* What becomes of one of the caller's variables. */
+enum variable_fate {
+	VARIABLE_KEPT,
+	VARIABLE_UNLISTED, /* only a bare "*" removes it */
+	VARIABLE_DENIED,
+};
+
 struct paths_options {
 	/* Narrows the walk for a denial by a pattern, if it is not NULL. */
 	void (*find)(struct name_search *, void *);
@@ -173,6 +180,8 @@ struct paths_options {
 	/* Sees each entry that is removed from ~/.npmrc; or NULL. */
 	redact_hook *npm_secret;
 	void *npm_secret_arg;
+	enum variable_fate (*fate_of)(void *, const char *name); /* or NULL */
+	void *fate_arg;
 };
 
 struct name_rules;

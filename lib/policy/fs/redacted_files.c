@@ -6,6 +6,7 @@
 
 #include "policy/fs/builder.h"
 #include "policy/fs/git_includes.h"
+#include "policy/fs/references.h"
 #include "policy/fs/tool_settings.h"
 #include "settings/npmrc.h"
 #include "settings/path_expand.h"
@@ -153,6 +154,8 @@ make_copy(struct builder *b, const struct tool_settings *tool,
 	}
 	if ((tool->flags & TOOL_NPM) && b->home->private_home)
 		prepend_npm_global(b, file, &text);
+	if (tool->flags & TOOL_REFERENCES)
+		references_resolve(b->options, r, &text);
 	/* The place that it names has a layer, or else a variable overrides it.
 	 */
 	autofree char *cache =

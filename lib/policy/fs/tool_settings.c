@@ -52,6 +52,8 @@ static const char uv[] =
     "*exclude-newer *only-binary *no-build* *prerelease *resolution link-mode "
     "python-preference python-downloads";
 
+static const char poetry[] = "installer.* solver.* repositories.*.url";
+
 static const char conda[] =
     "*channels *channels.* channel-alias channel-priority solver "
     "safety-checks subdir";
@@ -111,24 +113,31 @@ static const char git[] = "user.name user.email init.defaultBranch";
 	}
 
 const struct tool_settings tool_settings_table[] = {
-	{ ".npmrc", REDACT_NPMRC, npm, TOOL_PRIVATE_HOME | TOOL_NPM,
+	{ ".npmrc", REDACT_NPMRC, npm,
+	    TOOL_PRIVATE_HOME | TOOL_NPM | TOOL_REFERENCES,
 	    .variable = "npm_config_userconfig" },
-	{ ".config/pnpm/rc", REDACT_NPMRC, npm, .flags = PRIVATE_ONLY },
-	{ ".config/pnpm/rc", REDACT_INI_TOKENS, "", .flags = TOOL_OPEN },
-	{ ".config/pnpm/auth.ini", REDACT_NPMRC, npm, .flags = PRIVATE_ONLY },
-	{ ".config/pnpm/auth.ini", REDACT_INI_TOKENS, "", .flags = TOOL_OPEN },
+	{ ".config/pnpm/rc", REDACT_NPMRC, npm,
+	    .flags = PRIVATE_ONLY | TOOL_REFERENCES },
+	{ ".config/pnpm/rc", REDACT_INI_TOKENS, "",
+	    .flags = TOOL_OPEN | TOOL_REFERENCES },
+	{ ".config/pnpm/auth.ini", REDACT_NPMRC, npm,
+	    .flags = PRIVATE_ONLY | TOOL_REFERENCES },
+	{ ".config/pnpm/auth.ini", REDACT_INI_TOKENS, "",
+	    .flags = TOOL_OPEN | TOOL_REFERENCES },
 	{ ".config/pnpm/config.yaml", REDACT_YAML, pnpm,
-	    .flags = PRIVATE_ONLY },
+	    .flags = PRIVATE_ONLY | TOOL_REFERENCES },
 	{ ".config/pnpm/config.yaml", REDACT_YAML_TOKENS, "",
-	    .flags = TOOL_OPEN },
-	{ ".yarnrc", REDACT_WORDS, npm, .flags = BOTH },
-	{ ".yarnrc.yml", REDACT_YAML, yarn, .flags = BOTH },
+	    .flags = TOOL_OPEN | TOOL_REFERENCES },
+	{ ".yarnrc", REDACT_WORDS, npm, .flags = BOTH | TOOL_REFERENCES },
+	{ ".yarnrc.yml", REDACT_YAML, yarn, .flags = BOTH | TOOL_REFERENCES },
 	{ ".config/pip/pip.conf", REDACT_INI, pip, .flags = BOTH },
 	{ ".pip/pip.conf", REDACT_INI, pip, .flags = BOTH },
 	{ ".pypirc", REDACT_INI, "distutils.index-servers *.repository",
 	    .flags = 0 },
 	{ ".config/pypoetry/auth.toml", REDACT_TOML, "certificates.*.cert",
 	    .flags = 0 },
+	{ ".config/pypoetry/config.toml", REDACT_TOML, poetry,
+	    .flags = PRIVATE_ONLY },
 	{ ".config/pypoetry/config.toml", REDACT_TOML_TOKENS, "",
 	    .flags = TOOL_OPEN },
 	{ ".cargo/credentials", REDACT_TOML, "", .flags = 0 },
@@ -172,9 +181,9 @@ const struct tool_settings tool_settings_table[] = {
 
 const struct tool_settings tool_settings_by_variable[] = {
 	{ "npm_config_userconfig", REDACT_INI_TOKENS, "",
-	    .flags = TOOL_OPEN | TOOL_NPM },
+	    .flags = TOOL_OPEN | TOOL_NPM | TOOL_REFERENCES },
 	{ "NPM_CONFIG_USERCONFIG", REDACT_INI_TOKENS, "",
-	    .flags = TOOL_OPEN | TOOL_NPM },
+	    .flags = TOOL_OPEN | TOOL_NPM | TOOL_REFERENCES },
 	{ "PIP_CONFIG_FILE", REDACT_INI_TOKENS, "", .flags = TOOL_OPEN },
 	{ "UV_CONFIG_FILE", REDACT_TOML_TOKENS, "", .flags = TOOL_OPEN },
 	{ "BUNDLE_USER_CONFIG", REDACT_BUNDLER, "", .flags = TOOL_OPEN },

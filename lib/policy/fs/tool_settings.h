@@ -14,6 +14,8 @@ enum {
 	TOOL_CONDA = 1 << 3,
 	/* --npm-tokens masks its tokens. */
 	TOOL_NPM = 1 << 4,
+	/* See references.h. */
+	TOOL_REFERENCES = 1 << 5,
 };
 
 struct tool_settings {

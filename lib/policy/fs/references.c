@@ -1,0 +1,76 @@
+#include <string.h>
+
+#include "policy/fs/references.h"
+#include "syntax/redact_text.h"
+
+/* With any of these, a value could not stand in every syntax unquoted. */
+#define SPECIAL " \t\r\n\"'\\#;${}"
+
+static bool
+may_expand(const struct redaction *r, const char *line, const char *at,
+    const char *name)
+{
+	return !redact_keeps_unlisted(r->syntax) && at > line &&
+	    strchr("= \t\"'", at[-1]) != NULL &&
+	    !redact_mentions_secret(name) &&
+	    strpbrk(getenv(name), SPECIAL) == NULL;
+}
+
+/* Appends a line.  Returns false if it cannot be kept. */
+static bool
+resolve_line(const struct paths_options *options, struct redaction *r,
+    const char *line, struct buf *out)
+{
+	const char *rest = line, *at, *end;
+
+	for (; (at = strstr(rest, "${")) && (end = strchr(at, '}'));
+	     rest = end + 1) {
+		autofree char *name = xstrndup(at + 2, (size_t)(end - at - 2));
+		enum variable_fate fate = getenv(name) != NULL ?
+		    options->fate_of(options->fate_arg, name) :
+		    VARIABLE_KEPT;
+
+		if (fate == VARIABLE_KEPT) {
+			buf_add(out, rest, (size_t)(end + 1 - rest));
+			continue;
+		}
+		r->removed = true;
+		if (fate == VARIABLE_DENIED || !may_expand(r, line, at, name))
+			return false;
+		buf_printf(out, "%.*s%s", (int)(at - rest), rest, getenv(name));
+	}
+	buf_adds(out, rest);
+	return true;
+}
+
+/* A token that the user has withheld is no loss to speak of. */
+static void
+tell(const struct redaction *r, const char *line)
+{
+	const char *start = line + strspn(line, REDACT_BLANKS);
+	autofree char *key = xstrndup(start, strcspn(start, "= \t"));
+
+	if (strchr("#;", *key) == NULL && !redact_mentions_secret(key))
+		r->lost(r, key);
+}
+
+void
+references_resolve(
+    const struct paths_options *options, struct redaction *r, struct buf *text)
+{
+	struct buf all = { 0 };
+
+	if (options->fate_of == NULL)
+		return;
+	for (const char *rest = buf_str(text); *rest != '\0';) {
+		autofree char *line = redact_text_take_line(&rest, "");
+		autobuf struct buf resolved = { 0 };
+
+		if (resolve_line(options, r, line, &resolved))
+			buf_printf(&all, "%s\n", buf_str(&resolved));
+		else
+			tell(r, line);
+	}
+	buf_free(text);
+	*text = all;
+}
