@@ -10,8 +10,11 @@ setup_file() {
 }
 
 # hostile ORDER [OPTION...]: have tests/standin/hostile_worker.c try that.
+# With an address allowed, the raw socket has its filter before the command
+# starts.  Otherwise the worker may be given a packet, which it does not expect.
 hostile() {
-	run sbx-run-hostile -d allowed.test "${@:2}" -- "${CLIENT[@]}" tell "$1"
+	run sbx-run-hostile -d allowed.test,203.0.113.99 "${@:2}" -- \
+	    "${CLIENT[@]}" tell "$1"
 	assert_success
 }
 
