@@ -305,7 +305,7 @@ field() {
 
 @test "a refused socket is named, with its flag" {
 	background socat "UNIX-LISTEN:$OUTSIDE/socket,fork" /dev/null
-	wait_until test -S "$OUTSIDE/socket"
+	wait_until socket_listens "$OUTSIDE/socket"
 	run sbx-run --explain socat /dev/null "UNIX-CONNECT:$OUTSIDE/socket"
 	assert_failure
 	assert_contains "$(ours)" "(allow: --allow-socket $OUTSIDE/socket)"

@@ -135,7 +135,7 @@ setup_file() {
 
 	for socket in "$OUTSIDE/socket" "/tmp/hint-$$.socket"; do
 		background socat "UNIX-LISTEN:$socket,fork" /dev/null
-		wait_until test -S "$socket"
+		wait_until socket_listens "$socket"
 		run -1 sbx-run socat /dev/null "UNIX-CONNECT:$socket"
 		assert_output_has "Permission denied"
 		assert_output_has "(allow: --allow-socket $socket)"

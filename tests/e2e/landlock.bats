@@ -523,7 +523,7 @@ socket(AF_INET6).setsockopt(IPPROTO_IPV6, IPV6_RECVTCLASS, 0)'
 	    socat -u "UNIX:$OUTSIDE/s" - >got; touch ended' 2>/dev/null
 	wait_until test -e began
 	background socat "UNIX-LISTEN:$OUTSIDE/s,fork" 'SYSTEM:echo reached'
-	wait_until test -S "$OUTSIDE/s"
+	wait_until socket_listens "$OUTSIDE/s"
 	touch go
 	wait_until test -e ended
 	assert_file got ''

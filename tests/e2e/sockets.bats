@@ -11,10 +11,6 @@ host_socket() {
 	wait_until socket_listens "$1"
 }
 
-socket_listens() {
-	[ -n "$(ss -Hlx src "$1")" ]
-}
-
 # under_each_guard FUNCTION: in a directory of its own, with $SBX_RUN to call.
 under_each_guard() {
 	mkdir native broker
@@ -40,7 +36,7 @@ under_each_guard() {
 @test "a socket made inside can be reached" {
 	check() {
 		run "${SBX_RUN[@]}" -c 'socat UNIX-LISTEN:in.sock "SYSTEM:echo inside" &
-		    until ss -Hlx | grep -q in.sock; do :; done
+		    until ss -Hx state listening | grep -q in.sock; do :; done
 		    socat -u UNIX:in.sock -; wait'
 		assert_output inside
 	}

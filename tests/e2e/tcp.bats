@@ -168,7 +168,7 @@ setup_file() {
 	as_root mkdir -m 777 /run/nscd
 	defer as_root rm -r /run/nscd
 	background socat UNIX-LISTEN:/run/nscd/socket,fork "SYSTEM:touch $T/asked"
-	wait_until test -S /run/nscd/socket
+	wait_until socket_listens /run/nscd/socket
 	run sbx-run --set network.allowAllUnixSockets=true getent hosts other.test
 	assert_failure
 	run sbx-run getent hosts localhost

@@ -49,6 +49,12 @@ listening() {
 	[ -n "$(ss -Hltn "sport = :$1")" ]
 }
 
+# socket_listens PATH: the same for a Unix socket.  "test -S" and "ss -l" are
+# satisfied by one that is only bound.
+socket_listens() {
+	[ -n "$(ss -Hx state listening src "$1")" ]
+}
+
 only_as_root() {
 	[ $EUID = 0 ] || skip "it is about root"
 }

@@ -158,7 +158,7 @@ idle() {
 
 @test "a command's Unix socket serves the next, which can list its descriptors" {
 	box -c 'socat UNIX-LISTEN:/tmp/socket,fork "SYSTEM:echo served" >/dev/null 2>&1 &
-	    until [ -S /tmp/socket ]; do sleep 0.01; done'
+	    until ss -Hx state listening | grep -q /tmp/socket; do sleep 0.01; done'
 	run box -c 'socat -u UNIX-CONNECT:/tmp/socket -; readlink /proc/$(pgrep -ox socat)/fd/*'
 	assert_output_has served
 	assert_output_has socket:
