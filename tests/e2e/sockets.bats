@@ -140,6 +140,18 @@ inside ECONNREFUSED ECONNREFUSED ENOENT ECONNREFUSED'
 	assert_output host
 }
 
+@test "a connection to one socket does not hide the refusal of its namesake" {
+	background socat -t 100 "UNIX-LISTEN:$OUTSIDE/a.sock,fork" 'SYSTEM:echo host; sleep 100'
+	wait_until socket_listens "$OUTSIDE/a.sock"
+	check() {
+		host_socket "$PWD/a.sock"
+		run "${SBX_RUN[@]}" --explain --allow-socket "$OUTSIDE/a.sock" \
+		    "${SOCKETS[@]}" greet "$OUTSIDE/a.sock" a.sock
+		assert_output_has "denied connect to $PWD/a.sock"
+	}
+	under_each_guard check
+}
+
 @test "a socket moved to an allowed name does not become allowed" {
 	check() {
 		host_socket "$PWD/a.sock"

@@ -18,6 +18,7 @@
 #include "util/path.h"
 #include "util/text.h"
 
+#define UNCONNECTED "01"		 /* a state in /proc/net/unix */
 #define UNIX_FILE_IOCTL SIOCPROTOPRIVATE /* SIOCUNIXFILE, in linux/un.h */
 #define OWN_FDS "/proc/self/fd/"
 #define INSIDE_MAX 1024
@@ -199,16 +200,29 @@ look_up(const struct target *target, const char *path)
 	return open_path(root, whole, RESOLVE_IN_ROOT);
 }
 
-/* A guess by name, for a server between its bind and its listen. */
+/*
+ * A guess by name, for a server between its bind and its listen.  The table
+ * also has the connected end of a host's server, under that server's name.
+ */
 static bool
 is_bound_inside(const struct target *target, const char *path)
 {
 	autoclose int fd = target_open(target, "net/unix", O_RDONLY);
-	autofree char *ending = xasprintf("%s\n", path_name(path));
 	autobuf struct buf table = { 0 };
 
-	return fd >= 0 && fd_read_all(fd, 1 << 20, &table) >= 0 &&
-	    strstr(buf_str(&table), ending) != NULL;
+	if (fd < 0 || fd_read_all(fd, 1 << 20, &table) < 0)
+		return false;
+	for (char *rest = table.data, *line;
+	     (line = strsep(&rest, "\n")) != NULL;) {
+		int name = 0;
+
+		(void)sscanf(
+		    line, "%*s %*s %*s %*s %*s " UNCONNECTED " %*s %n", &name);
+		if (name > 0 &&
+		    strcmp(path_name(line + name), path_name(path)) == 0)
+			return true;
+	}
+	return false;
 }
 
 /* Programs take ECONNREFUSED to mean that a socket is stale, and replace it. */
