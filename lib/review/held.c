@@ -394,19 +394,35 @@ held_undelete(struct held *h, const char *path)
 	return true;
 }
 
+/* As after a sparse checkout.  git ignores only what it does not track. */
+static void
+warn_of_stale_view(struct held_file *file)
+{
+	if (!file->warned && !S_ISDIR(file->before.mode))
+		msg_warn(
+		    "git deleted %s, but still sees the old file, and could "
+		    "commit it (next: sbx-run --apply)",
+		    file->path);
+	file->warned = true;
+}
+
 void
 held_follow_index(struct held *h)
 {
 	autoindex struct index_copy index = { 0 }, lock = { 0 };
-	bool tracked;
 
 	clock_gettime(CLOCK_REALTIME, &h->last_call);
 	VEC_FOREACH(file, &h->files) {
 		bool added = file->state == HELD_FILE && file->before.mode == 0;
+		bool tracked = false;
 
-		if (!(added || stayed_in_view(h, file)) ||
-		    !git_tracked_changes(&index, &lock, file->path, &tracked))
+		if (!added && !stayed_in_view(h, file))
 			continue;
+		if (!git_tracked_changes(&index, &lock, file->path, &tracked)) {
+			if (!added && tracked)
+				warn_of_stale_view(file);
+			continue;
+		}
 		if (added)
 			held_store_set_tracked(
 			    h->policy->context, file->path, tracked);

@@ -246,8 +246,8 @@ held_store_load(const struct context *context, struct held_files *files)
 			    (struct held_file){ xstrdup(c->path),
 				c->after.mode ? HELD_FILE : HELD_DELETION,
 				c->before, changeset_upper_path(set, c), false,
-				(off_t)c->after.size,
-				c->flags & CHANGE_EDITED });
+				(off_t)c->after.size, c->flags & CHANGE_EDITED,
+				.warned = false });
 	changeset_free(set);
 }
 

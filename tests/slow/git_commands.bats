@@ -379,6 +379,87 @@ cannot_hold() {
 	sbx-run --discard --unprotect .claude -c 'git switch -q next && grep -q 2 .claude/a'
 }
 
+@test "in a granted repository, git loses no edit and leaves no half of a checkout" {
+	make_repo "$OUTSIDE/other"
+	cd "$OUTSIDE/other"
+	protected_branch 'echo 2 >web/.vscode/tasks.json'
+	files diverged
+	commit diverged
+	before=$(state)
+	run ! env -C "$PROJECT" sbx-run -w "$PWD" git -C "$PWD" switch -q next
+	assert_output_has 'checkout was undone'
+	assert_equal "$(state)" "$before"
+
+	echo mine | tee ./-first last >web/.vscode/tasks.json
+	run ! env -C "$PROJECT" sbx-run -w "$PWD" git -C "$PWD" merge next
+	assert_equal "$(cat ./-first last web/.vscode/tasks.json | uniq)" mine
+	git restore .
+	env -C "$PROJECT" sbx-run -w "$PWD" --unprotect "$PWD/web" git -C "$PWD" switch -q next
+}
+
+@test "an undo that cannot put a file back says so" {
+	git init -q --bare fixture.git
+	touch fixture.git/{refs,objects}/.keep
+	protected_branch 'git -C fixture.git config a.b c'
+	run ! sbx-run git switch -q next
+	assert_output_has 'undone only in part'
+}
+
+# applies_like_outside SCRIPT: as like_outside, once what is held is applied.
+applies_like_outside() {
+	local start expected
+
+	start=$(git rev-parse HEAD)
+	sh -ec "$1"
+	expected=$(state)
+	git reset -q --hard "$start"
+	run sbx-run -c "$1"
+	assert_success
+	refute_output_has denied
+	sbx-run --apply
+	assert_equal "$(state)" "$expected"
+}
+
+@test "patches that delete, rename and merge protected files apply" {
+	files .claude/{gone,k/only} plain
+	seq 12 >.claude/long
+	commit one
+	git switch -qc next
+	git rm -q .claude/gone
+	git mv .claude/k/{only,renamed}
+	echo 2 >plain
+	commit two
+	sed -i s/10/ten/ .claude/long
+	echo 3 >plain
+	commit three
+	git format-patch -q -o "$T" main
+	git switch -q main
+	applies_like_outside "git am -q $T/0001*"
+	sed -i s/12/twelve/ .claude/long
+	commit mine
+	applies_like_outside "git am -q -3 $T/0002*"
+}
+
+@test "a directory with only held files stays while git changes them" {
+	git commit -q --allow-empty -m none
+	branch one s/{k,m}.pem
+	git switch -qc two one
+	git rm -q s/k.pem
+	echo 2 >s/m.pem
+	commit two
+	git switch -q main
+	sbx-run --deny-write '**/*.pem' -c 'git switch -q one && git switch -q two &&
+	    ! git status -s | grep .'
+}
+
+# bats test_tags=bubblewrap
+@test "a file that git has deleted, and would take for a tracked one, is named" {
+	files opencode.json d/a
+	commit one
+	run -0 sbx-run git sparse-checkout set --no-cone /d
+	assert_output_has 'still sees the old file'
+}
+
 @test "the host's edit to a file that a live run holds is not deleted" {
 	git commit -q --allow-empty -m none
 	git branch none

@@ -139,19 +139,22 @@ warn_of_state(enum git_request request, const char *path)
 }
 
 static void
-warn_of_undo(const struct git_client *client, const char *path)
+warn_of_undo(const struct git_client *client, enum git_request request,
+    const char *path, bool partly)
 {
-	if (strcmp(path, "/") == 0) {
+	const char *how =
+	    partly ? "undone only in part (see: git status)" : "undone";
+
+	if (request == GIT_UNDONE_ABOVE) {
 		msg_warn("git may not change files above the working "
-			 "directory, so its checkout was undone (allow: "
+			 "directory, so its checkout was %s (allow: "
 			 "--allow-write %s)",
-		    client->sandbox->policy->context->project);
+		    how, path);
 		return;
 	}
 	refuse_write(client, path);
-	msg_warn(
-	    "git's change to %s cannot be held, so its checkout was undone",
-	    short_path(client, path));
+	msg_warn("git's change to %s cannot be held, so its checkout was %s",
+	    short_path(client, path), how);
 }
 
 static int
@@ -173,6 +176,18 @@ hold(struct held *held, const struct notify_message *m,
 	}
 }
 
+/* What git sees there may differ from what the real directory has. */
+static int
+remove_plain_directory(const struct held *held, const char *path)
+{
+	autobuf struct buf files = { 0 };
+
+	held_list(held, path, &files);
+	if (files.len > 0)
+		return ENOTEMPTY;
+	return held_has_emptied(held, path) ? 0 : GIT_NOT_HELD;
+}
+
 static int
 try_to_hold(const struct git_client *client, const struct notify_message *m,
     enum git_request request, const char *text, int *fd)
@@ -180,9 +195,8 @@ try_to_hold(const struct git_client *client, const struct notify_message *m,
 	if (!may_hold(client))
 		return GIT_NOT_HELD;
 	if (!held_rules_accept(client->sandbox->policy, m->path))
-		return request == GIT_RMDIR &&
-			held_has_emptied(client->held, m->path) ?
-		    0 :
+		return request == GIT_RMDIR ?
+		    remove_plain_directory(client->held, m->path) :
 		    GIT_NOT_HELD;
 	if (hold(client->held, m, request, text, fd) >= 0)
 		return 0;
@@ -278,7 +292,8 @@ take_news(struct git_client *client, enum git_request request, const char *path,
 		warn_of_state(request, short_path(client, path));
 		break;
 	case GIT_UNDONE:
-		warn_of_undo(client, path);
+	case GIT_UNDONE_ABOVE:
+		warn_of_undo(client, request, path, *text != '\0');
 		break;
 	case GIT_REPORTED:
 		client->reports++;

@@ -151,15 +151,23 @@ git_calls_follow(const char *dir, const char *name, const char *prefix)
 	return git_calls_resolve(path);
 }
 
+/* git's older merges, and rerere, do without O_EXCL. */
+static bool
+writes_file_anew(const struct guard_call *call)
+{
+	const int creating = O_WRONLY | O_CREAT;
+
+	return call->op == FILE_OPEN && (call->flags & creating) == creating &&
+	    (call->flags & (O_EXCL | O_TRUNC));
+}
+
 /* The calls by which git updates a working tree, or -1. */
 static int
 request_for(const struct guard_call *call)
 {
-	const int creating = O_WRONLY | O_CREAT | O_EXCL;
-
 	switch (call->op) {
 	case FILE_OPEN:
-		return (call->flags & creating) == creating ? GIT_CREATE : -1;
+		return writes_file_anew(call) ? GIT_CREATE : -1;
 	case FILE_SYMLINK:
 		return GIT_SYMLINK;
 	case FILE_MKDIR:
@@ -183,6 +191,9 @@ git_calls_ask_to_hold(struct guard_call *call)
 		return GIT_PASS;
 	if (request == GIT_CREATE && guard_args_read_umask(call) == 0)
 		mode = call->mode & ~call->umask & 0777;
+	if (request == GIT_CREATE && !(call->flags & O_EXCL) &&
+	    call->name.exists)
+		mode |= call->name.st.st_mode & 0111;
 	if (request == GIT_UNLINK)
 		snprintf(call->text, sizeof(call->text), "%ju",
 		    (uintmax_t)change_file_state(&call->name.st).mtime);
@@ -277,6 +288,12 @@ git_calls_decide(struct guard_call *call, int *result)
 		git_lfs_settle(call->guard, false);
 	if (refuse_protected_tree(call)) {
 		*result = EROFS;
+		return true;
+	}
+	/* git may have removed the directory, which only the host still has. */
+	if (call->name.error == ENOENT && call->guard->git->holds &&
+	    writes_file_anew(call) && target_runs(&call->target, "git")) {
+		*result = ENOENT;
 		return true;
 	}
 	if (call->name.error != 0)

@@ -23,10 +23,6 @@ struct drafts {
 	VEC_OF(struct draft);
 };
 
-struct undo_steps {
-	VEC_OF(struct undo_step);
-};
-
 struct git_calls {
 	pthread_mutex_t mutex; /* of the lists */
 	struct drafts locks, hooks, pointers;
@@ -37,10 +33,10 @@ struct git_calls {
 	atomic_bool holds; /* something may be held */
 
 	/* For git_undo.c. */
-	_Atomic pid_t index_owner; /* the thread that has locked it, or 0 */
-	struct undo_steps undo;
+	struct {
+		VEC_OF(struct undo_log *);
+	} undo_logs; /* under the mutex */
 	atomic_size_t undo_bytes;
-	atomic_bool undone;
 };
 
 /* git_calls.c */

@@ -38,7 +38,9 @@ enum git_request {
 	GIT_SET_ASIDE,	 /* see git_state.c, for these three */
 	GIT_UNCHECKED,
 	GIT_UNFINISHED,
-	GIT_UNDONE,   /* see git_undo.c; at a protected path, or else "/" */
+	/* See git_undo.c.  There is a text if it was undone only in part. */
+	GIT_UNDONE,	  /* at a protected path */
+	GIT_UNDONE_ABOVE, /* of a working tree that is not writable */
 	GIT_REPORTED, /* all that GIT_REPORT_SIGNAL asked for has been sent */
 	/* There may be more to say at that signal, or once the monitor shuts
 	 * down. */

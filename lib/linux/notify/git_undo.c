@@ -7,6 +7,7 @@
  */
 #include <fcntl.h>
 #include <linux/openat2.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -28,28 +29,72 @@ struct undo_step {
 	struct buf data; /* a file's contents, or a link's target */
 };
 
+/* What one git has done since it locked its index.  Only its calls use it. */
+struct undo_log {
+	VEC_OF(struct undo_step);
+	pid_t owner; /* a thread */
+	char *tree;
+	size_t bytes;
+	bool incomplete, undone;
+};
+
 static void
-free_steps(struct undo_steps *steps)
+free_log(struct git_calls *git, struct undo_log *log)
 {
-	VEC_FOREACH(step, steps) {
+	VEC_FOREACH(step, log) {
 		free(step->path);
 		buf_free(&step->data);
 	}
-	free(steps->v);
+	git->undo_bytes -= log->bytes;
+	free(log->v);
+	free(log->tree);
+	free(log);
 }
 
-/* Starts afresh for a thread, or for none.  The caller frees the old steps. */
-static struct undo_steps
-restart(struct git_calls *git, pid_t owner)
+/* The caller's log, or NULL.  It leaves the list, so nobody can free it. */
+static struct undo_log *
+take_log(const struct guard_call *call)
+{
+	struct git_calls *git = call->guard->git;
+	struct undo_log *found = NULL;
+
+	pthread_mutex_lock(&git->mutex);
+	for (size_t i = 0; i < git->undo_logs.n && found == NULL; i++) {
+		if (git->undo_logs.v[i]->owner != call->target.thread)
+			continue;
+		found = git->undo_logs.v[i];
+		git->undo_logs.v[i] = git->undo_logs.v[--git->undo_logs.n];
+	}
+	pthread_mutex_unlock(&git->mutex);
+	return found;
+}
+
+static void
+put_log(struct git_calls *git, struct undo_log *log)
 {
 	pthread_mutex_lock(&git->mutex);
-	struct undo_steps old = git->undo;
-	git->undo = (struct undo_steps){ 0 };
-	git->undo_bytes = 0;
-	git->undone = false;
-	git->index_owner = owner;
+	VEC_PUSH(&git->undo_logs, log);
 	pthread_mutex_unlock(&git->mutex);
-	return old;
+}
+
+/* A git that was killed has never released its lock. */
+static void
+free_abandoned(struct git_calls *git)
+{
+	size_t kept = 0;
+	char name[32];
+	struct stat st;
+
+	pthread_mutex_lock(&git->mutex);
+	VEC_FOREACH(log, &git->undo_logs) {
+		snprintf(name, sizeof(name), "%d", (*log)->owner);
+		if (stat(name, &st) == 0)
+			git->undo_logs.v[kept++] = *log;
+		else
+			free_log(git, *log);
+	}
+	git->undo_logs.n = kept;
+	pthread_mutex_unlock(&git->mutex);
 }
 
 static bool
@@ -57,7 +102,7 @@ creates(const struct guard_call *call)
 {
 	return call->op == FILE_MKDIR || call->op == FILE_SYMLINK ||
 	    (call->op == FILE_OPEN && (call->flags & O_CREAT) &&
-		(call->flags & O_EXCL));
+		((call->flags & O_EXCL) || !call->name.exists));
 }
 
 /* Not rmdir, which git tries on any directory that it may have emptied. */
@@ -109,7 +154,7 @@ read_old_file(void *arg)
 
 /* If git's call then fails, so will the step, and no harm is done. */
 static void
-note(const struct guard_call *call)
+note(const struct guard_call *call, struct undo_log *log)
 {
 	struct git_calls *git = call->guard->git;
 	struct undo_step step = { FILE_REMOVE,
@@ -117,24 +162,29 @@ note(const struct guard_call *call)
 	autoclose int fd = git_view_open(call);
 	size_t kept = git->undo_bytes;
 
-	if ((fd < 0) != creates(call) || kept >= MAX_KEPT)
+	if ((fd < 0) != creates(call))
 		return;
 	/* The caller may have given up its right to read the file. */
-	if (fd >= 0 &&
-	    domains_run(call->guard->domains, &call->target, read_old_file,
-		&(struct old_file){ fd, MAX_KEPT - kept, &step }) != 0) {
+	if (kept >= MAX_KEPT ||
+	    (fd >= 0 &&
+		domains_run(call->guard->domains, &call->target, read_old_file,
+		    &(struct old_file){ fd, MAX_KEPT - kept, &step }) != 0)) {
 		buf_free(&step.data);
+		log->incomplete = true;
 		return;
 	}
 	step.path = xstrdup(call->name.path);
-	git->undo_bytes += sizeof(step) + strlen(step.path) + step.data.cap;
-	pthread_mutex_lock(&git->mutex);
-	VEC_PUSH(&git->undo, step);
-	pthread_mutex_unlock(&git->mutex);
+	size_t bytes = sizeof(step) + strlen(step.path) + step.data.len;
+	log->bytes += bytes;
+	git->undo_bytes += bytes;
+	VEC_PUSH(log, step);
 }
 
-/* The step is judged, and held if need be, as if git had made the call. */
-static void
+/*
+ * The step is judged, and held if need be, as if git had made the call.
+ * Returns false if a file that it should make is still missing.
+ */
+static bool
 take_step(const struct guard_call *cause, const struct undo_step *step)
 {
 	autofree struct guard_call *call = xmalloc(sizeof(*call));
@@ -155,56 +205,64 @@ take_step(const struct guard_call *cause, const struct undo_step *step)
 	if (call->fd >= 0 &&
 	    fd_write_all(call->fd, step->data.data, step->data.len) == 0)
 		fchmod(call->fd, step->mode);
+	bool missing =
+	    step->op == FILE_OPEN && call->fd < 0 && !call->name.exists;
 	fd_close(&call->fd);
 	fd_close(&call->name.dir);
+	return !missing;
 }
 
+/* The log is not in the list, so the steps are not noted in their turn. */
 static void
-undo(struct guard_call *call, const char *protected)
+undo(struct guard_call *call, struct undo_log *log, const char *protected)
 {
 	struct guard *guard = call->guard;
-	struct undo_steps steps = restart(guard->git, 0);
 
 	/* Some steps need the lock to themselves.  Our caller releases it. */
 	pthread_rwlock_unlock(&guard->names_lock);
 	pthread_rwlock_wrlock(&guard->names_lock);
-	for (size_t i = steps.n; i-- > 0;)
-		take_step(call, &steps.v[i]);
-	free_steps(&steps);
-	guard->git->undone = true;
-	guard->git->index_owner = call->target.thread;
-	git_calls_tell(guard, GIT_UNDONE, protected, NULL);
+	for (size_t i = log->n; i-- > 0;)
+		log->incomplete |= !take_step(call, &log->v[i]);
+	log->undone = true;
+	git_calls_tell(guard, protected != NULL ? GIT_UNDONE : GIT_UNDONE_ABOVE,
+	    protected != NULL ? protected : log->tree,
+	    log->incomplete ? "partly" : NULL);
 }
 
-/* git works from the top of its tree, so this leaves out a submodule's git. */
-static bool
-locks_projects_index(const struct guard_call *call)
+/* git works from the top of its tree. */
+static void
+begin_log(const struct guard_call *call)
 {
-	const struct policy *policy = call->guard->policy;
 	char cwd[PATH_MAX];
 
-	return creates(call) && !call->name.exists &&
-	    file_name_read_callers(&call->target, AT_FDCWD, cwd) &&
-	    strcmp(cwd, policy->context->project) == 0 &&
-	    target_runs(&call->target, "git");
+	if (!file_name_read_callers(&call->target, AT_FDCWD, cwd) ||
+	    !target_runs(&call->target, "git"))
+		return;
+	struct undo_log *log = xmalloc(sizeof(*log));
+	*log = (struct undo_log){ .owner = call->target.thread,
+		.tree = xstrdup(cwd) };
+	free_abandoned(call->guard->git);
+	put_log(call->guard->git, log);
 }
 
 /* The owner releases the lock by renaming it, or by removing it. */
 static int
 follow_lock(const struct guard_call *call)
 {
-	struct git_calls *git = call->guard->git;
-	bool owns = git->index_owner == call->target.thread;
+	bool locks = creates(call) && !call->name.exists;
+	struct undo_log *old =
+	    locks || call->op == FILE_RENAME || call->op == FILE_REMOVE ?
+	    take_log(call) :
+	    NULL;
 
-	if (owns && git->undone && call->op == FILE_RENAME)
+	if (old != NULL && old->undone && call->op == FILE_RENAME) {
+		put_log(call->guard->git, old);
 		return EROFS;
-	if (locks_projects_index(call) ||
-	    (owns && (call->op == FILE_RENAME || call->op == FILE_REMOVE))) {
-		struct undo_steps old =
-		    restart(git, creates(call) ? call->target.thread : 0);
-
-		free_steps(&old);
 	}
+	if (old != NULL)
+		free_log(call->guard->git, old);
+	if (locks)
+		begin_log(call);
 	return GUARD_UNDECIDED;
 }
 
@@ -218,46 +276,88 @@ is_index_lock(const struct file_name *name)
 	    fstatat(name->dir, "HEAD", &st, 0) == 0;
 }
 
-/* Whether the index's owner makes or deletes a name in the working tree. */
-static bool
-is_part_of_checkout(const struct guard_call *call)
+/* As take_log, if the call makes or deletes a name in the working tree. */
+static struct undo_log *
+take_log_of_checkout(const struct guard_call *call)
 {
-	const char *project = call->guard->policy->context->project;
+	const char *path = call->name.path;
+	struct undo_log *log =
+	    !call->name.foreign && (creates(call) || call->op == FILE_REMOVE) ?
+	    take_log(call) :
+	    NULL;
+
+	if (log == NULL ||
+	    (path_within(path, log->tree) &&
+		strstr(path + strlen(log->tree), "/.git/") == NULL))
+		return log;
+	put_log(call->guard->git, log);
+	return NULL;
+}
+
+/*
+ * Where nothing is held, a protected file with no mount could be deleted, but
+ * neither git nor we could make it again.  git's own files must be able to go,
+ * or no branch could remove a repository that it tracks.
+ */
+static bool
+would_be_lost(const struct guard_call *call)
+{
+	const struct policy *policy = call->guard->policy;
+	const struct context *context = policy->context;
 	const char *path = call->name.path;
 
-	return call->guard->git->index_owner == call->target.thread &&
-	    !call->name.foreign && (creates(call) || call->op == FILE_REMOVE) &&
-	    path_within(path, project) &&
-	    strstr(path + strlen(project), "/.git/") == NULL;
+	if (call->op != FILE_REMOVE || !changes_tree(call) ||
+	    (path_within(path, context->project) &&
+		!path_within(context->home, context->project)) ||
+	    paths_write_is_dropped(policy->paths, path))
+		return false;
+
+	struct verdict v = guard_judge_file(call->guard, path);
+	return !v.allowed && v.protection != PROTECTION_GIT_CONFIG &&
+	    v.protection != PROTECTION_GIT_POINTER;
+}
+
+static int
+decide_in_checkout(struct guard_call *call, struct undo_log *log)
+{
+	const struct paths *paths = call->guard->policy->paths;
+	const char *path = call->name.path;
+	/* git replaces a file, so a grant of that file alone does not help. */
+	autofree char *dir = path_parent(path);
+
+	if (!paths_in_writable_tree(paths, dir)) {
+		/* The guard goes on to refuse the call itself. */
+		if (!log->undone && changes_tree(call) &&
+		    !paths_write_is_dropped(paths, path))
+			undo(call, log, NULL);
+		return GUARD_UNDECIDED;
+	}
+	if (!log->undone && would_be_lost(call))
+		undo(call, log, path);
+	if (log->undone)
+		return EROFS;
+	if (paths_read(paths, path).allowed)
+		note(call, log);
+	return GUARD_UNDECIDED;
 }
 
 int
 git_undo_decide(struct guard_call *call)
 {
-	const struct guard *guard = call->guard;
-	const struct paths *paths = guard->policy->paths;
-	const char *path = call->name.path;
 	const struct file_name *from =
 	    call->op == FILE_RENAME ? &call->source : &call->name;
 
-	if (!guard->enforces || call->name.foreign)
+	if (!call->guard->enforces || call->name.foreign)
 		return GUARD_UNDECIDED;
 	if (is_index_lock(from))
 		return follow_lock(call);
-	if (!is_part_of_checkout(call))
+
+	struct undo_log *log = take_log_of_checkout(call);
+	if (log == NULL)
 		return GUARD_UNDECIDED;
-	/* git replaces a file, so a grant of that file alone does not help. */
-	autofree char *dir = path_parent(path);
-	if (!paths_in_writable_tree(paths, dir)) {
-		/* The guard goes on to refuse the call itself. */
-		if (!guard->git->undone && changes_tree(call))
-			undo(call, "/");
-	} else if (guard->git->undone) {
-		return EROFS;
-	} else if (paths_read(paths, path).allowed) {
-		note(call);
-	}
-	return GUARD_UNDECIDED;
+	int result = decide_in_checkout(call, log);
+	put_log(call->guard->git, log);
+	return result;
 }
 
 /* git expects to fail at a directory, unless it wants a file in its place. */
@@ -267,11 +367,13 @@ was_refused(const struct guard_call *call, int result)
 	const struct file_name *name = &call->name;
 	bool is_directory = name->exists && S_ISDIR(name->st.st_mode);
 
-	if (result == 0 || name->error != 0)
+	if (name->error != 0)
 		return false;
 	if (creates(call))
 		return !(is_directory && call->op == FILE_MKDIR) &&
-		    guard_judge(call).error != 0;
+		    guard_judge(call).error != 0 &&
+		    !paths_write_is_dropped(
+			call->guard->policy->paths, name->path);
 	if (!name->exists || is_directory)
 		return false;
 	/* A deletion that continues is refused by a mount, if at all. */
@@ -283,7 +385,13 @@ was_refused(const struct guard_call *call, int result)
 void
 git_undo_if_refused(struct guard_call *call, int result)
 {
-	if (is_part_of_checkout(call) && !call->guard->git->undone &&
-	    was_refused(call, result))
-		undo(call, call->name.path);
+	/* git apply deletes some files twice. */
+	struct undo_log *log =
+	    result != 0 && result != ENOENT ? take_log_of_checkout(call) : NULL;
+
+	if (log == NULL)
+		return;
+	if (!log->undone && was_refused(call, result))
+		undo(call, log, call->name.path);
+	put_log(call->guard->git, log);
 }

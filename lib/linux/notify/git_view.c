@@ -190,6 +190,9 @@ has_parent(const struct guard *guard, const char *path)
 	int error = find(guard, GIT_FIND, parent, &file);
 	struct stat st;
 
+	/* git's plain stat(2) still sees a directory whose removal is held. */
+	if (error == ENOENT)
+		return lstat(parent, &st) == 0 && S_ISDIR(st.st_mode);
 	return error == GIT_NOT_HELD ||
 	    (error == 0 && fstat(file, &st) == 0 && S_ISDIR(st.st_mode));
 }
