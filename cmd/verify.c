@@ -8,6 +8,7 @@
 #include "doctor/checks.h"
 #include "doctor/probe.h"
 #include "modes.h"
+#include "report/hints.h"
 #include "util/compat.h"
 #include "util/msg.h"
 #include "util/status.h"
@@ -89,7 +90,10 @@ verify(const struct context *context, struct probe_run *probe,
 		    STATUS_UNAVAILABLE :
 		    STATUS_ERROR;
 	}
-	return print_table(checks, probe->output.data);
+	int status = print_table(checks, probe->output.data);
+	if (status != EXIT_SUCCESS)
+		hints_say_if_closed_to_root(&probe->run.policy);
+	return status;
 }
 
 int

@@ -84,7 +84,7 @@ print_path_verdict(
 static struct verdict
 unless_hosts(const struct run *run, const char *path, struct verdict v)
 {
-	if (!v.allowed || !run->backend->features->shared_shm ||
+	if (!v.allowed || !run->backend->features->no_namespaces ||
 	    !text_starts(path, "/dev/shm/") || access(path, F_OK) < 0 ||
 	    paths_in_writable_tree(run->policy.paths, path))
 		return v;

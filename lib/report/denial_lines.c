@@ -4,6 +4,7 @@
 
 #include "report/denial_lines.h"
 #include "report/suggest.h"
+#include "settings/merge.h"
 #include "util/msg.h"
 #include "util/path.h"
 
@@ -47,8 +48,12 @@ find_profile(const struct policy *policy, const struct denial_record *r)
 		return suggest_profile(r->grant);
 	if (!is_plain_write(r))
 		return NULL;
-	return r->known->profile ? xstrdup(r->known->profile) :
-				   suggest_cache_profile(policy, r->target);
+	if (r->known->profile == NULL)
+		return suggest_cache_profile(policy, r->target);
+	/* The browser's profile needs a user namespace. */
+	return policy->settings->features.no_namespaces ?
+	    NULL :
+	    xstrdup(r->known->profile);
 }
 
 static bool
@@ -84,7 +89,7 @@ format_line(const struct policy *policy, const struct denial_record *r)
 	    suggest_too_wide(policy->context, r->target) &&
 	    suggest_needs_creating(r->target)) {
 		buf_adds(&line, " (create that directory, and try again)");
-	} else if (is_plain_write(r) &&
+	} else if (is_plain_write(r) && policy->settings->features.overrides &&
 	    is_directly_in_home(policy, r->target)) {
 		buf_adds(&line,
 		    " (to preview changes in the home directory: --review -w "

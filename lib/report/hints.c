@@ -11,6 +11,7 @@
 #include "report/hints.h"
 #include "report/key_advice.h"
 #include "report/suggest.h"
+#include "settings/merge.h"
 #include "util/dir.h"
 #include "util/msg.h"
 #include "util/path.h"
@@ -224,17 +225,20 @@ lacks_ssh_keys(const struct policy *policy)
 		    !paths_read(policy->paths, dir).allowed));
 }
 
-/* As when a checkout is mounted into a container that runs as root. */
-static bool
-is_closed_to_root(const struct policy *policy)
+bool
+hints_say_if_closed_to_root(const struct policy *policy)
 {
 	const struct context *context = policy->context;
 	struct stat st;
 
-	return context->uid == 0 && stat(context->cwd, &st) == 0 &&
-	    st.st_uid != 0 &&
-	    !(st.st_mode & (st.st_gid == getegid() ? S_IWGRP : S_IWOTH)) &&
-	    paths_in_writable_tree(policy->paths, context->cwd);
+	if (context->uid != 0 || stat(context->cwd, &st) < 0 ||
+	    st.st_uid == 0 ||
+	    (st.st_mode & (st.st_gid == getegid() ? S_IWGRP : S_IWOTH)) ||
+	    !paths_in_writable_tree(policy->paths, context->cwd))
+		return false;
+	msg_notice("root has no privilege inside, and another user owns the "
+		   "working directory (fix: run as that user, or chown it)");
+	return true;
 }
 
 void
@@ -245,15 +249,10 @@ hints_print(
 		suggest_shell(job);
 		return;
 	}
-	if (!exited_with_failure(job))
+	if (!exited_with_failure(job) || hints_say_if_closed_to_root(policy))
 		return;
-	if (is_closed_to_root(policy))
-		msg_notice(
-		    "root has no privilege inside, and another user owns "
-		    "the working directory (fix: run as that user, or "
-		    "chown it)");
-	else if ((clues.used_ssh || starts_with(job, ssh_clients) ||
-		     may_have_signed(policy, job)) &&
+	if ((clues.used_ssh || starts_with(job, ssh_clients) ||
+		may_have_signed(policy, job)) &&
 	    lacks_ssh_keys(policy))
 		msg_notice(
 		    "the command may have needed ~/.ssh, which is hidden "
@@ -266,7 +265,11 @@ hints_print(
 	else if (starts_with(job, browsers) &&
 	    !suggest_uses_profile(policy, "browser"))
 		msg_notice("Chromium needs a directory and a user namespace of "
-			   "its own (allow: -p browser)");
+			   "its own (allow: -p browser%s)",
+		    policy->settings->features.no_namespaces ?
+			" --set sandbox.allowNestedUserNamespaces=false, and "
+			"give Chromium --no-sandbox" :
+			"");
 	else
 		suggest_hidden_file(policy, job, clues);
 }

@@ -17,3 +17,5 @@ void hints_print(const struct policy *, const struct job *, struct clues);
  * only in a cache's layer, as "uv tool install" leaves.
  */
 void hints_check_links(const struct policy *);
+/* As when a checkout is mounted into a container that runs as root. */
+bool hints_say_if_closed_to_root(const struct policy *);

@@ -16,9 +16,8 @@ struct features {
 	bool private_tmp;
 	/* It cannot, and programs must be led from /tmp to TMPDIR. */
 	bool read_only_tmp;
-	/* /dev/shm is the host's, and the command may use only its own files.
-	 */
-	bool shared_shm;
+	/* On Linux, with no namespace.  So /dev/shm, for one, is the host's. */
+	bool no_namespaces;
 	/* It can show other contents at a path than the host has there. */
 	bool overrides;
 	/* It cannot, but it can give a copy to most opens for reading. */

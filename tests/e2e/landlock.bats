@@ -222,6 +222,40 @@ probe() {
 	box --deny-write /dev/shm/closed touch /dev/shm/open
 }
 
+@test "the older calls set times inside the project, and nowhere else" {
+	[ "$(uname -m)" = x86_64 ] || skip "this architecture has only utimensat"
+	local set='import ctypes, struct, sys
+call, path = ctypes.CDLL(None).syscall, sys.argv[1].encode()
+def show(result): print(result, __import__("os").stat(path).st_mtime_ns)
+show(call(132, path, struct.pack("2q", 1, 2)))
+show(call(235, path, struct.pack("4q", 3, 4, 5, 6)))
+show(call(261, -100, path, struct.pack("4q", 7, 8, 9, 10)))
+show(call(235, path, struct.pack("4q", 3, 4, 5, 1000000)))'
+
+	touch -d @100 inside control "$OUTSIDE/file"
+	assert_equal "$(box python3 -Sc "$set" inside)" "$(python3 -Sc "$set" control)"
+	assert_equal "$(box -q python3 -Sc "$set" "$OUTSIDE/file" | uniq)" '-1 100000000000'
+}
+
+@test "a script can tell that a file in the project is hidden" {
+	touch .env plain
+	box --deny-read .env -c '[ ! -r .env ] && [ -r plain ] && [ -w plain ] && [ -r /etc/passwd ]'
+	box -c '[ -r .env ]'
+}
+
+@test "no hint proposes what this back end refuses" {
+	run box git config --global a.b c
+	assert_output_has 'denied write'
+	refute_output_has --review
+}
+
+@test "--verify says why root cannot write another user's project" {
+	[ "$EUID" = 0 ] && [ -n "$REAL_ROOT" ] || skip "it is about root"
+	chown 5001 .
+	run -1 box --verify
+	assert_output_has 'another user owns the working directory'
+}
+
 @test "--why agrees that the host's files in /dev/shm are closed" {
 	defer rm -f /dev/shm/hosts
 	box --why write:/dev/shm/hosts

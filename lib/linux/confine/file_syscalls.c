@@ -45,6 +45,9 @@ const struct file_syscall file_syscalls[] = {
 	{ "lremovexattr", FILE_REMOVE_XATTR, PATH(0), NOTHING, NO_ARG, 1,
 	    AT_SYMLINK_NOFOLLOW },
 	{ "utimensat", FILE_TIMES, AT(0), NOTHING, 3, 2, 0 },
+	{ "utimes", FILE_TIMEVALS, PATH(0), NOTHING, NO_ARG, 1, 0 },
+	{ "futimesat", FILE_TIMEVALS, AT(0), NOTHING, NO_ARG, 2, 0 },
+	{ "utime", FILE_SECONDS, PATH(0), NOTHING, NO_ARG, 1, 0 },
 	{ .name = NULL },
 };
 /* clang-format on */

@@ -20,8 +20,11 @@ enum file_op {
 	FILE_CHMOD,	   /* mode */
 	FILE_SET_XATTR,	   /* name, value, size, flags */
 	FILE_REMOVE_XATTR, /* name */
-	FILE_TIMES, /* two times, or NULL; trapped only where no mount refuses
-		       it */
+	/* These are trapped only where no mount refuses them.  NULL means now.
+	 */
+	FILE_TIMES,    /* two of struct timespec */
+	FILE_TIMEVALS, /* two of struct timeval */
+	FILE_SECONDS,  /* struct utimbuf */
 };
 
 /* With no directory it is the working one; with no path, the file is dir. */

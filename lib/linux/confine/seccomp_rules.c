@@ -212,7 +212,7 @@ add_file_call(
 	static const int writing[] = { O_WRONLY, O_RDWR, O_CREAT, O_TRUNC };
 	int call = seccomp_syscall_resolve_name(row->name), rc = 0;
 
-	if (row->op == FILE_TIMES ||
+	if (row->op >= FILE_TIMES ||
 	    (!(variant & FILTER_EXPLAIN) && row->op == FILE_REMOVE))
 		return 0;
 	if ((variant & FILTER_EXPLAIN) || row->op != FILE_OPEN ||

@@ -274,7 +274,7 @@ describe(const struct policy *policy, const struct job *job,
 
 static const struct features landlock_features = {
 	.read_only_tmp = true,
-	.shared_shm = true,
+	.no_namespaces = true,
 	.serves_copies = true,
 	.second_home = true,
 	.explains = true,

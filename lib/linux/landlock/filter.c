@@ -109,14 +109,11 @@ static const struct call_row {
 	{ "setsockopt", IGNORE, { IS(1, SOL_SOCKET), IS(2, SO_REUSEADDR) } },
 	{ "setsockopt", TRAP, { IS(1, SOL_SOCKET), IS(2, SO_REUSEPORT) } },
 
-	/* Landlock covers neither owners, times nor a file's flags. */
+	/* Landlock covers neither owners nor a file's flags. */
 	{ "chown", IGNORE, ALWAYS },
 	{ "lchown", IGNORE, ALWAYS },
 	{ "fchown", IGNORE, ALWAYS },
 	{ "fchownat", IGNORE, ALWAYS },
-	{ "utime", FAIL(ENOSYS), ALWAYS },
-	{ "utimes", FAIL(ENOSYS), ALWAYS },
-	{ "futimesat", FAIL(ENOSYS), ALWAYS },
 	{ "ioctl", FAIL(EPERM), { IOCTL_IS('f', 2) } },	  /* SETFLAGS */
 	{ "ioctl", FAIL(EPERM), { IOCTL_IS('f', 4) } },	  /* SETVERSION */
 	{ "ioctl", FAIL(EPERM), { IOCTL_IS('v', 2) } },	  /* SETVERSION */
@@ -191,6 +188,13 @@ static const struct call_row git_rows[] = {
 	/* git's buffer fits the link.  realpath(3) has one of 1023 bytes. */
 	{ "readlinkat", TRAP, { FROM_CWD, BELOW_512(3) } },
 	{ "readlink", TRAP, { BELOW_512(2) } },
+};
+
+/* Where a writable tree holds a hidden file, scripts test it with [ -r ]. */
+static const struct call_row read_rows[] = {
+	{ "access", TRAP, { HAS(1, R_OK) } },
+	{ "faccessat", TRAP, { HAS(2, R_OK) } },
+	{ "faccessat2", TRAP, { HAS(2, R_OK) } },
 };
 
 /* The calls that can send a signal; see linux/notify/signal_broker.c. */
@@ -348,6 +352,8 @@ filter_install(unsigned variant)
 	struct call_rows p = { 0 };
 
 	add_rows(&p, git_rows, NITEMS(git_rows));
+	if (variant & FILTER_BARE_READS)
+		add_rows(&p, read_rows, NITEMS(read_rows));
 	if (variant & FILTER_BARE_SIGNALS)
 		add_rows(&p, signal_rows, NITEMS(signal_rows));
 	for (const struct file_syscall *call = file_syscalls;

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "linux/notify/access_view.h"
 #include "util/fd.h"
@@ -35,6 +36,17 @@ is_read_only(const struct guard *guard, const struct file_name *name)
 	    region->kind != KIND_MISSING;
 }
 
+static bool
+is_hidden(const struct guard *guard, const struct file_name *name)
+{
+	if (!name->exists || name->foreign || path_within(name->path, "/dev"))
+		return false;
+	VEC_FOREACH(copy, &guard->copies)
+		if (strcmp(copy->path, name->path) == 0)
+			return false;
+	return !paths_read(guard->policy->paths, name->path).allowed;
+}
+
 bool
 access_view_serve(struct guard_thread *thread, const struct target *target,
     const struct seccomp_data *data)
@@ -54,7 +66,13 @@ access_view_serve(struct guard_thread *thread, const struct target *target,
 			relative ? (int)data->args[0] : AT_FDCWD, path,
 			follows ? LAST_FOLLOW : LAST_NOFOLLOW, 0 });
 	fd_close(&name.dir);
-	target_conclude(target,
-	    is_read_only(thread->guard, &name) ? EROFS : TARGET_CONTINUE);
+
+	uint64_t mode = data->args[relative + 1];
+	if ((mode & R_OK) && is_hidden(thread->guard, &name))
+		target_answer(target, EACCES);
+	else if ((mode & W_OK) && is_read_only(thread->guard, &name))
+		target_answer(target, EROFS);
+	else
+		target_continue(target);
 	return true;
 }

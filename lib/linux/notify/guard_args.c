@@ -85,16 +85,33 @@ read_attribute(struct guard_call *call, const __u64 *value)
 	    0;
 }
 
+/* Only 64-bit programs get here.  The older calls are made as utimensat. */
 static int
 read_times(struct guard_call *call, uint64_t at)
 {
+	enum file_op op = call->op;
+	size_t words = op == FILE_SECONDS ? 1 : 2;
+	int64_t given[4];
+
+	call->op = FILE_TIMES;
 	if (at == 0)
 		return 0;
+	if (target_read(&call->target, at, given, 2 * words * sizeof(*given)) <
+	    0)
+		return errno;
 	call->size = 2 * sizeof(struct timespec);
-	call->value = xmalloc(call->size);
-	return target_read(&call->target, at, call->value, call->size) < 0 ?
-	    errno :
-	    0;
+
+	struct timespec *times = xmalloc(call->size);
+	call->value = (char *)times;
+	for (size_t i = 0; i < 2; i++) {
+		int64_t part = op == FILE_SECONDS ? 0 : given[2 * i + 1];
+
+		if (op == FILE_TIMEVALS && (part < 0 || part >= 1000000))
+			return EINVAL;
+		times[i] = (struct timespec){ (time_t)given[words * i],
+			(long)(op == FILE_TIMEVALS ? part * 1000 : part) };
+	}
+	return 0;
 }
 
 static int
@@ -113,6 +130,8 @@ read_value(struct guard_call *call, uint32_t arch, const __u64 *value)
 							   (int32_t)value[0];
 		return 0;
 	case FILE_TIMES:
+	case FILE_TIMEVALS:
+	case FILE_SECONDS:
 		return read_times(call, value[0]);
 	case FILE_TRUNCATE64:
 		call->op = FILE_TRUNCATE;
