@@ -175,11 +175,22 @@ setup() {
 	run ! sbx-run touch .git/hooks/pre-commit
 }
 
+@test "nor does a link above the project close a worktree's sources" {
+	make_repo
+	git commit -q --allow-empty -m first
+	git worktree add -q tree
+	mkdir .githooks tree/project
+	ln -s "$PROJECT" ~/link
+	git config core.hooksPath ~/link/.githooks
+	sbx-run touch tree/project/source
+	run ! sbx-run touch .githooks/pre-commit
+}
+
 @test "a granted repository follows what the host sets during a run" {
 	make_repo "$OUTSIDE/lib"
 	mkdir "$OUTSIDE/lib/h"
 	background sbx-run -w "$OUTSIDE/lib" sh -c 'touch began
-	    until [ -e go ]; do sleep 0.02; done
+	    until [ -e go ]; do sleep 0.02; done; sleep 0.02
 	    touch "$0/h/pre-commit" "$0/plain"; touch ended' "$OUTSIDE/lib"
 	wait_until test -e began
 	git -C "$OUTSIDE/lib" config core.hooksPath h

@@ -382,10 +382,13 @@ for path in sys.argv[1:]:
 	set_acl default . 5001
 	mkdir shared
 	touch shared/file
-	before=$(acls secret own shared shared/file)
-	sbx-run --review -c 'echo 2 >>secret; mv own own2; mv shared shared2'
+	mkdir deep
+	set_acl default deep 5002
+	mkdir deep/a
+	before=$(acls secret own shared shared/file deep/a)
+	sbx-run --review -c 'echo 2 >>secret; mv own own2; mv shared shared2; mv deep/a deep/b'
 	sbx-run --apply
-	assert_equal "$(acls secret own2 shared2 shared2/file)" "$before"
+	assert_equal "$(acls secret own2 shared2 shared2/file deep/b)" "$before"
 }
 
 @test "a directory whose ACL cannot be kept is not renamed in silence" {

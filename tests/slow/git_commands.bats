@@ -394,7 +394,43 @@ cannot_hold() {
 	run ! env -C "$PROJECT" sbx-run -w "$PWD" git -C "$PWD" merge next
 	assert_equal "$(cat ./-first last web/.vscode/tasks.json | uniq)" mine
 	git restore .
+	env -C "$PROJECT" sbx-run -w "$PWD" git -C "$PWD" rm -qr web
+	git reset -q --hard
 	env -C "$PROJECT" sbx-run -w "$PWD" --unprotect "$PWD/web" git -C "$PWD" switch -q next
+}
+
+@test "no checkout is undone in the sandbox's other writable places" {
+	protected_branch 'echo 2 >web/.vscode/tasks.json'
+	mkdir -p ~/.cache
+	local places='"$TMPDIR" /dev/shm' try
+
+	[ -n "${ONLY_GIT_SEES_HELD-}" ] || places+=' /tmp ~/.cache'
+	try='do to=$(mktemp -dp "$top") && git clone -q . "$to" &&
+	    git -C "$to" switch -q next && rm -rf "$to" || exit; done'
+	sbx-run -c "for top in $places; $try"
+	sbx-run -p untrusted -c "for top in ~; $try"
+}
+
+@test "a failed merge brings back the user's edits, even if it cannot bring back all" {
+	protected_branch :
+	files diverged
+	commit diverged
+	echo precious >diverged
+	git init -q --bare --template= fixture.git
+	touch fixture.git/{refs,objects}/.keep
+	git add fixture.git
+	run ! sbx-run git merge next
+	assert_file diverged precious
+}
+
+@test "a file that is too large to put back is left as git wrote it" {
+	truncate -s 33M ./-big
+	protected_branch 'echo small >./-big; echo 2 >web/.vscode/tasks.json'
+	touch "$T/file"
+	XDG_STATE_HOME=$T/file run ! sbx-run git switch -q next
+	assert_output_has 'undone only in part'
+	assert_equal "$(git status -s)" ' M -big'
+	assert_file ./-big small
 }
 
 @test "an undo that cannot put a file back says so" {

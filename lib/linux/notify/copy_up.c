@@ -16,6 +16,7 @@
 #include "util/path.h"
 
 #define MAX_DEPTH 128
+#define NEW_TREE RENAME_RECORD "-new"
 
 /* Fails for a mount point, which could be neither moved nor removed. */
 static int
@@ -116,13 +117,27 @@ find_top(const struct file_name *dir)
 	return top;
 }
 
+/* Made beside the old one, to inherit an ACL that we may be unable to set. */
+static int
+make_tree(int record, const struct file_name *from)
+{
+	autoclose int tree = make_directory(from->dir, NEW_TREE);
+
+	if (tree < 0 ||
+	    syscall(SYS_renameat2, from->dir, NEW_TREE, record,
+		RENAME_RECORD_TREE, 0) == 0)
+		return fd_take(&tree);
+	unlinkat(from->dir, NEW_TREE, AT_REMOVEDIR);
+	return -1;
+}
+
 /* Returns 0 or an errno. */
 static int
 rename_by_record(int record, const char *relative, const struct file_name *from,
     const struct file_name *to, unsigned flags)
 {
 	autoclose int old = open_directory(from->dir, from->leaf);
-	autoclose int new = make_directory(record, RENAME_RECORD_TREE);
+	autoclose int new = make_tree(record, from);
 
 	if (new < 0 || symlinkat(relative, record, RENAME_RECORD_OLD) < 0 ||
 	    link_tree(old, new, 0) < 0)

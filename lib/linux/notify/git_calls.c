@@ -91,6 +91,21 @@ note_for_the_end(const struct guard_call *call)
 }
 
 bool
+git_calls_runs_command(
+    const struct target *target, const char *first, const char *second)
+{
+	autostrv struct strv words = { 0 };
+
+	if (target_runs(target, "git"))
+		target_arguments(target, &words);
+	for (size_t i = 1; i + 1 < words.n; i++)
+		if (strcmp(words.v[i], first) == 0 &&
+		    (second == NULL || strcmp(words.v[i + 1], second) == 0))
+			return true;
+	return false;
+}
+
+bool
 git_calls_has(const char *dir, const char *name)
 {
 	autofree char *path = path_join(dir, name);

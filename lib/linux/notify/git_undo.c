@@ -19,6 +19,8 @@
 #include "util/path.h"
 
 #define MAX_KEPT (256 << 20) /* bytes; past that, a file is not put back */
+#define MAX_FILE (32 << 20)
+#define MIN_HASH 40 /* digits in an object's name */
 
 /* The call that takes one of git's back. */
 struct undo_step {
@@ -26,7 +28,8 @@ struct undo_step {
 	int flags;
 	mode_t mode;
 	char *path;
-	struct buf data; /* a file's contents, or a link's target */
+	char *data; /* a file's contents, or a link's target */
+	size_t len;
 };
 
 /* What one git has done since it locked its index.  Only its calls use it. */
@@ -35,6 +38,7 @@ struct undo_log {
 	pid_t owner; /* a thread */
 	char *tree;
 	size_t bytes;
+	char *skipped; /* the last path that could not be kept, or NULL */
 	bool incomplete, undone;
 };
 
@@ -43,11 +47,12 @@ free_log(struct git_calls *git, struct undo_log *log)
 {
 	VEC_FOREACH(step, log) {
 		free(step->path);
-		buf_free(&step->data);
+		free(step->data);
 	}
 	git->undo_bytes -= log->bytes;
 	free(log->v);
 	free(log->tree);
+	free(log->skipped);
 	free(log);
 }
 
@@ -116,7 +121,6 @@ changes_tree(const struct guard_call *call)
 
 struct old_file {
 	int fd; /* O_PATH */
-	size_t max;
 	struct undo_step *step;
 };
 
@@ -140,16 +144,19 @@ read_old_file(void *arg)
 		ssize_t len = readlinkat(old->fd, "", text, sizeof(text));
 
 		step->op = FILE_SYMLINK;
-		buf_add(&step->data, text, len < 0 ? 0 : (size_t)len);
+		step->data = xstrndup(text, len < 0 ? 0 : (size_t)len);
 		return len < 0 ? EIO : 0;
 	}
 	step->op = FILE_OPEN;
 	step->flags = O_WRONLY | O_CREAT | O_EXCL;
+	if (!S_ISREG(st.st_mode) || st.st_size > MAX_FILE)
+		return EFBIG;
+	step->len = (size_t)st.st_size;
+	step->data = xmalloc(step->len + 1);
+
 	autoclose int fd =
-	    S_ISREG(st.st_mode) && (size_t)st.st_size <= old->max ?
-	    open(file_name_handle(old->fd, text), O_RDONLY | O_CLOEXEC) :
-	    -1;
-	return fd < 0 || fd_read_all(fd, old->max, &step->data) < 0 ? EIO : 0;
+	    open(file_name_handle(old->fd, text), O_RDONLY | O_CLOEXEC);
+	return read(fd, step->data, step->len + 1) == st.st_size ? 0 : EIO;
 }
 
 /* If git's call then fails, so will the step, and no harm is done. */
@@ -160,21 +167,25 @@ note(const struct guard_call *call, struct undo_log *log)
 	struct undo_step step = { FILE_REMOVE,
 		.flags = call->op == FILE_MKDIR ? AT_REMOVEDIR : 0 };
 	autoclose int fd = git_view_open(call);
-	size_t kept = git->undo_bytes;
 
-	if ((fd < 0) != creates(call))
+	/* The new file is better than none. */
+	if ((fd < 0) != creates(call) ||
+	    (log->skipped != NULL &&
+		strcmp(log->skipped, call->name.path) == 0))
 		return;
 	/* The caller may have given up its right to read the file. */
-	if (kept >= MAX_KEPT ||
+	if (git->undo_bytes >= MAX_KEPT ||
 	    (fd >= 0 &&
 		domains_run(call->guard->domains, &call->target, read_old_file,
-		    &(struct old_file){ fd, MAX_KEPT - kept, &step }) != 0)) {
-		buf_free(&step.data);
+		    &(struct old_file){ fd, &step }) != 0)) {
+		free(step.data);
+		free(log->skipped);
+		log->skipped = xstrdup(call->name.path);
 		log->incomplete = true;
 		return;
 	}
 	step.path = xstrdup(call->name.path);
-	size_t bytes = sizeof(step) + strlen(step.path) + step.data.len;
+	size_t bytes = sizeof(step) + strlen(step.path) + step.len;
 	log->bytes += bytes;
 	git->undo_bytes += bytes;
 	VEC_PUSH(log, step);
@@ -195,15 +206,14 @@ take_step(const struct guard_call *cause, const struct undo_step *step)
 		    RESOLVE_NO_SYMLINKS },
 		.source.dir = -1, .fd = -1 };
 	if (step->op == FILE_SYMLINK)
-		strlcpy(call->text, buf_str(&step->data), sizeof(call->text));
+		strlcpy(call->text, step->data, sizeof(call->text));
 	file_name_resolve(
 	    &call->name, &call->target, &call->thread->mounts, &call->wanted);
 	/* There is no call of git's own for the kernel to continue. */
 	if (guard_decide(call) == GUARD_CONTINUE && !call->name.foreign &&
 	    guard_judge(call).error == 0)
 		guard_perform_for_caller(call);
-	if (call->fd >= 0 &&
-	    fd_write_all(call->fd, step->data.data, step->data.len) == 0)
+	if (call->fd >= 0 && fd_write_all(call->fd, step->data, step->len) == 0)
 		fchmod(call->fd, step->mode);
 	bool missing =
 	    step->op == FILE_OPEN && call->fd < 0 && !call->name.exists;
@@ -229,6 +239,17 @@ undo(struct guard_call *call, struct undo_log *log, const char *protected)
 	    log->incomplete ? "partly" : NULL);
 }
 
+/* After a failed merge, git brings the user's edits back from such a stash. */
+static bool
+applies_unnamed_stash(const struct target *target)
+{
+	autostrv struct strv words = { 0 };
+
+	return git_calls_runs_command(target, "stash", "apply") &&
+	    target_arguments(target, &words) == 0 && words.n > 0 &&
+	    strspn(words.v[words.n - 1], "0123456789abcdef") >= MIN_HASH;
+}
+
 /* git works from the top of its tree. */
 static void
 begin_log(const struct guard_call *call)
@@ -236,7 +257,8 @@ begin_log(const struct guard_call *call)
 	char cwd[PATH_MAX];
 
 	if (!file_name_read_callers(&call->target, AT_FDCWD, cwd) ||
-	    !target_runs(&call->target, "git"))
+	    !target_runs(&call->target, "git") ||
+	    applies_unnamed_stash(&call->target))
 		return;
 	struct undo_log *log = xmalloc(sizeof(*log));
 	*log = (struct undo_log){ .owner = call->target.thread,
@@ -314,7 +336,8 @@ would_be_lost(const struct guard_call *call)
 
 	struct verdict v = guard_judge_file(call->guard, path);
 	return !v.allowed && v.protection != PROTECTION_GIT_CONFIG &&
-	    v.protection != PROTECTION_GIT_POINTER;
+	    v.protection != PROTECTION_GIT_POINTER &&
+	    !git_calls_runs_command(&call->target, "rm", NULL);
 }
 
 static int
@@ -325,10 +348,11 @@ decide_in_checkout(struct guard_call *call, struct undo_log *log)
 	/* git replaces a file, so a grant of that file alone does not help. */
 	autofree char *dir = path_parent(path);
 
-	if (!paths_in_writable_tree(paths, dir)) {
+	if (!paths_in_writable_tree(paths, dir) &&
+	    paths_region(paths, dir)->access < ACCESS_WRITE &&
+	    !paths_write(paths, dir).allowed) {
 		/* The guard goes on to refuse the call itself. */
-		if (!log->undone && changes_tree(call) &&
-		    !paths_write_is_dropped(paths, path))
+		if (!log->undone && changes_tree(call))
 			undo(call, log, NULL);
 		return GUARD_UNDECIDED;
 	}

@@ -10,20 +10,6 @@
 #include "util/text.h"
 
 static bool
-removes_worktree(const struct target *target)
-{
-	autostrv struct strv words = { 0 };
-
-	if (target_runs(target, "git"))
-		target_arguments(target, &words);
-	for (size_t i = 1; i + 1 < words.n; i++)
-		if (strcmp(words.v[i], "worktree") == 0 &&
-		    strcmp(words.v[i + 1], "remove") == 0)
-			return true;
-	return false;
-}
-
-static bool
 is_worktrees_gitdir(const char *dir)
 {
 	autofree char *parent = path_parent(dir), *common = path_parent(parent);
@@ -44,7 +30,7 @@ git_worktree_decide(struct guard_call *call)
 {
 	if (call->op != FILE_REMOVE ||
 	    strstr(call->name.path, "/worktrees/") == NULL ||
-	    !removes_worktree(&call->target))
+	    !git_calls_runs_command(&call->target, "worktree", "remove"))
 		return GIT_PASS;
 
 	autofree char *dir = xstrdup(call->name.path);

@@ -12,13 +12,19 @@
 #include "util/clock.h"
 #include "util/path.h"
 
-/* For so long, the project's own repository is not read again. */
+/* For so long, a repository that the launch knew of is not read again. */
 #define RECENT_MS 4
+
+struct recent_answer {
+	char *tree;
+	int64_t until;
+	struct git_targets targets;
+};
 
 struct git_recent {
 	pthread_mutex_t lock;
-	int64_t until;
-	struct git_targets targets;
+	VEC_OF(
+	    struct recent_answer); /* for the project and the granted trees */
 };
 
 struct nested_search {
@@ -41,7 +47,11 @@ git_nested_new_recent(void)
 void
 git_nested_free_recent(struct git_recent *recent)
 {
-	git_targets_free(&recent->targets);
+	VEC_FOREACH(answer, recent) {
+		free(answer->tree);
+		git_targets_free(&answer->targets);
+	}
+	free(recent->v);
 	free(recent);
 }
 
@@ -99,6 +109,16 @@ type_if_old(const struct nested_search *s, const char *dot_git)
 	return type != 0 && s->facts->made(s->facts->arg, dot_git) ? 0 : type;
 }
 
+static struct recent_answer *
+find_recent(struct git_recent *recent, const char *tree)
+{
+	VEC_FOREACH(answer, recent)
+		if (strcmp(answer->tree, tree) == 0)
+			return answer;
+	VEC_PUSH(recent, (struct recent_answer){ .tree = xstrdup(tree) });
+	return &recent->v[recent->n - 1];
+}
+
 /*
  * The rules from the launch cover this repository, so this adds only what the
  * host has changed since, and one look may serve a burst of writes.  The last
@@ -106,46 +126,35 @@ type_if_old(const struct nested_search *s, const char *dot_git)
  * allowGitConfig it can name any program anyway, and may want to write it too.
  */
 static void
-search_project(struct nested_search *s)
+search_known(struct nested_search *s, const char *tree)
 {
-	const char *project = s->paths->context->project;
 	struct git_recent *recent = s->paths->recent;
 	int64_t now = clock_ms();
 
-	if (!path_within(s->path, project) ||
+	if (!path_within(s->path, tree) ||
 	    settings_bool(s->paths->settings, KEY_ALLOW_GIT_CONFIG))
 		return;
 	pthread_mutex_lock(&recent->lock);
-	if (now >= recent->until) {
-		autofree char *dot_git = path_join(project, ".git");
+	struct recent_answer *answer = find_recent(recent, tree);
+	if (now >= answer->until) {
+		autofree char *dot_git = path_join(tree, ".git");
 		mode_t type = type_if_old(s, dot_git);
 		struct git_targets found = { 0 };
 
 		if (type != 0)
 			git_targets_find(
-			    s->paths, project, type, s->facts, &found);
+			    s->paths, tree, type, s->facts, &found);
 		/* To refuse all would stop even a chmod that mends it. */
 		if (found.unknown || found.lacks_config) {
 			git_targets_free(&found);
 		} else {
-			git_targets_free(&recent->targets);
-			recent->targets = found;
+			git_targets_free(&answer->targets);
+			answer->targets = found;
 		}
-		recent->until = clock_ms() + RECENT_MS;
+		answer->until = clock_ms() + RECENT_MS;
 	}
-	compare(s, &recent->targets);
+	compare(s, &answer->targets);
 	pthread_mutex_unlock(&recent->lock);
-}
-
-/* Whether to ask the top of a granted tree, for what the host has changed. */
-static bool
-asks_top(const struct nested_search *s, size_t top)
-{
-	const char *project = s->paths->context->project;
-
-	return top > 1 &&
-	    (top != strlen(project) || !path_within(s->path, project)) &&
-	    !settings_bool(s->paths->settings, KEY_ALLOW_GIT_CONFIG);
 }
 
 static bool
@@ -156,11 +165,16 @@ search(struct nested_search *s, size_t top)
 
 	if (s->facts->read == NULL || path[top] == '\0')
 		return false;
-	if (top >= strlen(s->paths->context->project))
-		search_project(s);
+	const char *project = s->paths->context->project;
+	autofree char *root = xstrndup(path, top);
+
+	if (path_within(root, project))
+		search_known(s, project);
+	if (top > 1 && strcmp(root, project) != 0 && s->verdict->reason == NULL)
+		search_known(s, root);
 	if (name_rules_dependencies(&s->paths->names, path + top, &at) != NULL)
 		end = at;
-	for (const char *slash = strchr(path + top + !asks_top(s, top), '/');
+	for (const char *slash = strchr(path + top + 1, '/');
 	     slash != NULL && slash < end && s->verdict->reason == NULL;
 	     slash = strchr(slash + 1, '/')) {
 		struct git_targets targets = { 0 };

@@ -7,7 +7,7 @@
 
 #include "policy/fs/paths.h"
 
-/* The place in struct paths for the last answer about the project. */
+/* The place in struct paths for the last answers about some trees. */
 struct git_recent *git_nested_new_recent(void);
 void git_nested_free_recent(struct git_recent *);
 

@@ -137,11 +137,13 @@ protect_way(
 		if ((*node)->kind != KIND_LINK)
 			continue;
 		struct target_kind step = *kind;
+		bool is_last = strcmp((*node)->name, path_name(path)) == 0;
 
-		/* A link further on may stand for a directory. */
-		step.is_file &= strcmp((*node)->name, path_name(path)) == 0;
 		protect_path(s, (*node)->path, kind);
-		protect_link_text(s, (*node)->path, &step);
+		/* A link further on may stand for a directory. */
+		step.is_file &= is_last;
+		if (is_last || path_within((*node)->path, s->tree))
+			protect_link_text(s, (*node)->path, &step);
 	}
 }
 
