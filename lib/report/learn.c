@@ -207,6 +207,10 @@ add_cache(struct learn *learn, enum denial kind, const char *path)
 	if (dir == NULL || access(dir, F_OK) < 0 ||
 	    (whole != NULL && path_within(dir, whole)))
 		return false;
+	/* If that has been tried, it can have none. */
+	VEC_FOREACH(tried, settings_list(policy->settings, KEY_CACHES))
+		if (strcmp(tried->value, dir) == 0)
+			return false;
 	if (!strv_has(&learn->grants[CACHES], dir))
 		strv_add(&learn->grants[CACHES], dir);
 	return true;

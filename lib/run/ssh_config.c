@@ -50,8 +50,10 @@ add_file(struct ssh_reader *r, const char *path)
 {
 	autobuf struct buf text = { 0 };
 	struct error ignored;
+	autofree char *real = path_resolve(path);
 
 	if (r->files->n >= FILES_MAX || strv_has(r->files, path) ||
+	    (text_ends(path, ".pub") && !text_ends(real, ".pub")) ||
 	    !lies_in_dir(r, path) ||
 	    file_read(path, CONFIG_MAX, &text, &ignored) < 0 ||
 	    strlen(buf_str(&text)) < text.len ||
@@ -80,25 +82,15 @@ add_directory(struct ssh_reader *r, const char *dir)
 	strv_add(r->files, dir);
 }
 
-/* Any token but the home's, such as %h for the host, becomes a wildcard. */
 static char *
 expand(const struct ssh_reader *r, const char *word)
 {
 	static const char *const homes[] = { "~/", "%d/", "${HOME}/" };
-	autobuf struct buf rest = { 0 };
-	const char *from = r->dir;
 
-	for (size_t i = 0; i < NITEMS(homes) && from == r->dir; i++) {
-		if (text_starts(word, homes[i])) {
-			word += strlen(homes[i]);
-			from = r->home;
-		}
-	}
-	for (; *word != '\0'; word++)
-		buf_addc(&rest,
-		    *word == '%' && word[1] != '\0' && *++word != '%' ? '*' :
-									*word);
-	return path_join(from, buf_str(&rest));
+	for (size_t i = 0; i < NITEMS(homes); i++)
+		if (text_starts(word, homes[i]))
+			return path_join(r->home, word + strlen(homes[i]));
+	return path_join(r->dir, word);
 }
 
 /* As tmux users do, to give a changing socket a lasting name. */
@@ -141,6 +133,10 @@ add_identity(struct ssh_reader *r, const char *word)
 	autofree char *public =
 	    xasprintf("%s%s", key, text_ends(key, ".pub") ? "" : ".pub");
 
+	/* A token, such as %h for the host, becomes a wildcard. */
+	for (char *at = public; (at = strchr(at, '%')) != NULL && at[1] != '\0';
+	     at += 2)
+		at[0] = at[1] = '*';
 	add_pattern(r, public);
 	if (lies_in_dir(r, key) && access(key, F_OK) == 0 &&
 	    access(public, F_OK) < 0)

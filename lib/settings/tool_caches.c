@@ -122,7 +122,9 @@ tool_caches_chosen(const struct context *context, const struct tool_cache *tool)
 	if (strcmp(tool->variable, "npm_config_cache") != 0)
 		return NULL;
 	autofree char *npmrc = tool_caches_follow(context, ".npmrc");
-	return npmrc_cache(context, npmrc);
+	return context_is_workspace(context, npmrc) ?
+	    NULL :
+	    npmrc_cache(context, npmrc);
 }
 
 char *

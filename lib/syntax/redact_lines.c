@@ -40,8 +40,8 @@ take_entry(enum redact_syntax syntax, const char **text)
 	return buf_take(&entry);
 }
 
-static void add_entry(
-    struct redaction *, const char *, struct buf *, const char *);
+static void add_entry(struct redaction *, const char *section,
+    struct buf *header, const char *entry, bool is_member);
 
 /* Takes each member of TOML's key = { a = 1, b = 2 } as key.a = 1, and so on.
  */
@@ -64,7 +64,7 @@ add_members(struct redaction *r, const char *section, struct buf *header,
 		    redact_text_trim(buf_str(&member), member.len);
 		autofree char *entry = xasprintf("%s.%s", key, text);
 		if (*text != '\0')
-			add_entry(r, section, header, entry);
+			add_entry(r, section, header, entry, true);
 		buf_free(&member);
 	}
 }
@@ -72,7 +72,7 @@ add_members(struct redaction *r, const char *section, struct buf *header,
 /* Appends an entry, if it may be kept, after any header that is pending. */
 static void
 add_entry(struct redaction *r, const char *section, struct buf *header,
-    const char *entry)
+    const char *entry, bool is_member)
 {
 	static const char *const separators[] = { [REDACT_NPMRC] = "=",
 		[REDACT_WORDS] = " \t",
@@ -92,6 +92,11 @@ add_entry(struct redaction *r, const char *section, struct buf *header,
 	if (r->syntax == REDACT_TOML && *value == '{' &&
 	    text_ends(value, "}") && strlen(name) + strlen(value) < MAX_TABLE) {
 		add_members(r, section, header, written, value);
+		return;
+	}
+	/* A boolean alone would be half of a table, which Cargo refuses. */
+	if (is_member && !redact_matches(r->allowed, name)) {
+		r->removed = true;
 		return;
 	}
 	autofree char *kept = redact_text_judge(r, name, value);
@@ -122,7 +127,7 @@ redact_lines(struct redaction *r, const char *text)
 			buf_free(&header);
 			buf_printf(&header, "%s\n", entry);
 		} else if (*entry != '\0') {
-			add_entry(r, section, &header, entry);
+			add_entry(r, section, &header, entry, false);
 		}
 	}
 }

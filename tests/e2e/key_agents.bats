@@ -135,6 +135,12 @@ logins() {
 	done
 	uses_named ssh
 
+	echo hunter2 >~/.ssh/password
+	ln -s ../password ~/.ssh/keys/link.pub
+	echo 'UserKnownHostsFile ~/.ssh/%h' >~/.ssh/config
+	run -1 sbx-run --ssh-agent cat ~/.ssh/{password,keys/link.pub}
+	refute_output_has hunter2
+
 	rm ~/.ssh/keys/git.test.pub
 	echo 'IdentityFile ~/.ssh/keys/git.test' >~/.ssh/config
 	run -0 sbx-run --ssh-agent true

@@ -297,9 +297,10 @@ make_wheel() {
 @test "a variable that the command lacks does not cost pnpm and Yarn their settings" {
 	need pnpm yarn
 	export XDG_DATA_HOME=~/.local/share CORP=https://u:hunter2@registry.test/npm/ \
-	    NPM_TOKEN=hunter2 PART=hunter2
+	    NPM_TOKEN=hunter2 PART=hunter2 API_KEY=hunter2
 	# shellcheck disable=SC2016
-	printf '%s\n' ignore-scripts=true update-notifier=false '@corp:registry=${CORP}' \
+	printf '%s\n' 'ignore-scripts=true ; see ${PART}' update-notifier=false \
+	    '@corp:registry=${CORP}' 'node-options=--title=${PART}' 'init-version=${API_KEY}' \
 	    'prefix=${XDG_DATA_HOME}/npm' '//registry.test/:_authToken=${NPM_TOKEN}' \
 	    '@other:registry=https://registry.test/${PART}/' >~/.npmrc
 	echo '{"scripts": {"postinstall": "touch ran"}}' >package.json
@@ -313,6 +314,16 @@ make_wheel() {
 	refute_exists ran
 }
 
+@test "a YAML key that refers to a withheld variable goes with all that it holds" {
+	# shellcheck disable=SC2016
+	printf '%s\n' npmScopes: '  pub:' '    npmRegistryServer: https://a.test' '  "${CORP}":' \
+	    '' '    npmRegistryServer: https://b.test' 'enableScripts: false' >~/.yarnrc.yml
+	CORP=corp run -0 sbx-run -q --unset-env CORP cat ~/.yarnrc.yml
+	assert_output_has a.test
+	assert_output_has 'enableScripts: false'
+	refute_output_has b.test
+}
+
 @test "untrusted keeps a registry's variable without its login, unless the user keeps it" {
 	need npm go
 	export npm_config_registry=https://u:hunter2@registry.test/npm/ \
@@ -323,6 +334,16 @@ make_wheel() {
 	assert_output "$GOPROXY"
 	inside go env GOPROXY
 	assert_output "$GOPROXY"
+	for value in u:hunter2@a.test,direct //u:hunter2@a.test/ https://hunter2,x@a.test/ \
+	    https://a.test/hunter2hunter2hunter2/simple 'https://a.test/?key=hunter2'; do
+		PIP_INDEX_URL=$value run sbx-run -p untrusted printenv PIP_INDEX_URL
+		refute_output_has hunter2
+	done
+	for value in 'http://a.test:3000|direct' ssh://git@a.test/index.git; do
+		GOPROXY=$value inside -p untrusted printenv GOPROXY
+		assert_output "$value"
+	done
+	run -1 sbx-run -p untrusted --unset-env GOPROXY printenv GOPROXY
 }
 
 @test "under untrusted, Cargo keeps a registry in an inline table, and Poetry its settings" {
@@ -330,7 +351,8 @@ make_wheel() {
 	mkdir -p ~/.cargo ~/.config/pypoetry src
 	touch src/lib.rs
 	printf '%s\n' '[registries]' \
-	    'corp = { token = "hunter2", index = "https://registry.test/index" }' >~/.cargo/config.toml
+	    'corp = { token = "hunter2", index = "https://registry.test/index" }' '[env]' \
+	    'DIR = { value = "vendor", relative = true }' >~/.cargo/config.toml
 	printf '%s\n' '[package]' 'name = "app"' 'version = "1.0.0"' '[dependencies]' \
 	    'dep = { version = "1", registry = "corp" }' >Cargo.toml
 	printf '[virtualenvs]\nin-project = true\n' >~/.config/pypoetry/config.toml
@@ -338,6 +360,7 @@ make_wheel() {
 	inside -p untrusted -p rust -c 'cargo verify-project --offline && cat ~/.cargo/config.toml &&
 	    poetry config virtualenvs.in-project'
 	assert_matches "$output" 'true$'
+	refute_output_has relative
 	refute_output_has hunter2
 }
 

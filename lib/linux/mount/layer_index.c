@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "linux/mount/layer_index.h"
 #include "review/change.h"
@@ -10,6 +11,7 @@
 #include "util/text.h"
 
 #define PRE_COMMIT_FILE "db.db"
+#define PRE_COMMIT_SIGN "README"       /* which it keeps beside that */
 #define GRADLE_DIRECTORY "metadata-2." /* and a version */
 
 static bool
@@ -27,7 +29,8 @@ bool
 layer_index_is_stale(int layer, int host, const char *name)
 {
 	if (strcmp(name, PRE_COMMIT_FILE) == 0)
-		return is_overtaken(layer, host, name);
+		return faccessat(host, PRE_COMMIT_SIGN, F_OK, 0) == 0 &&
+		    is_overtaken(layer, host, name);
 	if (!text_starts(name, GRADLE_DIRECTORY))
 		return false;
 

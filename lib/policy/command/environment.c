@@ -8,8 +8,9 @@
 #include "settings/merge.h"
 #include "settings/path_expand.h"
 #include "settings/tool_caches.h"
-#include "syntax/redact.h"
+#include "syntax/registry_urls.h"
 #include "util/compat.h"
+#include "util/msg.h"
 #include "util/path.h"
 #include "util/text.h"
 
@@ -39,6 +40,8 @@ static const char *const desktop[] = { "DISPLAY", "WAYLAND_DISPLAY",
  */
 static const char *const useless[] = { "WSL_INTEROP", "SSH_AGENT_PID",
 	"npm_config_cache", NULL };
+static const char *const registries[] = { "*_registry*", "*_index*", "goproxy",
+	NULL };
 static const char *const temporary[] = { "TMP", "TEMP", "TEMPDIR", NULL };
 
 static bool
@@ -179,26 +182,22 @@ without_java_proxies(const char *options)
 	return buf_take(&kept);
 }
 
-/* Go separates its proxies with commas and bars, and others with spaces. */
-static char *
-without_logins(const char *urls)
+/* The user can still remove it by name, which no other keep gives way to. */
+static void
+inherit_registry(const struct settings *s, bool inside, const char *name,
+    const char *value, struct strv *env)
 {
-	struct redaction r = { .allowed = "*" };
-	struct buf kept = { 0 };
+	if (matched_by(s, KEY_ENV_UNSET, name, false) >= 0)
+		return;
+	autofree char *urls = registry_urls_redact(
+	    value, strcmp(name, "GOPROXY") == 0 ? ",|" : " \t\n");
 
-	for (size_t len; *urls != '\0'; urls += len) {
-		const char *start = strstr(urls, "://");
-		const char *next = start ? strstr(start + 1, "://") : NULL;
-
-		while (next != NULL && next > start && !strchr(",|", *next))
-			next--;
-		len = next != NULL && next > start ? (size_t)(next + 1 - urls) :
-						     strlen(urls);
-		autofree char *url = xstrndup(urls, len);
-		autofree char *plain = redact_value(&r, "url", url);
-		buf_adds(&kept, plain != NULL ? plain : "");
-	}
-	return buf_take(&kept);
+	if (urls != NULL)
+		strv_push(env, xasprintf("%s=%s", name, urls));
+	else if (inside)
+		msg_notice("the command does not get %s: it may hold a secret "
+			   "(allow: --keep-env %s)",
+		    name, name);
 }
 
 /* Copies one NAME=VALUE of the caller's into env, unless it must be dropped. */
@@ -221,11 +220,8 @@ inherit(const struct context *context, const struct settings *s, bool inside,
 		autofree char *options = without_java_proxies(equals + 1);
 
 		strv_push(env, xasprintf("%s=%s", name, options));
-	} else if (inside && strstr(equals, "://") != NULL &&
-	    is_kept_by_profile(s, name)) {
-		autofree char *urls = without_logins(equals + 1);
-
-		strv_push(env, xasprintf("%s=%s", name, urls));
+	} else if (is_in(registries, name) && is_kept_by_profile(s, name)) {
+		inherit_registry(s, inside, name, equals + 1, env);
 	} else {
 		strv_add(env, variable);
 	}

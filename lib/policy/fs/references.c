@@ -1,18 +1,39 @@
+#include <stdint.h>
 #include <string.h>
 
 #include "policy/fs/references.h"
 #include "syntax/redact_text.h"
+#include "syntax/redact_tokens.h"
 
 /* With any of these, a value could not stand in every syntax unquoted. */
 #define SPECIAL " \t\r\n\"'\\#;${}"
 
 static bool
+is_yaml(const struct redaction *r)
+{
+	return r->syntax == REDACT_YAML || r->syntax == REDACT_YAML_TOKENS;
+}
+
+static const char *
+find_value(const struct redaction *r, const char *line)
+{
+	const char *at = line + strspn(line, " \t");
+
+	at += is_yaml(r) ?
+	    redact_text_yaml_key_len(at) :
+	    redact_text_span(at, r->syntax == REDACT_WORDS ? " \t" : "=");
+	at += *at != '\0';
+	return at + strspn(at, " \t\"'");
+}
+
+static bool
 may_expand(const struct redaction *r, const char *line, const char *at,
     const char *name)
 {
-	return !redact_keeps_unlisted(r->syntax) && at > line &&
-	    strchr("= \t\"'", at[-1]) != NULL &&
+	return !redact_keeps_unlisted(r->syntax) && at == find_value(r, line) &&
 	    !redact_mentions_secret(name) &&
+	    !redact_tokens_names_secret(
+		&(struct redaction){ .allowed = "" }, name) &&
 	    strpbrk(getenv(name), SPECIAL) == NULL;
 }
 
@@ -22,8 +43,11 @@ resolve_line(const struct paths_options *options, struct redaction *r,
     const char *line, struct buf *out)
 {
 	const char *rest = line, *at, *end;
+	const char *comment =
+	    line + redact_text_span(line, is_yaml(r) ? "#" : "#;");
 
-	for (; (at = strstr(rest, "${")) && (end = strchr(at, '}'));
+	for (; (at = strstr(rest, "${")) && at < comment &&
+	     (end = strchr(at, '}'));
 	     rest = end + 1) {
 		autofree char *name = xstrndup(at + 2, (size_t)(end - at - 2));
 		enum variable_fate fate = getenv(name) != NULL ?
@@ -50,7 +74,7 @@ tell(const struct redaction *r, const char *line)
 	const char *start = line + strspn(line, REDACT_BLANKS);
 	autofree char *key = xstrndup(start, strcspn(start, "= \t"));
 
-	if (strchr("#;", *key) == NULL && !redact_mentions_secret(key))
+	if (!redact_mentions_secret(key))
 		r->lost(r, key);
 }
 
@@ -59,17 +83,26 @@ references_resolve(
     const struct paths_options *options, struct redaction *r, struct buf *text)
 {
 	struct buf all = { 0 };
+	size_t dropped = SIZE_MAX; /* the indentation of a YAML key that went */
 
 	if (options->fate_of == NULL)
 		return;
 	for (const char *rest = buf_str(text); *rest != '\0';) {
 		autofree char *line = redact_text_take_line(&rest, "");
 		autobuf struct buf resolved = { 0 };
+		size_t indent = strspn(line, " ");
 
-		if (resolve_line(options, r, line, &resolved))
+		if (indent > dropped ||
+		    (dropped != SIZE_MAX && strchr("#", line[indent]) != NULL))
+			continue;
+		dropped = SIZE_MAX;
+		if (resolve_line(options, r, line, &resolved)) {
 			buf_printf(&all, "%s\n", buf_str(&resolved));
-		else
-			tell(r, line);
+			continue;
+		}
+		tell(r, line);
+		if (is_yaml(r))
+			dropped = indent;
 	}
 	buf_free(text);
 	*text = all;
