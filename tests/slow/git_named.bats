@@ -112,6 +112,16 @@ host_overtakes() {
 	assert_equal "$(git status -s)" ''
 }
 
+@test "a file that git added stays held until git has renamed its lock" {
+	cp .git/index "$T/old"
+	sbx-run git switch -q topic
+	mv .git/index .git/index.lock
+	mv "$T/old" .git/index
+	assert_equal "$(sbx-run cat web/.mcp.json)" topic
+	rm .git/index.lock
+	run ! sbx-run cat web/.mcp.json
+}
+
 @test "beside a server, commands add no mount until the host changes a file" {
 	count() { inside 'grep -c . /proc/self/mountinfo'; }
 	adds_no_mount() { [ "$(count)" = "$(count)" ]; }

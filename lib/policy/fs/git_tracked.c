@@ -131,12 +131,20 @@ git_tracked_file_in(struct index_copy *copy, const char *path)
 	return index != NULL ? search(copy, index, name, true) : GIT_UNTRACKED;
 }
 
+/* The lock is read first, since git may rename it over the index meanwhile. */
 enum tracking
 git_tracked_file(const char *path)
 {
 	autoindex struct index_copy copy = { 0 };
+	const char *name;
+	autofree char *index = find_index(path, &name);
+	autofree char *lock = index ? xasprintf("%s.lock", index) : NULL;
 
-	return git_tracked_file_in(&copy, path);
+	if (index == NULL)
+		return GIT_UNTRACKED;
+	return search(&copy, lock, name, true) == GIT_TRACKED ?
+	    GIT_TRACKED :
+	    search(&copy, index, name, true);
 }
 
 bool

@@ -25,7 +25,7 @@ struct index_copy {
 
 void git_tracked_free(struct index_copy *);
 
-/* Whether that repository has an entry for this very file. */
+/* Whether its index, or the lock that will replace that, has this very file. */
 enum tracking git_tracked_file(const char *path);
 enum tracking git_tracked_file_in(struct index_copy *, const char *path);
 /* Whether that repository's index has a lock that is no newer than this time.
