@@ -298,9 +298,11 @@ make_wheel() {
 	need pnpm yarn
 	export XDG_DATA_HOME=~/.local/share CORP=https://u:hunter2@registry.test/npm/ \
 	    NPM_TOKEN=hunter2 PART=hunter2 API_KEY=hunter2
+	export {FURY,YARN_REGISTRY}=https://registry.test/hunter2hunter2hunter2/
 	# shellcheck disable=SC2016
 	printf '%s\n' 'ignore-scripts=true ; see ${PART}' update-notifier=false \
 	    '@corp:registry=${CORP}' 'node-options=--title=${PART}' 'init-version=${API_KEY}' \
+	    '@a:registry=${FURY}' '@b:registry=${YARN_REGISTRY}' \
 	    'prefix=${XDG_DATA_HOME}/npm' '//registry.test/:_authToken=${NPM_TOKEN}' \
 	    '@other:registry=https://registry.test/${PART}/' >~/.npmrc
 	echo '{"scripts": {"postinstall": "touch ran"}}' >package.json

@@ -112,26 +112,44 @@ is_removed_outside(const struct settings *s, const char *name)
 	return is_removed(s, name, true);
 }
 
+/* Whether it names a registry, and a built-in profile alone keeps it. */
+static bool
+is_profiles_registry(const struct settings *s, const char *name)
+{
+	if (!is_in(registries, name) || !is_kept(s, name))
+		return false;
+	VEC_FOREACH(keep, settings_list(s, KEY_ENV_KEEP))
+		if (!tool_caches_is_builtin(keep) &&
+		    fnmatch(keep->value, name, 0) == 0)
+			return false;
+	return matched_by(s, KEY_ENV_UNSET, name, true) >= 0;
+}
+
+/* Or NULL.  The user can remove it by name, which no other keep gives way to.
+ */
+static char *
+registry_value(const struct settings *s, const char *name, const char *value)
+{
+	if (value == NULL || matched_by(s, KEY_ENV_UNSET, name, false) >= 0)
+		return NULL;
+	return registry_urls_redact(
+	    value, strcmp(name, "GOPROXY") == 0 ? ",|" : " \t\n");
+}
+
 enum variable_fate
 environment_fate(const struct settings *s, const char *name)
 {
 	VEC_FOREACH(set, settings_list(s, KEY_ENV_SET))
 		if (strcmp(set->value, name) == 0)
 			return VARIABLE_KEPT;
+	if (is_profiles_registry(s, name)) {
+		autofree char *urls = registry_value(s, name, getenv(name));
+
+		return urls != NULL ? VARIABLE_KEPT : VARIABLE_DENIED;
+	}
 	if (!is_removed(s, name, true))
 		return VARIABLE_KEPT;
 	return is_removed(s, name, false) ? VARIABLE_DENIED : VARIABLE_UNLISTED;
-}
-
-/* Whether a built-in profile alone saves name from being removed. */
-static bool
-is_kept_by_profile(const struct settings *s, const char *name)
-{
-	VEC_FOREACH(keep, settings_list(s, KEY_ENV_KEEP))
-		if (!tool_caches_is_builtin(keep) &&
-		    fnmatch(keep->value, name, 0) == 0)
-			return false;
-	return matched_by(s, KEY_ENV_UNSET, name, true) >= 0;
 }
 
 /* Whether the Unix socket at path is allowed.  NULL asks whether any is. */
@@ -182,19 +200,15 @@ without_java_proxies(const char *options)
 	return buf_take(&kept);
 }
 
-/* The user can still remove it by name, which no other keep gives way to. */
 static void
 inherit_registry(const struct settings *s, bool inside, const char *name,
     const char *value, struct strv *env)
 {
-	if (matched_by(s, KEY_ENV_UNSET, name, false) >= 0)
-		return;
-	autofree char *urls = registry_urls_redact(
-	    value, strcmp(name, "GOPROXY") == 0 ? ",|" : " \t\n");
+	autofree char *urls = registry_value(s, name, value);
 
 	if (urls != NULL)
 		strv_push(env, xasprintf("%s=%s", name, urls));
-	else if (inside)
+	else if (inside && matched_by(s, KEY_ENV_UNSET, name, false) < 0)
 		msg_notice("the command does not get %s: it may hold a secret "
 			   "(allow: --keep-env %s)",
 		    name, name);
@@ -220,7 +234,7 @@ inherit(const struct context *context, const struct settings *s, bool inside,
 		autofree char *options = without_java_proxies(equals + 1);
 
 		strv_push(env, xasprintf("%s=%s", name, options));
-	} else if (is_in(registries, name) && is_kept_by_profile(s, name)) {
+	} else if (is_profiles_registry(s, name)) {
 		inherit_registry(s, inside, name, equals + 1, env);
 	} else {
 		strv_add(env, variable);

@@ -4,6 +4,7 @@
 #include "policy/fs/references.h"
 #include "syntax/redact_text.h"
 #include "syntax/redact_tokens.h"
+#include "syntax/registry_urls.h"
 
 /* With any of these, a value could not stand in every syntax unquoted. */
 #define SPECIAL " \t\r\n\"'\\#;${}"
@@ -30,7 +31,11 @@ static bool
 may_expand(const struct redaction *r, const char *line, const char *at,
     const char *name)
 {
-	return !redact_keeps_unlisted(r->syntax) && at == find_value(r, line) &&
+	autofree char *url = registry_urls_redact(getenv(name), " ");
+
+	return (url != NULL ||
+		   (getenv(name)[0] == '/' && getenv(name)[1] != '/')) &&
+	    !redact_keeps_unlisted(r->syntax) && at == find_value(r, line) &&
 	    !redact_mentions_secret(name) &&
 	    !redact_tokens_names_secret(
 		&(struct redaction){ .allowed = "" }, name) &&
