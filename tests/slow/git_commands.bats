@@ -402,9 +402,9 @@ cannot_hold() {
 @test "no checkout is undone in the sandbox's other writable places" {
 	protected_branch 'echo 2 >web/.vscode/tasks.json'
 	mkdir -p ~/.cache
-	local places='"$TMPDIR" /dev/shm' try
+	local places='"$TMPDIR"' try
 
-	[ -n "${ONLY_GIT_SEES_HELD-}" ] || places+=' /tmp ~/.cache'
+	[ -n "${ONLY_GIT_SEES_HELD-}" ] || places+=' /tmp /dev/shm ~/.cache'
 	try='do to=$(mktemp -dp "$top") && git clone -q . "$to" &&
 	    git -C "$to" switch -q next && rm -rf "$to" || exit; done'
 	sbx-run -c "for top in $places; $try"
@@ -423,14 +423,46 @@ cannot_hold() {
 	assert_file diverged precious
 }
 
-@test "a file that is too large to put back is left as git wrote it" {
+@test "a large file is put back too" {
 	truncate -s 33M ./-big
 	protected_branch 'echo small >./-big; echo 2 >web/.vscode/tasks.json'
+	echo mine >>./-big
+	before=$(cksum ./-big)
 	touch "$T/file"
-	XDG_STATE_HOME=$T/file run ! sbx-run git switch -q next
-	assert_output_has 'undone only in part'
-	assert_equal "$(git status -s)" ' M -big'
-	assert_file ./-big small
+	XDG_STATE_HOME=$T/file run ! sbx-run git switch -qf next
+	assert_output_has 'was undone'
+	refute_output_has 'in part'
+	assert_equal "$(cksum ./-big)" "$before"
+}
+
+@test "an autostash comes back after an undo, whatever directories git makes" {
+	make_repo "$OUTSIDE/other"
+	cd "$OUTSIDE/other"
+	files x/to-file y edited
+	protected_branch 'echo 2 >web/.vscode/tasks.json; rm -r x y; files x y/a z/new/a'
+	echo mine >edited
+	before=$(state)
+	for command in 'merge --autostash next' 'rebase --autostash next'; do
+		run ! env -C "$PROJECT" sbx-run -w "$PWD" -c "git -C $PWD $command"
+		assert_output_has 'was undone'
+		assert_equal "$(state)" "$before"
+	done
+}
+
+@test "the user's own stash apply is undone, and a branch may be named rm" {
+	files sub/a top web/.vscode/tasks.json
+	commit one
+	echo 2 | tee sub/a >top
+	git stash -q
+	undone git stash apply "$(git rev-parse stash)"
+
+	git switch -qc rm
+	echo 2 >web/.vscode/tasks.json
+	commit two
+	git switch -q main
+	mkdir "$T/elsewhere"
+	run ! env -C "$T/elsewhere" sbx-run -w "$PROJECT" git -C "$PROJECT" checkout rm --
+	assert_equal "$(git status -sb)" '## main'
 }
 
 @test "an undo that cannot put a file back says so" {

@@ -14,8 +14,8 @@ struct guard_call;
 struct git_calls *git_calls_new(bool something_is_held);
 /* Sees each resolved call first.  Returns an errno, or GUARD_UNDECIDED. */
 int git_undo_decide(struct guard_call *);
-/* Sees each call last, with the result of guard_decide. */
-void git_undo_if_refused(struct guard_call *, int result);
+/* Sees each call last, with the result of guard_decide.  Returns the answer. */
+int git_undo_if_refused(struct guard_call *, int result);
 /* Whether it has dealt with the call.  result is as for guard_perform. */
 bool git_calls_decide(struct guard_call *, int *result);
 /* The same, for a call that has been judged, and may be one to hold. */

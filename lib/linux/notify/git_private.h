@@ -44,7 +44,7 @@ struct git_calls {
 /* Sends a request that needs no answer.  text may be NULL. */
 void git_calls_tell(
     const struct guard *, enum git_request, const char *path, const char *text);
-/* Whether it is git, with those words in a row.  The second may be NULL. */
+/* Whether it is git with that command, and that next word unless NULL. */
 bool git_calls_runs_command(const struct target *, const char *, const char *);
 /* Has the monitor hold the call.  Returns as git_lock_decide does. */
 int git_calls_ask_to_hold(struct guard_call *);

@@ -18,9 +18,8 @@
 #include "util/fd.h"
 #include "util/path.h"
 
-#define MAX_KEPT (256 << 20) /* bytes; past that, a file is not put back */
-#define MAX_FILE (32 << 20)
-#define MIN_HASH 40 /* digits in an object's name */
+#define MAX_KEPT (256 << 20)  /* bytes; past that, a file is not put back */
+#define MAX_COPIED (32 << 20) /* a larger file is kept open instead */
 
 /* The call that takes one of git's back. */
 struct undo_step {
@@ -30,6 +29,7 @@ struct undo_step {
 	char *path;
 	char *data; /* a file's contents, or a link's target */
 	size_t len;
+	int file; /* in place of data; or -1 */
 };
 
 /* What one git has done since it locked its index.  Only its calls use it. */
@@ -48,6 +48,7 @@ free_log(struct git_calls *git, struct undo_log *log)
 	VEC_FOREACH(step, log) {
 		free(step->path);
 		free(step->data);
+		fd_close(&step->file);
 	}
 	git->undo_bytes -= log->bytes;
 	free(log->v);
@@ -149,13 +150,17 @@ read_old_file(void *arg)
 	}
 	step->op = FILE_OPEN;
 	step->flags = O_WRONLY | O_CREAT | O_EXCL;
-	if (!S_ISREG(st.st_mode) || st.st_size > MAX_FILE)
-		return EFBIG;
+	autoclose int fd = S_ISREG(st.st_mode) ?
+	    open(file_name_handle(old->fd, text), O_RDONLY | O_CLOEXEC) :
+	    -1;
+	if (fd < 0)
+		return EIO;
+	if (st.st_size > MAX_COPIED) {
+		step->file = fd_take(&fd);
+		return 0;
+	}
 	step->len = (size_t)st.st_size;
 	step->data = xmalloc(step->len + 1);
-
-	autoclose int fd =
-	    open(file_name_handle(old->fd, text), O_RDONLY | O_CLOEXEC);
 	return read(fd, step->data, step->len + 1) == st.st_size ? 0 : EIO;
 }
 
@@ -165,7 +170,8 @@ note(const struct guard_call *call, struct undo_log *log)
 {
 	struct git_calls *git = call->guard->git;
 	struct undo_step step = { FILE_REMOVE,
-		.flags = call->op == FILE_MKDIR ? AT_REMOVEDIR : 0 };
+		.flags = call->op == FILE_MKDIR ? AT_REMOVEDIR : 0,
+		.file = -1 };
 	autoclose int fd = git_view_open(call);
 
 	/* The new file is better than none. */
@@ -191,6 +197,20 @@ note(const struct guard_call *call, struct undo_log *log)
 	VEC_PUSH(log, step);
 }
 
+static int
+write_old_file(const struct undo_step *step, int to)
+{
+	char chunk[16384];
+	ssize_t n;
+
+	if (step->file < 0)
+		return fd_write_all(to, step->data, step->len);
+	while ((n = read(step->file, chunk, sizeof(chunk))) > 0)
+		if (fd_write_all(to, chunk, (size_t)n) < 0)
+			return -1;
+	return (int)n;
+}
+
 /*
  * The step is judged, and held if need be, as if git had made the call.
  * Returns false if a file that it should make is still missing.
@@ -213,7 +233,7 @@ take_step(const struct guard_call *cause, const struct undo_step *step)
 	if (guard_decide(call) == GUARD_CONTINUE && !call->name.foreign &&
 	    guard_judge(call).error == 0)
 		guard_perform_for_caller(call);
-	if (call->fd >= 0 && fd_write_all(call->fd, step->data, step->len) == 0)
+	if (call->fd >= 0 && write_old_file(step, call->fd) == 0)
 		fchmod(call->fd, step->mode);
 	bool missing =
 	    step->op == FILE_OPEN && call->fd < 0 && !call->name.exists;
@@ -239,15 +259,16 @@ undo(struct guard_call *call, struct undo_log *log, const char *protected)
 	    log->incomplete ? "partly" : NULL);
 }
 
-/* After a failed merge, git brings the user's edits back from such a stash. */
+/* After a failed merge, git brings the user's edits back from a stash. */
 static bool
-applies_unnamed_stash(const struct target *target)
+restores_edits(const struct target *target)
 {
-	autostrv struct strv words = { 0 };
+	struct target parent = *target;
 
-	return git_calls_runs_command(target, "stash", "apply") &&
-	    target_arguments(target, &words) == 0 && words.n > 0 &&
-	    strspn(words.v[words.n - 1], "0123456789abcdef") >= MIN_HASH;
+	if (!git_calls_runs_command(target, "stash", "apply"))
+		return false;
+	parent.thread = target_parent(target);
+	return target_runs(&parent, "git");
 }
 
 /* git works from the top of its tree. */
@@ -257,8 +278,7 @@ begin_log(const struct guard_call *call)
 	char cwd[PATH_MAX];
 
 	if (!file_name_read_callers(&call->target, AT_FDCWD, cwd) ||
-	    !target_runs(&call->target, "git") ||
-	    applies_unnamed_stash(&call->target))
+	    !target_runs(&call->target, "git") || restores_edits(&call->target))
 		return;
 	struct undo_log *log = xmalloc(sizeof(*log));
 	*log = (struct undo_log){ .owner = call->target.thread,
@@ -340,6 +360,16 @@ would_be_lost(const struct guard_call *call)
 	    !git_calls_runs_command(&call->target, "rm", NULL);
 }
 
+/*
+ * git dies at once if it cannot make or clear a directory, and would not bring
+ * an autostash back.  So those calls only seem to work.
+ */
+static int
+answer_after_undo(const struct guard_call *call)
+{
+	return call->op == FILE_MKDIR || call->op == FILE_REMOVE ? 0 : EROFS;
+}
+
 static int
 decide_in_checkout(struct guard_call *call, struct undo_log *log)
 {
@@ -347,20 +377,17 @@ decide_in_checkout(struct guard_call *call, struct undo_log *log)
 	const char *path = call->name.path;
 	/* git replaces a file, so a grant of that file alone does not help. */
 	autofree char *dir = path_parent(path);
-
-	if (!paths_in_writable_tree(paths, dir) &&
+	bool is_above = !paths_in_writable_tree(paths, dir) &&
 	    paths_region(paths, dir)->access < ACCESS_WRITE &&
-	    !paths_write(paths, dir).allowed) {
-		/* The guard goes on to refuse the call itself. */
-		if (!log->undone && changes_tree(call))
-			undo(call, log, NULL);
-		return GUARD_UNDECIDED;
-	}
+	    !paths_write(paths, dir).allowed;
+
+	if (!log->undone && is_above && changes_tree(call))
+		undo(call, log, NULL);
 	if (!log->undone && would_be_lost(call))
 		undo(call, log, path);
 	if (log->undone)
-		return EROFS;
-	if (paths_read(paths, path).allowed)
+		return answer_after_undo(call);
+	if (!is_above && paths_read(paths, path).allowed)
 		note(call, log);
 	return GUARD_UNDECIDED;
 }
@@ -406,7 +433,7 @@ was_refused(const struct guard_call *call, int result)
 	    !guard_judge_file(call->guard, name->path).allowed;
 }
 
-void
+int
 git_undo_if_refused(struct guard_call *call, int result)
 {
 	/* git apply deletes some files twice. */
@@ -414,8 +441,11 @@ git_undo_if_refused(struct guard_call *call, int result)
 	    result != 0 && result != ENOENT ? take_log_of_checkout(call) : NULL;
 
 	if (log == NULL)
-		return;
-	if (!log->undone && was_refused(call, result))
+		return result;
+	if (!log->undone && was_refused(call, result)) {
 		undo(call, log, call->name.path);
+		result = answer_after_undo(call);
+	}
 	put_log(call->guard->git, log);
+	return result;
 }

@@ -379,10 +379,9 @@ attempt(struct guard_call *call)
 		pthread_rwlock_unlock(&call->guard->names_lock);
 		resolve_names(call, true);
 	}
-	int result = guard_decide(call);
+	int result = git_undo_if_refused(call, guard_decide(call));
 	bool opened = result == 0 && call->fd >= 0;
 
-	git_undo_if_refused(call, result);
 	/* An open directory would keep a FUSE mount from deleting it. */
 	release_names(call);
 	if (opened)

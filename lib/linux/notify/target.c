@@ -128,6 +128,15 @@ target_process(const struct target *target)
 	    status_field(target, "\nTgid:\t", &status), NULL, 10);
 }
 
+pid_t
+target_parent(const struct target *target)
+{
+	autobuf struct buf status = { 0 };
+
+	return (pid_t)strtol(
+	    status_field(target, "\nPPid:\t", &status), NULL, 10);
+}
+
 int
 target_open_pidfd(const struct target *target)
 {

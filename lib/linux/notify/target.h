@@ -37,6 +37,7 @@ bool target_runs(const struct target *, const char *program);
 int target_arguments(const struct target *, struct strv *);
 /* The number of its process, or 0. */
 pid_t target_process(const struct target *);
+pid_t target_parent(const struct target *);
 
 int target_read(const struct target *, uint64_t at, void *out, size_t len);
 /* Fails with ENAMETOOLONG if there is no NUL in size bytes. */
