@@ -4,9 +4,8 @@
 #include "syntax/redact_text.h"
 #include "util/text.h"
 
-#define MAX_TABLE                                                  \
-	2048 /* bytes of an inline one, which bounds its depth too \
-	      */
+/* Bytes of an inline table, which bounds its depth too. */
+#define MAX_TABLE 2048
 
 /* Takes a line and the lines that continue it. */
 static char *

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "linux/notify/access_view.h"
+#include "linux/notify/copy_view.h"
 #include "util/fd.h"
 #include "util/path.h"
 
@@ -41,10 +42,8 @@ is_hidden(const struct guard *guard, const struct file_name *name)
 {
 	if (!name->exists || name->foreign || path_within(name->path, "/dev"))
 		return false;
-	VEC_FOREACH(copy, &guard->copies)
-		if (strcmp(copy->path, name->path) == 0)
-			return false;
-	return !paths_read(guard->policy->paths, name->path).allowed;
+	return copy_view_find(guard, name->path) == NULL &&
+	    !paths_read(guard->policy->paths, name->path).allowed;
 }
 
 bool

@@ -78,6 +78,15 @@ copy_view_give(struct guard_call *call, struct view content)
 	return call->fd < 0 ? errno : 0;
 }
 
+const char *
+copy_view_find(const struct guard *guard, const char *path)
+{
+	VEC_FOREACH(copy, &guard->copies)
+		if (strcmp(copy->path, path) == 0)
+			return copy->content;
+	return NULL;
+}
+
 int
 copy_view_decide(struct guard_call *call)
 {
@@ -85,9 +94,9 @@ copy_view_decide(struct guard_call *call)
 
 	if (!name->exists || name->foreign || (call->flags & O_DIRECTORY))
 		return GUARD_UNDECIDED;
-	VEC_FOREACH(copy, &call->guard->copies)
-		if (strcmp(copy->path, name->path) == 0)
-			return copy_view_give(call,
-			    view_of(copy->content, strlen(copy->content)));
-	return GUARD_UNDECIDED;
+
+	const char *content = copy_view_find(call->guard, name->path);
+	return content != NULL ?
+	    copy_view_give(call, view_of(content, strlen(content))) :
+	    GUARD_UNDECIDED;
 }

@@ -20,3 +20,5 @@ int copy_view_decide(struct guard_call *);
 
 /* Makes the open's result a file with the real one's times, and this in it. */
 int copy_view_give(struct guard_call *, struct view content);
+/* The contents of the copy that stands for path, or NULL. */
+const char *copy_view_find(const struct guard *, const char *path);

@@ -119,22 +119,24 @@ target_write(const struct target *target, uint64_t at, void *data, size_t len)
 	    -1;
 }
 
-pid_t
-target_process(const struct target *target)
+static pid_t
+status_pid(const struct target *target, const char *label)
 {
 	autobuf struct buf status = { 0 };
 
-	return (pid_t)strtol(
-	    status_field(target, "\nTgid:\t", &status), NULL, 10);
+	return (pid_t)strtol(status_field(target, label, &status), NULL, 10);
+}
+
+pid_t
+target_process(const struct target *target)
+{
+	return status_pid(target, "\nTgid:\t");
 }
 
 pid_t
 target_parent(const struct target *target)
 {
-	autobuf struct buf status = { 0 };
-
-	return (pid_t)strtol(
-	    status_field(target, "\nPPid:\t", &status), NULL, 10);
+	return status_pid(target, "\nPPid:\t");
 }
 
 int

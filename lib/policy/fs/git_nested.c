@@ -23,8 +23,7 @@ struct recent_answer {
 
 struct git_recent {
 	pthread_mutex_t lock;
-	VEC_OF(
-	    struct recent_answer); /* for the project and the granted trees */
+	VEC_OF(struct recent_answer);
 };
 
 struct nested_search {

@@ -31,15 +31,15 @@ static bool
 may_expand(const struct redaction *r, const char *line, const char *at,
     const char *name)
 {
-	autofree char *url = registry_urls_redact(getenv(name), " ");
+	const char *value = getenv(name);
+	autofree char *url = registry_urls_redact(value, " ");
+	bool is_path = value[0] == '/' && value[1] != '/';
 
-	return (url != NULL ||
-		   (getenv(name)[0] == '/' && getenv(name)[1] != '/')) &&
-	    !redact_keeps_unlisted(r->syntax) && at == find_value(r, line) &&
-	    !redact_mentions_secret(name) &&
+	return (url != NULL || is_path) && !redact_keeps_unlisted(r->syntax) &&
+	    at == find_value(r, line) && !redact_mentions_secret(name) &&
 	    !redact_tokens_names_secret(
 		&(struct redaction){ .allowed = "" }, name) &&
-	    strpbrk(getenv(name), SPECIAL) == NULL;
+	    strpbrk(value, SPECIAL) == NULL;
 }
 
 /* Appends a line.  Returns false if it cannot be kept. */

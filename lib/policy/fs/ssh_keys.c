@@ -29,10 +29,12 @@ mark_below(struct builder *b, struct path_node *dir)
 void
 ssh_keys_leave_names(struct builder *b)
 {
+	if (!b->options->features.overrides ||
+	    !settings_bool(b->settings, KEY_SSH_AGENT))
+		return;
+
 	struct path_node *dir =
 	    path_tree_resolve(b->tree, b->home, ".ssh", NULL);
-
-	if (dir != NULL && b->options->features.overrides &&
-	    settings_bool(b->settings, KEY_SSH_AGENT))
+	if (dir != NULL)
 		mark_below(b, dir);
 }
