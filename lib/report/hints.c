@@ -236,6 +236,10 @@ hints_say_if_closed_to_root(const struct policy *policy)
 	    (st.st_mode & (st.st_gid == getegid() ? S_IWGRP : S_IWOTH)) ||
 	    !paths_in_writable_tree(policy->paths, context->cwd))
 		return false;
+	/* Without namespaces the guard writes for root, but does not read. */
+	if (policy->settings->features.no_namespaces &&
+	    access(context->cwd, W_OK) == 0 && (st.st_mode & S_IXOTH))
+		return false;
 	msg_notice("root has no privilege inside, and another user owns the "
 		   "working directory (fix: run as that user, or chown it)");
 	return true;

@@ -249,10 +249,11 @@ show(call(235, path, struct.pack("4q", 3, 4, 5, 1000000)))'
 	refute_output_has --review
 }
 
-@test "--verify says why root cannot write another user's project" {
+@test "--verify passes for root in another user's project, or says why not" {
 	[ "$EUID" = 0 ] && [ -n "$REAL_ROOT" ] || skip "it is about root"
 	chown 5001 .
-	run -1 box --verify
+	box --verify
+	run -1 sbx-run --verify
 	assert_output_has 'another user owns the working directory'
 }
 

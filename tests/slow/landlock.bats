@@ -162,11 +162,43 @@ except OSError: other.bind(("", 8124))'
 	run -1 sbx-run false
 	assert_output ''
 	chown 1000:1000 .
-	for backend in $(backends); do
-		run -1 sbx-run --backend "$backend" mkdir build
-		assert_output_has 'another user owns the working directory'
-	done
+	run -1 sbx-run --backend bubblewrap mkdir build
+	assert_output_has 'another user owns the working directory'
+	run -1 setpriv --{bounding-set,inh-caps}=-dac_override \
+	    sbx-run --backend landlock mkdir build
+	assert_output_has 'another user owns the working directory'
 	mkdir build
+}
+
+@test "in a container, root works in another user's checkout" {
+	only_as_root
+	need_real_root
+	need crun
+	git config --global safe.directory '*'
+	git init -q . && mkdir src .vscode "$T/other"
+	echo 1 | tee src/a src/b .vscode/tasks.json "$T/other/file" >.env
+	git add src .vscode && git commit -qm one
+	echo secret >private && chmod 600 private "$T/other/file"
+	chown -R 1000:1000 . "$T/other"
+	run -0 in_container sbx-run sh -ec 'test -w . && test -w src/a
+	    mkdir build; echo 2 >>src/a; chmod +x src/a; touch -d 2020-01-01 src/a
+	    git mv src/b build/b; git remote add origin https://git.test/a
+	    git commit -qam two; git sparse-checkout set build .vscode
+	    git sparse-checkout disable'
+	assert_equal "$(git show --format= --name-only | xargs)" 'build/b src/a'
+	assert_equal "$(git ls-files -s src/a | cut -c1-6)" 100755
+
+	# The policy still holds, and reading gets no help.
+	for line in 'echo x >.vscode/tasks.json' 'touch .git/hooks/pre-commit' \
+	    'chmod 666 .git/config' 'cat private' 'cat .env' \
+	    "touch $T/other/new" "cat $T/other/file" "chmod 644 $T/other/file"; do
+		run in_container sbx-run --deny-read .env sh -c "$line"
+		assert_failure
+		refute_output_has 'another user owns'
+		in_container sh -c "$line"
+	done
+	run -0 in_container sbx-run grep -c '^Cap[PE].*0\{16\}' /proc/self/status
+	assert_output 2
 }
 
 @test "a nested run works if it asks for the same, and otherwise says so" {

@@ -72,8 +72,8 @@ static const struct allowed_call harmless[] = {
 	ALLOW(exit_group),
 };
 
-int
-privileges_keep_capabilities(uint64_t wanted)
+static int
+set_capabilities(uint64_t kept, uint64_t used)
 {
 	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3,
 		0 };
@@ -82,14 +82,27 @@ privileges_keep_capabilities(uint64_t wanted)
 	if (syscall(SYS_capget, &header, sets) < 0)
 		return -1;
 	for (size_t i = 0; i < NITEMS(sets); i++) {
-		sets[i].permitted &= (uint32_t)(wanted >> 32 * i);
-		sets[i].effective = sets[i].permitted;
+		sets[i].permitted &= (uint32_t)(kept >> 32 * i);
+		sets[i].effective =
+		    sets[i].permitted & (uint32_t)(used >> 32 * i);
 		sets[i].inheritable = 0;
 	}
-	/* With no_new_privs, not even root's exec brings one back. */
-	if (syscall(SYS_capset, &header, sets) < 0)
+	return (int)syscall(SYS_capset, &header, sets);
+}
+
+int
+privileges_keep_capabilities(uint64_t wanted)
+{
+	if (set_capabilities(wanted, wanted) < 0)
 		return -1;
+	/* With no_new_privs, not even root's exec brings one back. */
 	return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+}
+
+int
+privileges_use_capabilities(uint64_t wanted)
+{
+	return set_capabilities(UINT64_MAX, wanted);
 }
 
 /* The call's number is in the accumulator before and after each row. */

@@ -72,6 +72,8 @@ struct allowed_call {
 
 /* Keeps only the capabilities whose bits are set, and sets no_new_privs. */
 int privileges_keep_capabilities(uint64_t wanted);
+/* Of those, makes only these effective.  This step alone can be undone. */
+int privileges_use_capabilities(uint64_t wanted);
 
 /*
  * Sets no_new_privs and a seccomp allow list.  Any other call, and any call of

@@ -7,6 +7,7 @@
 
 #include "linux/notify/access_view.h"
 #include "linux/notify/copy_view.h"
+#include "linux/notify/root_writes.h"
 #include "util/fd.h"
 #include "util/path.h"
 
@@ -46,6 +47,16 @@ is_hidden(const struct guard *guard, const struct file_name *name)
 	    !paths_read(guard->policy->paths, name->path).allowed;
 }
 
+/* Reading and searching stay the command's own, as one of the others. */
+static bool
+is_writable_by_root(
+    const struct guard *guard, const struct file_name *name, uint64_t mode)
+{
+	return (mode & W_OK) && name->exists && !name->foreign &&
+	    !(mode & ~(name->st.st_mode | S_IWOTH) & S_IRWXO) &&
+	    root_writes_cover(guard, name->path);
+}
+
 bool
 access_view_serve(struct guard_thread *thread, const struct target *target,
     const struct seccomp_data *data)
@@ -71,6 +82,8 @@ access_view_serve(struct guard_thread *thread, const struct target *target,
 		target_answer(target, EACCES);
 	else if ((mode & W_OK) && is_read_only(thread->guard, &name))
 		target_answer(target, EROFS);
+	else if (is_writable_by_root(thread->guard, &name, mode))
+		target_answer(target, 0);
 	else
 		target_continue(target);
 	return true;

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "linux/notify/git_private.h"
+#include "linux/notify/root_writes.h"
 #include "policy/fs/git_config.h"
 #include "policy/fs/git_layout.h"
 #include "syntax/fold.h"
@@ -126,11 +127,16 @@ replace_config(
 {
 	int error = fill_lock(call, text);
 
-	if (error != 0 ||
-	    (twin->len > 0 && (error = make_twin(&call->name, twin)) != 0))
+	root_writes_begin(call->guard, call->name.path);
+	if (error == 0 && twin->len > 0)
+		error = make_twin(&call->name, twin);
+	root_writes_end(call->guard);
+	if (error != 0 || (error = guard_perform_for_caller(call)) == 0 ||
+	    twin->len == 0)
 		return error;
-	if ((error = guard_perform_for_caller(call)) != 0 && twin->len > 0)
-		unlinkat(call->name.dir, TWIN, 0);
+	root_writes_begin(call->guard, call->name.path);
+	unlinkat(call->name.dir, TWIN, 0);
+	root_writes_end(call->guard);
 	return error;
 }
 

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "linux/notify/git_private.h"
+#include "linux/notify/root_writes.h"
 #include "policy/fs/git_names.h"
 #include "syntax/fold.h"
 #include "syntax/git_index.h"
@@ -116,13 +117,16 @@ has_bad_conflict(const char *file, const struct buf *text)
 
 /* If the other name is taken by a directory, the file has to go. */
 static bool
-set_aside(const char *path)
+set_aside(const struct guard *guard, const char *path)
 {
 	autofree char *aside = xasprintf("%s.refused", path);
 
-	return syscall(SYS_renameat2, AT_FDCWD, path, AT_FDCWD, aside, 0) ==
-	    0 ||
+	root_writes_begin(guard, path);
+	bool gone =
+	    syscall(SYS_renameat2, AT_FDCWD, path, AT_FDCWD, aside, 0) == 0 ||
 	    unlinkat(AT_FDCWD, path, 0) == 0;
+	root_writes_end(guard);
+	return gone;
 }
 
 static void
@@ -142,7 +146,7 @@ report_file(const struct guard *guard, const char *path)
 			bad = leaves_tree(index.path);
 	else
 		known = false;
-	if (bad && set_aside(path))
+	if (bad && set_aside(guard, path))
 		git_calls_tell(guard, GIT_SET_ASIDE, path, NULL);
 	else if (bad || !known)
 		git_calls_tell(guard, GIT_UNCHECKED, path, NULL);

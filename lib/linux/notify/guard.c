@@ -22,6 +22,7 @@
 #include "linux/notify/git_view.h"
 #include "linux/notify/guard_call.h"
 #include "linux/notify/recursive_rm.h"
+#include "linux/notify/root_writes.h"
 #include "linux/notify/sigchld_restart.h"
 #include "policy/fs/git_names.h"
 #include "review/held_store.h"
@@ -60,6 +61,7 @@ guard_new(const struct policy *policy, unsigned variant, int monitor)
 		.sees_removals =
 		    variant & (FILTER_BARE | FILTER_EXPLAIN | FILTER_HELD),
 		.covers_truncate = landlock_covers_truncate(),
+		.reserve = root_writes_capabilities(policy, variant),
 		.made = made_files_new(),
 		.git = git_calls_new(held_store_exists(policy->context)),
 		.domains = domains_new() };

@@ -31,6 +31,7 @@ struct guard {
 	bool sees_reads;	 /* the second, or FILTER_BARE_EXPLAIN */
 	bool sees_removals;	 /* every unlinkat(2) is trapped */
 	bool covers_truncate;	 /* Landlock does, from ABI 3 */
+	uint64_t reserve;	 /* capabilities: see root_writes.h */
 	struct {
 		VEC_OF(struct guard_syscall);
 	} syscalls;

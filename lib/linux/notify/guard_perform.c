@@ -8,6 +8,7 @@
 
 #include "linux/notify/copy_up.h"
 #include "linux/notify/guard_call.h"
+#include "linux/notify/root_writes.h"
 #include "policy/fs/git_names.h"
 #include "util/dir.h"
 #include "util/fd.h"
@@ -249,7 +250,9 @@ guard_perform(struct guard_call *call)
 	const struct guard *guard = call->guard;
 
 	apply_umask(call);
+	root_writes_begin(guard, call->name.path);
 	int result = perform(call);
+	root_writes_end(guard);
 	if (result == EACCES && guard->policy->context->uid == 0 &&
 	    !call->name.exists &&
 	    made_files_has(guard->made, call->name.dir, ""))

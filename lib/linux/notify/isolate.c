@@ -151,6 +151,11 @@ static const struct allowed_call signal_calls[] = {
 	ALLOW(getpgid),
 };
 
+static const struct allowed_call reserve_calls[] = {
+	ALLOW(capget),
+	ALLOW(capset),
+};
+
 static const struct {
 	unsigned variants; /* any of these bits needs the calls */
 	const struct allowed_call *calls;
@@ -195,7 +200,8 @@ isolate_in_sandbox(const struct fds *entry)
 }
 
 int
-isolate_around_sandbox(const struct fds *entry, const char *program)
+isolate_around_sandbox(
+    const struct fds *entry, const char *program, uint64_t reserve)
 {
 	autostrv struct strv argv = { 0 };
 
@@ -211,7 +217,7 @@ isolate_around_sandbox(const struct fds *entry, const char *program)
 	 */
 	prctl(PR_SET_SECUREBITS, SECBIT_NOROOT | SECBIT_NOROOT_LOCKED);
 	/* The kernel reaps the init, which the monitor watches by a pidfd. */
-	if (privileges_keep_capabilities(0) < 0 ||
+	if (privileges_keep_capabilities(reserve) < 0 ||
 	    landlock_enforce(entry->v[NOTIFY_BARE_RULESET]) < 0 ||
 	    chdir("/proc") < 0 || prctl(PR_SET_DUMPABLE, 0) < 0 ||
 	    spawn_start(&init) < 0)
@@ -225,7 +231,7 @@ isolate_around_sandbox(const struct fds *entry, const char *program)
  * Yama keeps for its ancestors.  SIOCUNIXFILE asks for CAP_NET_ADMIN.
  */
 int
-isolate_privileges(unsigned variant)
+isolate_privileges(unsigned variant, uint64_t reserve)
 {
 	uint64_t capabilities = CAPABILITY(CAP_SYS_PTRACE);
 	struct {
@@ -240,8 +246,11 @@ isolate_privileges(unsigned variant)
 	}
 	if (variant & (FILTER_EXPLAIN | FILTER_GUARD | FILTER_BROKER))
 		capabilities |= CAPABILITY(CAP_NET_ADMIN);
-	if (privileges_keep_capabilities(capabilities) < 0)
+	if (privileges_keep_capabilities(capabilities | reserve) < 0 ||
+	    (reserve != 0 && privileges_use_capabilities(capabilities) < 0))
 		return -1;
+	for (size_t i = 0; reserve != 0 && i < NITEMS(reserve_calls); i++)
+		VEC_PUSH(&list, reserve_calls[i]);
 	for (size_t i = 0; i < NITEMS(groups); i++)
 		for (size_t j = 0; j < groups[i].count; j++)
 			if (variant & groups[i].variants)

@@ -19,6 +19,10 @@ int isolate_in_sandbox(const struct fds *entry);
  * Instead of that, given enum notify_bare_entry's descriptors: enters the outer
  * Landlock domain, and starts the program as the init in it.
  */
-int isolate_around_sandbox(const struct fds *entry, const char *program);
-/* Keeps only the capabilities and calls that this filter variant needs. */
-int isolate_privileges(unsigned variant);
+int isolate_around_sandbox(
+    const struct fds *entry, const char *program, uint64_t reserve);
+/*
+ * Keeps only the capabilities and calls that this filter variant needs.  Those
+ * in reserve (root_writes.h) are kept too, but not effective.
+ */
+int isolate_privileges(unsigned variant, uint64_t reserve);

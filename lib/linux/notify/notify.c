@@ -16,6 +16,7 @@
 #include "linux/notify/isolate.h"
 #include "linux/notify/notify.h"
 #include "linux/notify/notify_message.h"
+#include "linux/notify/root_writes.h"
 #include "linux/notify/signal_broker.h"
 #include "linux/notify/socket_broker.h"
 #include "linux/notify/socket_files.h"
@@ -304,13 +305,13 @@ enter_sandbox(struct notify *notify)
 }
 
 static int
-start_sandbox(struct notify *notify)
+start_sandbox(struct notify *notify, uint64_t reserve)
 {
 	automessage struct message entry = { 0 };
 
 	if (receive_fds(NOTIFY_BARE_COUNT, &entry) < 0 ||
-	    isolate_around_sandbox(&entry.fds, notify->policy->context->self) <
-		0)
+	    isolate_around_sandbox(
+		&entry.fds, notify->policy->context->self, reserve) < 0)
 		return -1;
 	notify->sockets = socket_broker_new(
 	    notify->policy, notify->broker, entry.fds.v[NOTIFY_BARE_PROXY]);
@@ -320,9 +321,12 @@ start_sandbox(struct notify *notify)
 static int
 prepare(struct notify *notify, unsigned variant)
 {
+	uint64_t reserve = 0;
+
 	if (variant & (FILTER_EXPLAIN | FILTER_GUARD)) {
 		notify->guard =
 		    guard_new(notify->policy, variant, ISOLATE_MONITOR_FD);
+		reserve = notify->guard->reserve;
 		if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0,
 			notify->others) < 0)
 			return -1;
@@ -333,9 +337,9 @@ prepare(struct notify *notify, unsigned variant)
 	if ((variant & FILTER_BROKER) &&
 	    (notify->broker = connect_broker_new()) == NULL)
 		return -1;
-	if ((variant & FILTER_BARE ? start_sandbox(notify) :
+	if ((variant & FILTER_BARE ? start_sandbox(notify, reserve) :
 				     enter_sandbox(notify)) < 0 ||
-	    isolate_privileges(variant) < 0)
+	    isolate_privileges(variant, reserve) < 0)
 		return -1;
 	if (notify->guard != NULL)
 		notify->pool = guard_pool_new(notify->guard, notify->others[1],
