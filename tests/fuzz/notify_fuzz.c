@@ -21,6 +21,14 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	    offsetof(struct notify_message, path) + strlen(m.path) + 1 == size);
 	if (m.type == NOTIFY_TEXT)
 		return 0;
+	if (m.type == NOTIFY_TUNNEL) {
+		struct notify_tunnel tunnel;
+
+		assert(notify_message_read_tunnel(&m, &tunnel));
+		assert(address_is_loopback(&tunnel.meeting));
+		assert(strpbrk(tunnel.host, "/ \r\n") == NULL);
+		return 0;
+	}
 	if (m.type == NOTIFY_LOOKUP || m.type == NOTIFY_CONNECT) {
 		assert(m.value <= UINT16_MAX && m.path[0] != '\0');
 		assert(strpbrk(m.path, "/ \r\n") == NULL);

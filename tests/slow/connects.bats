@@ -16,6 +16,20 @@ setup_file() {
 	sbx-run -d spare.test "${CONNECTS[@]}" many "${CONNECTIONS:-5000}"
 }
 
+@test "a connection that is in progress holds up nothing else" {
+	local backend box
+
+	for backend in none $(backends); do
+		box=(sbx-run --backend "$backend" -d spare.test)
+		[ "$backend" != none ] || box=()
+		background "${CONNECTS[@]}" stall 203.0.113.20
+		wait_until listening_at 203.0.113.20 7015
+		"${box[@]}" "${CONNECTS[@]}" in_progress
+		stop "$PID"
+		"${box[@]}" "${CONNECTS[@]}" many_at_once "${CONNECTIONS:-2000}"
+	done
+}
+
 @test "a connection waits for the last one on its ports to be reset" {
 	sbx-run -d spare.test "${CONNECTS[@]}" late_reset
 }

@@ -1,4 +1,6 @@
 """usage: connects.py SCENE [ARG...]: the programs of connects.bats."""
+import errno
+import select
 import socket
 import sys
 
@@ -32,6 +34,61 @@ def many(count):
         sock = bound(20000 + number % 100)
         sock.connect(server)
         finish(sock)
+
+
+def stall(address):
+    """Drop each SYN at port 7014, by a full queue, until 7015 is called."""
+    slow = socket.create_server((address, 7014), backlog=0)
+    with socket.create_connection((address, 7014)):
+        socket.create_server((address, 7015)).accept()
+        slow.accept()
+    while True:
+        with slow.accept()[0] as client:
+            client.send(b"hi")
+
+
+def begin(family, server):
+    sock = socket.socket(family)
+    sock.setblocking(False)
+    assert sock.connect_ex(server) == errno.EINPROGRESS
+    return sock
+
+
+def outcome(sock):
+    assert select.select([], [sock], [], 30)[1]
+    sock.setblocking(True)
+    return sock.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR)
+
+
+def in_progress():
+    """A host that does not answer yet holds up nothing else."""
+    address = socket.gethostbyname(SERVER[0])
+    slow = begin(socket.AF_INET, (address, 7014))
+    assert slow.connect_ex((address, 7014)) == errno.EALREADY
+    for family, prefix in (socket.AF_INET, ""), (socket.AF_INET6, "::ffff:"):
+        sock = begin(family, (prefix + address, SERVER[1]))
+        assert outcome(sock) == 0
+        finish(sock)
+
+    closed = socket.socket()
+    closed.setblocking(False)
+    error = closed.connect_ex((address, 7016))
+    assert errno.ECONNREFUSED in (error, outcome(closed))
+    assert closed.connect_ex((address, 7016)) not in (0, errno.EISCONN)
+
+    assert not select.select([slow], [slow], [], 0)[1]
+    socket.create_connection((address, 7015)).close()
+    assert outcome(slow) == 0
+    assert slow.connect_ex((address, 7014)) in (0, errno.EISCONN)
+    finish(slow)
+
+
+def many_at_once(count):
+    server = socket.gethostbyname(SERVER[0]), SERVER[1]
+    for _ in range(int(count) // 100):
+        for sock in [begin(socket.AF_INET, server) for _ in range(100)]:
+            assert outcome(sock) == 0
+            finish(sock)
 
 
 def late_reset():

@@ -9,6 +9,7 @@
 
 #include "linux/backend/notify_client.h"
 #include "linux/backend/refusals.h"
+#include "linux/backend/tunnel_client.h"
 #include "linux/confine/seccomp_rules.h"
 #include "linux/notify/git_request.h"
 #include "linux/notify/notify.h"
@@ -25,7 +26,8 @@
 struct notify_client {
 	const struct sandbox *sandbox;
 	const struct netns *netns;
-	struct git_client *git; /* NULL without the guard */
+	struct git_client *git;		  /* NULL without the guard */
+	const struct notify_proxy *login; /* under FILTER_BARE */
 	unsigned variant;
 	struct fds entry; /* until the process has them */
 	int listener;	  /* the same */
@@ -136,6 +138,13 @@ notify_client_prepare(struct notify_client *client, struct fds *entry,
 	return 0;
 }
 
+void
+notify_client_serve_tunnels(
+    struct notify_client *client, const struct notify_proxy *login)
+{
+	client->login = login;
+}
+
 int
 notify_client_await(struct notify_client *client, struct error *err)
 {
@@ -161,6 +170,11 @@ dispatch(struct notify_client *client, const struct notify_message *m, int *fd)
 	case NOTIFY_CONNECT:
 		return refusals_judge_connect(
 		    client->sandbox, m->path, (uint16_t)m->value);
+	case NOTIFY_TUNNEL:
+		return client->login ?
+		    tunnel_client_open(
+			client->sandbox->proxy, client->login, m, fd) :
+		    ENOSYS;
 	case NOTIFY_SOCKET:
 		return !refusals_log_socket(client->sandbox, m->path);
 	case NOTIFY_FILE:
@@ -361,6 +375,7 @@ notify_client_finish(struct notify_client *client)
 {
 	if (client == NULL)
 		return;
+	client->login = NULL;
 	if (client->reader != NULL)
 		read_last_messages(client);
 	explain_failure(client);

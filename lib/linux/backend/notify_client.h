@@ -6,6 +6,7 @@
 
 #include "linux/backend/git_client.h"
 #include "linux/net/netns.h"
+#include "linux/notify/notify_message.h"
 #include "sandbox/sandbox.h"
 
 struct notify_client;
@@ -16,6 +17,9 @@ struct notify_client *notify_client_new(
 /* Once the mounts are attached.  Takes enum notify_entry's descriptors. */
 int notify_client_prepare(struct notify_client *, struct fds *entry,
     const struct netns *, struct git_client *, struct error *);
+/* Under FILTER_BARE: has it dial for linux/notify/tcp_pending.h. */
+void notify_client_serve_tunnels(
+    struct notify_client *, const struct notify_proxy *);
 /* After that, and before the command starts: waits until it is confined. */
 int notify_client_await(struct notify_client *, struct error *);
 /* Takes the seccomp listener. */

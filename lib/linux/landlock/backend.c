@@ -141,6 +141,7 @@ start_init(struct sandbox *sandbox, int *ruleset, struct error *err)
 	VEC_PUSH(&entry, fd_take(ruleset));
 	VEC_PUSH(&entry, ends[1]);
 	VEC_PUSH(&entry, fd_take(&proxy));
+	notify_client_serve_tunnels(b->notify, &b->login);
 	if (notify_client_prepare(b->notify, &entry, NULL, b->git, err) < 0 ||
 	    rulesets_add_reading(
 		handle->lockdown_fd, sandbox->policy->paths, err) < 0 ||

@@ -6,8 +6,7 @@
 
 #include "linux/notify/git_request.h"
 #include "linux/notify/notify_message.h"
-#include "syntax/address.h"
-#include "syntax/host_name.h"
+#include "util/alloc.h"
 #include "util/compat.h"
 
 #define HEADER_BYTES offsetof(struct notify_message, path)
@@ -52,6 +51,23 @@ is_host_name(const char *text)
 }
 
 bool
+notify_message_read_tunnel(
+    const struct notify_message *m, struct notify_tunnel *tunnel)
+{
+	size_t len = strcspn(m->path, " ");
+	autofree char *meeting = xstrndup(m->path, len);
+
+	tunnel->port = (uint16_t)m->value;
+	tunnel->client_port = (uint16_t)(m->value >> 16);
+	return m->path[len] == ' ' &&
+	    address_parse(meeting, &tunnel->meeting) &&
+	    address_is_v4(&tunnel->meeting) &&
+	    address_is_loopback(&tunnel->meeting) &&
+	    host_name_normalise(
+		m->path + len + 1, strlen(m->path + len + 1), tunnel->host);
+}
+
+bool
 notify_message_valid(const struct notify_message *m, size_t len)
 {
 	if (len <= HEADER_BYTES || len > sizeof(*m) ||
@@ -72,6 +88,9 @@ notify_message_valid(const struct notify_message *m, size_t len)
 	case NOTIFY_CONNECT:
 		return m->value <= UINT16_MAX &&
 		    address_parse(m->path, &(struct address){ 0 });
+	case NOTIFY_TUNNEL:
+		return notify_message_read_tunnel(
+		    m, &(struct notify_tunnel){ 0 });
 	case NOTIFY_FILE:
 		return m->value <= REPLACES && is_resolved(m->path);
 	case NOTIFY_SOCKET:
@@ -164,6 +183,23 @@ notify_message_ask_git(
 	if (text != NULL && send_for(monitor, 0, NOTIFY_TEXT, 0, cut) == 0)
 		receive_errno(monitor, fd);
 	if (send_for(monitor, 0, NOTIFY_GIT, value, path) == 0)
+		error = receive_errno(monitor, fd);
+	pthread_mutex_unlock(&asking);
+	return error;
+}
+
+int
+notify_message_ask_tunnel(
+    int monitor, int32_t pid, const struct notify_tunnel *tunnel, int *fd)
+{
+	char meeting[ADDRESS_TEXT_MAX];
+	int error = ECONNREFUSED;
+
+	address_format(&tunnel->meeting, meeting);
+	autofree char *text = xasprintf("%s %s", meeting, tunnel->host);
+	pthread_mutex_lock(&asking);
+	if (send_for(monitor, pid, NOTIFY_TUNNEL,
+		(uint32_t)tunnel->client_port << 16 | tunnel->port, text) == 0)
 		error = receive_errno(monitor, fd);
 	pthread_mutex_unlock(&asking);
 	return error;

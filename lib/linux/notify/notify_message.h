@@ -10,6 +10,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "syntax/address.h"
+#include "syntax/host_name.h"
+
 /* What a refused call would have done to its path. */
 enum file_effect {
 	READS,
@@ -40,6 +43,7 @@ enum notify_type {
 	NOTIFY_LOOKUP, /* may the name in path have an address?  value: log a no
 			*/
 	NOTIFY_CONNECT, /* path: a loopback address; value: its port */
+	NOTIFY_TUNNEL,	/* a struct notify_tunnel; the answer is an errno */
 };
 
 /* The answers to NOTIFY_CONNECT: what to ask the proxy for. */
@@ -78,6 +82,15 @@ struct notify_proxy {
 	uint8_t key[16]; /* that the servers inside ask for */
 };
 
+/* For tcp_pending.h.  Sent as "MEETING HOST", with both ports in the value. */
+struct notify_tunnel {
+	char host[HOST_MAX];
+	uint16_t port, client_port;
+	struct address meeting; /* what the client's SYN is aimed at */
+};
+
+bool notify_message_read_tunnel(
+    const struct notify_message *, struct notify_tunnel *);
 /* Whether a record of len bytes is well formed, with a resolved path. */
 bool notify_message_valid(const struct notify_message *, size_t len);
 
@@ -94,6 +107,9 @@ int notify_message_ask_for(int monitor, int32_t pid, enum notify_type,
 /* Returns 0 or an errno.  text may be NULL.  Sets fd if one comes back. */
 int notify_message_ask_git(
     int monitor, uint32_t value, const char *path, const char *text, int *fd);
+/* The same.  fd is a socket, which gets a byte once the host has answered. */
+int notify_message_ask_tunnel(
+    int monitor, int32_t pid, const struct notify_tunnel *, int *fd);
 
 /* In the monitor, without waiting.  fd may be -1. */
 int notify_message_answer(int socket, int answer, int fd);

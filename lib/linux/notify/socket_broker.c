@@ -165,7 +165,9 @@ find_copy(struct socket_broker *broker, const struct target *target, int number)
 		    copy->device == st.st_dev)
 			return copy;
 	}
-	errno = S_ISSOCK(st.st_mode) ? EISCONN : ENOTSOCK;
+	errno = S_ISSOCK(st.st_mode) ?
+	    tunnels_error(broker->tunnels, st.st_ino) :
+	    ENOTSOCK;
 	return NULL;
 }
 

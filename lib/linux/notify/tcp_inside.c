@@ -27,14 +27,16 @@ struct tcp_inside {
 	} servers; /* by SO_COOKIE, which is never used twice */
 };
 
+/* With no proxy, removes the key. */
 static int
 add_key(const struct notify_proxy *proxy, int fd, const void *peer, size_t len)
 {
 	struct tcp_md5sig key = { .tcpm_flags = TCP_MD5SIG_FLAG_PREFIX,
-		.tcpm_keylen = sizeof(proxy->key) };
+		.tcpm_keylen = proxy ? sizeof(proxy->key) : 0 };
 
 	memcpy(&key.tcpm_addr, peer, len);
-	memcpy(key.tcpm_key, proxy->key, sizeof(proxy->key));
+	if (proxy != NULL)
+		memcpy(key.tcpm_key, proxy->key, sizeof(proxy->key));
 	return setsockopt(fd, IPPROTO_TCP, TCP_MD5SIG_EXT, &key, sizeof(key));
 }
 
@@ -45,8 +47,8 @@ add_key(const struct notify_proxy *proxy, int fd, const void *peer, size_t len)
  * A reset must be signed too, and a closed socket can do that only until it
  * enters TIME_WAIT.  So put that off, or its peer could write without end.
  */
-static int
-require_key(const struct notify_proxy *proxy, int fd)
+int
+tcp_inside_require_key(const struct notify_proxy *proxy, int fd)
 {
 	const struct sockaddr_in v4 = { .sin_family = AF_INET };
 	struct sockaddr_in6 v6 = { .sin6_family = AF_INET6 };
@@ -104,7 +106,7 @@ tcp_inside_listen(struct tcp_inside *tcp, int fd, int backlog)
 	uint64_t cookie;
 	socklen_t len = sizeof(cookie);
 
-	if (!is_confined(fd) || require_key(&tcp->proxy, fd) < 0 ||
+	if (!is_confined(fd) || tcp_inside_require_key(&tcp->proxy, fd) < 0 ||
 	    getsockopt(fd, SOL_SOCKET, SO_COOKIE, &cookie, &len) < 0 ||
 	    listen(fd, backlog) < 0)
 		return -1;
@@ -126,12 +128,29 @@ tcp_inside_dial(const struct notify_proxy *proxy, const struct address *address,
 	autoclose int fd = fd_socket(to.ss_family, SOCK_STREAM);
 	struct pollfd done = { fd, POLLOUT, 0 };
 
-	if (fd < 0 || require_key(proxy, fd) < 0 ||
+	if (fd < 0 || tcp_inside_require_key(proxy, fd) < 0 ||
 	    (connect(fd, (struct sockaddr *)&to, len) < 0 &&
 		errno != EINPROGRESS) ||
 	    poll(&done, 1, DIAL_MS) <= 0 || done.revents != POLLOUT)
 		return -1;
 	return fd_take(&fd);
+}
+
+int
+tcp_inside_connect_loopback(
+    int fd, int family, const struct address *v4, uint16_t port)
+{
+	struct sockaddr_in6 v6 = { .sin6_family = AF_INET6,
+		.sin6_port = htons(port) };
+	struct sockaddr_storage to;
+	socklen_t len = address_to_socket(v4, port, &to);
+	int off = 0;
+
+	if (family == AF_INET)
+		return connect(fd, (struct sockaddr *)&to, len);
+	memcpy(&v6.sin6_addr, v4, sizeof(v6.sin6_addr));
+	setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &off, sizeof(off));
+	return connect(fd, (struct sockaddr *)&v6, sizeof(v6));
 }
 
 /* The cookie of the listener that would get a connection, or 0 for none. */
@@ -222,7 +241,7 @@ tcp_inside_judge(struct tcp_inside *tcp, const struct target *target, int fd,
 
 	uint64_t listener = find_listener(&address, port);
 	if (is_inside(tcp, listener))
-		return require_key(&tcp->proxy, fd) < 0 ? errno : 0;
+		return tcp_inside_require_key(&tcp->proxy, fd) < 0 ? errno : 0;
 	/* A client that waits for its server has been refused nothing. */
 	if (listener == 0)
 		return ECONNREFUSED;

@@ -9,9 +9,15 @@ struct tcp_inside;
 
 struct tcp_inside *tcp_inside_new(const struct notify_proxy *);
 
+/* Has fd sign its segments, and drop those that are not.  NULL undoes it. */
+int tcp_inside_require_key(const struct notify_proxy *, int fd);
 /* For the monitor: a connection to a server inside, or -1. */
 int tcp_inside_dial(
     const struct notify_proxy *, const struct address *, uint16_t port);
+
+/* connect(2) to an IPv4 loopback address, from a socket of either family. */
+int tcp_inside_connect_loopback(
+    int fd, int family, const struct address *, uint16_t port);
 
 /* Ties a new socket to the loopback interface, for good.  Both set errno. */
 int tcp_inside_confine(int fd);

@@ -11,9 +11,12 @@
 #include "linux/net/fake_ip.h"
 #include "linux/notify/guard_pool.h"
 #include "linux/notify/isolate.h"
+#include "linux/notify/tcp_inside.h"
+#include "linux/notify/tcp_pending.h"
 #include "linux/notify/tunnels.h"
 #include "proto/dns.h"
 #include "util/base64.h"
+#include "util/compat.h"
 #include "util/fd.h"
 #include "util/text.h"
 
@@ -28,15 +31,16 @@ struct tunnels {
 	pthread_mutex_t lock;	/* for names */
 	struct fake_ips names;
 	atomic_int threads;
+	struct tcp_pending *pending;
 };
 
 /* What one thread works on. */
 struct tunnel_task {
 	struct tunnels *tunnels;
 	struct target target;
-	int fd;
-	struct sockaddr_storage to;
-	const char *name; /* or NULL */
+	int fd, family;
+	char host[HOST_MAX];
+	uint16_t port;
 };
 
 struct tunnels *
@@ -46,6 +50,7 @@ tunnels_new(const struct notify_proxy *proxy)
 	autofree char *login = xasprintf("sbx:%s", proxy->secret);
 
 	tunnels->proxy_port = proxy->port;
+	tunnels->pending = tcp_pending_new(proxy);
 	base64_encode(&tunnels->credentials, view_of(login, strlen(login)));
 	pthread_mutex_init(&tunnels->lock, NULL);
 	return tunnels;
@@ -154,47 +159,14 @@ wait_for(const struct tunnel_task *task, short events)
 	return true;
 }
 
-static int
-reach_proxy(const struct tunnel_task *task)
-{
-	uint16_t port = htons(task->tunnels->proxy_port);
-	struct sockaddr_in v4 = { .sin_family = AF_INET,
-		.sin_port = port,
-		.sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
-	struct sockaddr_in6 v6 = { .sin6_family = AF_INET6, .sin6_port = port };
-	int off = 0;
-
-	if (task->to.ss_family == AF_INET)
-		return connect(task->fd, (struct sockaddr *)&v4, sizeof(v4));
-	memcpy(&v6.sin6_addr, &address_loopback_v4, sizeof(v6.sin6_addr));
-	setsockopt(task->fd, IPPROTO_IPV6, IPV6_V6ONLY, &off, sizeof(off));
-	return connect(task->fd, (struct sockaddr *)&v6, sizeof(v6));
-}
-
 static char *
 make_request(const struct tunnel_task *task)
 {
-	struct tunnels *tunnels = task->tunnels;
-	char text[ADDRESS_TEXT_MAX];
-	struct address address;
-	uint16_t port;
+	autofree char *host = host_name_format_target(task->host, task->port);
 
-	address_from_socket(
-	    (const struct sockaddr *)&task->to, &address, &port);
-	address_format(&address, text);
-	pthread_mutex_lock(&tunnels->lock);
-	const char *name =
-	    task->name ? task->name : fake_ip_find(&tunnels->names, &address);
-	bool forgotten =
-	    name == NULL && fake_ip_was_given(&tunnels->names, &address);
-	autofree char *host = host_name_format_target(name ? name : text, port);
-	pthread_mutex_unlock(&tunnels->lock);
-
-	if (forgotten)
-		return NULL;
 	return xasprintf("CONNECT %s HTTP/1.1\r\nHost: %s\r\n"
 			 "Proxy-Authorization: Basic %s\r\n\r\n",
-	    host, host, tunnels->credentials.data);
+	    host, host, task->tunnels->credentials.data);
 }
 
 /* Reads byte by byte, since what follows the reply's head is the server's. */
@@ -205,8 +177,9 @@ open_tunnel(const struct tunnel_task *task)
 	autobuf struct buf reply = { 0 };
 	char byte;
 
-	if (request == NULL ||
-	    (reach_proxy(task) < 0 && errno != EINPROGRESS) ||
+	if ((tcp_inside_connect_loopback(task->fd, task->family,
+		 &address_loopback_v4, task->tunnels->proxy_port) < 0 &&
+		errno != EINPROGRESS) ||
 	    !wait_for(task, POLLOUT) ||
 	    send(task->fd, request, strlen(request), MSG_NOSIGNAL) < 0)
 		return false;
@@ -232,13 +205,50 @@ tunnel(void *arg)
 	return end_task(task);
 }
 
+/* False for an address that we made up, and whose name is forgotten. */
+static bool
+find_host(
+    struct tunnel_task *task, const struct address *address, const char *name)
+{
+	struct tunnels *tunnels = task->tunnels;
+
+	address_format(address, task->host);
+	pthread_mutex_lock(&tunnels->lock);
+	if (name != NULL ||
+	    (name = fake_ip_find(&tunnels->names, address)) != NULL)
+		strlcpy(task->host, name, sizeof(task->host));
+	bool forgotten =
+	    name == NULL && fake_ip_was_given(&tunnels->names, address);
+	pthread_mutex_unlock(&tunnels->lock);
+	return !forgotten;
+}
+
 void
 tunnels_connect(struct tunnels *tunnels, const struct target *target, int fd,
     const struct sockaddr_storage *to, const char *name)
 {
-	int error = start_task(
-	    tunnel, (struct tunnel_task){ tunnels, *target, fd, *to, name });
+	struct tunnel_task task = { tunnels, *target, fd,
+		.family = to->ss_family };
+	struct address address;
+	int error = 0;
 
+	address_from_socket((const struct sockaddr *)to, &address, &task.port);
+	/* That server answers at once, and signing would only slow it. */
+	bool is_local = address_is_loopback(&address);
+	if (!find_host(&task, &address, name)) {
+		fd_close(&fd);
+		error = ECONNREFUSED;
+	} else if (is_local ||
+	    !tcp_pending_start(
+		tunnels->pending, target, fd, task.host, task.port)) {
+		error = start_task(tunnel, task);
+	}
 	if (error != 0)
 		target_answer(target, error);
+}
+
+int
+tunnels_error(struct tunnels *tunnels, ino_t socket)
+{
+	return tcp_pending_error(tunnels->pending, socket);
 }
