@@ -374,10 +374,10 @@ held_follow_removal(struct held *h, const char *path)
 	return any;
 }
 
-static bool
-stayed_in_view(const struct held *h, const struct held_file *file)
+bool
+held_stays_in_view(const struct held *h, const struct held_file *file)
 {
-	return file->state == HELD_DELETION &&
+	return file != NULL && file->state == HELD_DELETION &&
 	    !held_show_can_hide(h, file->path);
 }
 
@@ -386,22 +386,21 @@ held_undelete(struct held *h, const char *path)
 {
 	const struct held_file *file = held_store_find(&h->files, path);
 
-	if (file == NULL || !stayed_in_view(h, file) ||
-	    held_reset(h, path) == NULL)
+	if (!held_stays_in_view(h, file) || held_reset(h, path) == NULL)
 		return false;
 	keep_ancestors(h, path);
 	held_show(h, file);
 	return true;
 }
 
-/* As after a sparse checkout.  git ignores only what it does not track. */
+/* As after git stash pop.  git ignores only what it does not track. */
 static void
 warn_of_stale_view(struct held_file *file)
 {
 	if (!file->warned && !S_ISDIR(file->before.mode))
-		msg_warn(
-		    "git deleted %s, but still sees the old file, and could "
-		    "commit it (next: sbx-run --apply)",
+		msg_warn("git deleted %s, but still sees the old file until "
+			 "this run "
+			 "ends, and could commit it (next: sbx-run --apply)",
 		    file->path);
 	file->warned = true;
 }
@@ -416,20 +415,16 @@ held_follow_index(struct held *h)
 		bool added = file->state == HELD_FILE && file->before.mode == 0;
 		bool tracked = false;
 
-		if (!added && !stayed_in_view(h, file))
+		if (!added &&
+		    (h->view.asks_of_deletions || !held_stays_in_view(h, file)))
 			continue;
-		if (!git_tracked_changes(&index, &lock, file->path, &tracked)) {
-			if (!added && tracked)
-				warn_of_stale_view(file);
-			continue;
-		}
-		if (added)
+		bool changes =
+		    git_tracked_changes(&index, &lock, file->path, &tracked);
+		if (added && changes)
 			held_store_set_tracked(
 			    h->policy->context, file->path, tracked);
-		/* git finds the file there, and will see no need to write it.
-		 */
-		else if (tracked)
-			held_undelete(h, file->path);
+		else if (!added && tracked)
+			warn_of_stale_view(file);
 	}
 }
 

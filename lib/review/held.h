@@ -20,6 +20,8 @@ struct held_view {
 	void *arg;
 	/* There is no show: the back end asks the held_layer functions. */
 	bool asks;
+	/* It asks held_layer_find too, for a deletion that no mount hides. */
+	bool asks_of_deletions;
 };
 
 struct held;

@@ -61,7 +61,11 @@ int
 held_layer_find(struct held *h, const char *path, char **place)
 {
 	enum layer_entry entry = has_layer(h) ? look_up(h, path) : LAYER_REAL;
+	const struct held_file *file = held_store_find(&h->files, path);
 
+	if (h->view.asks_of_deletions && held_stays_in_view(h, file) &&
+	    !S_ISDIR(file->before.mode))
+		entry = LAYER_MISSING;
 	*place = entry == LAYER_FILE || entry == LAYER_DIRECTORY ?
 	    held_show_place(h, "shown", path) :
 	    NULL;

@@ -30,6 +30,8 @@ struct held_file *held_find_or_add(struct held *, const char *path);
  * also takes away any held file above it or below it.
  */
 struct held_file *held_reset(struct held *, const char *path);
+/* Whether it is a deletion that no overlay can show.  Takes NULL. */
+bool held_stays_in_view(const struct held *, const struct held_file *);
 
 /* held_run.c */
 

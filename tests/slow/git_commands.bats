@@ -526,6 +526,26 @@ applies_like_outside() {
 	commit one
 	run -0 sbx-run git sparse-checkout set --no-cone /d
 	assert_output_has 'still sees the old file'
+	run -0 sbx-run sh -ec 'echo 2 >d/a; git commit -qam two; git status -s'
+	assert_output ''
+	assert_equal "$(sbx-run git ls-files -t | xargs)" 'H d/a S opencode.json'
+}
+
+@test "a held deletion that the index lacks outlasts a stash" {
+	files opencode.json a
+	commit one
+	sbx-run git rm -q opencode.json
+	sbx-run git stash -q
+	assert_nothing_held
+	sbx-run git stash pop -q
+	run -0 sbx-run sh -ec 'git status -s; git clean -qfdx
+	    git checkout -q -- .; git status -s; git rm -q opencode.json
+	    git reset -q; git commit -qam two 2>&1; git status -s'
+	assert_equal "$(grep -v 'held as' <<<"$output")" ' D opencode.json'
+	assert_equal "$(git ls-files)" a
+	assert_exists opencode.json
+	sbx-run --apply
+	assert_equal "$(git status -s)" ''
 }
 
 @test "the host's edit to a file that a live run holds is not deleted" {

@@ -70,6 +70,7 @@
 #include "util/text.h"
 
 struct linux_sandbox {
+	unsigned variant;	 /* of the seccomp filter */
 	struct sandbox *sandbox; /* NULL before prepare */
 	struct socket_factory sockets;
 	struct bwrap bwrap;
@@ -242,8 +243,8 @@ adopt_helper_fds(struct linux_sandbox *b, struct helper_work *work,
 		return -1;
 	if (paths_layout(sandbox->policy->paths)->guarded)
 		b->git = git_client_new(sandbox,
-		    (struct held_view){
-			helper_show, helper_withdraw, b->helper, false });
+		    (struct held_view){ helper_show, helper_withdraw, b->helper,
+			.asks_of_deletions = b->variant & FILTER_GIT_STAT });
 	if (b->notify != NULL &&
 	    (notify_client_prepare(
 		 b->notify, &work->notify, b->netns, b->git, err) < 0 ||
@@ -265,6 +266,7 @@ prepare(struct sandbox *sandbox, struct inherited_fds *fds, struct error *err)
 	struct helper_work work = { .ruleset = -1, .caches = &handle->caches };
 
 	b->sandbox = sandbox;
+	b->variant = variant;
 	enum readiness readiness =
 	    sandbox->first ? start_sibling(b, err) : start_bwrap(b, err);
 	if (readiness != BACKEND_READY)

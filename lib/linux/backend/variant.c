@@ -105,11 +105,34 @@ may_hide_tracked_file(const struct policy *policy)
 	return false;
 }
 
+/* An overlay can hide an entry of a protected directory, but no other file. */
+static bool
+has_deletion_in_view(const struct policy *policy)
+{
+	autoclose int lock = held_store_lock(policy->context);
+	struct held_files held = { 0 };
+	bool found = false;
+
+	held_store_load(policy->context, &held);
+	VEC_FOREACH(file, &held) {
+		const struct region *region =
+		    paths_region(policy->paths, file->path);
+
+		found |= file->state == HELD_DELETION &&
+		    !S_ISDIR(file->before.mode) &&
+		    (region->access != ACCESS_READ || region->unmounted ||
+			region->kind != KIND_DIRECTORY);
+	}
+	held_store_free(&held);
+	return found;
+}
+
 static unsigned
 choose_for_git(const struct policy *policy)
 {
 	if (held_store_exists(policy->context))
-		return FILTER_GIT_INDEX | FILTER_HELD;
+		return FILTER_GIT_INDEX | FILTER_HELD |
+		    (has_deletion_in_view(policy) ? FILTER_GIT_STAT : 0);
 	return may_hide_tracked_file(policy) ? FILTER_GIT_INDEX : 0;
 }
 

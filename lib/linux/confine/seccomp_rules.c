@@ -130,6 +130,10 @@ static const struct filter_rule {
 	/* Unlike git, most programs read with some flag, such as O_CLOEXEC. */
 	{ FILTER_GIT_INDEX, FILTER_EXPLAIN, "openat", TRAP, { ONLY_READS(2) } },
 	{ FILTER_GIT_INDEX, FILTER_EXPLAIN, "open", TRAP, { ONLY_READS(1) } },
+	/* See linux/notify/git_view.c. */
+	{ FILTER_GIT_STAT, 0, "newfstatat", TRAP,
+	    { INT_IS(0, (uint32_t)AT_FDCWD), INT_IS(3, AT_SYMLINK_NOFOLLOW) } },
+	{ FILTER_GIT_STAT, 0, "lstat", TRAP, { { 0 } } },
 	/* See linux/notify/sigchld_restart.h. */
 	{ FILTER_EXPLAIN | FILTER_GUARD, 0, "rt_sigaction", TRAP,
 	    { INT_IS(0, SIGCHLD), { 1, SCMP_CMP_NE, 0, 0 } } },

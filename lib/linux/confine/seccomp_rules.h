@@ -34,10 +34,11 @@ enum {
 	/* These are rare, so they are compiled on demand. */
 	FILTER_GIT_INDEX = FILTER_NO_UNIX << 1, /* trap git's opening of it */
 	FILTER_HELD = FILTER_GIT_INDEX << 1,	/* trap every deletion */
-	FILTER_RARE = FILTER_GIT_INDEX | FILTER_HELD,
+	FILTER_GIT_STAT = FILTER_HELD << 1,	/* trap git's lstat(2) */
+	FILTER_RARE = FILTER_GIT_INDEX | FILTER_HELD | FILTER_GIT_STAT,
 
 	/* For sbx-notify alone: the filter is that of linux/landlock. */
-	FILTER_BARE = FILTER_HELD << 1, /* there is no namespace */
+	FILTER_BARE = FILTER_GIT_STAT << 1, /* there is no namespace */
 	/* Landlock lets a hidden path be read. */
 	FILTER_BARE_READS = FILTER_BARE << 1,
 	FILTER_BARE_EXPLAIN = FILTER_BARE << 2, /* trap every open */

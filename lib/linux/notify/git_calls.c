@@ -104,8 +104,9 @@ git_calls_runs_command(
 		    strcmp(words.v[i], "-c") == 0 ||
 		    strcmp(words.v[i], "--git-dir") == 0 ||
 		    strcmp(words.v[i], "--work-tree") == 0;
-	return i + 1 < words.n && strcmp(words.v[i], first) == 0 &&
-	    (second == NULL || strcmp(words.v[i + 1], second) == 0);
+	return i < words.n && strcmp(words.v[i], first) == 0 &&
+	    (second == NULL ||
+		(i + 1 < words.n && strcmp(words.v[i + 1], second) == 0));
 }
 
 bool

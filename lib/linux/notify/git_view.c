@@ -3,10 +3,14 @@
  * looks at a working tree with lstat, readlink and open, by paths that pass
  * through no link.  So a path is taken as it is written, and the monitor says
  * what is there.  Other programs see the real files.
+ *
+ * With mounts, only a deleted file can be beyond them.  A run that starts with
+ * such a deletion held answers git's lstat in the same way.
  */
 #include <sys/syscall.h>
 
 #include <fcntl.h>
+#include <seccomp.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -135,6 +139,10 @@ look(struct guard_call *call, enum look_kind kind, const __u64 *args)
 
 	autofree char *path = project_path(call, call->wanted_path);
 	int error = find(call->guard, lists ? GIT_LIST : GIT_FIND, path, &file);
+	/* With mounts it still finds the name in a listing, and would die. */
+	if (error == ENOENT && !call->guard->bare &&
+	    git_calls_runs_command(target, "clean", NULL))
+		return GIT_NOT_HELD;
 	if (error != 0)
 		return error;
 	if (kind == LOOK_OPEN)
@@ -152,11 +160,12 @@ git_view_serve(struct guard *guard, const struct target *target,
 	struct guard_call call;
 	int error = GIT_NOT_HELD;
 
-	if (!guard->bare)
+	if (data->arch != seccomp_arch_native())
 		return false;
 	while (row < look_calls + NITEMS(look_calls) && row->number != data->nr)
 		row++;
-	if (row == look_calls + NITEMS(look_calls))
+	if (row == look_calls + NITEMS(look_calls) ||
+	    (!guard->bare && row->kind != LOOK_STAT))
 		return false;
 
 	const __u64 *args = data->args + row->path;

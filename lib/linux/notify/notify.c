@@ -188,9 +188,9 @@ on_user_namespace(UNUSED struct notify *notify, const struct target *target,
 	return EPERM;
 }
 
-/* sigchld_restart.h serves only the native one. */
+/* The guard serves only the native one. */
 static int
-on_sigaction(UNUSED struct notify *notify, UNUSED const struct target *target,
+on_other_abi(UNUSED struct notify *notify, UNUSED const struct target *target,
     UNUSED const __u64 *args)
 {
 	return CONTINUE;
@@ -205,7 +205,9 @@ static const struct {
 	{ "bind", on_bind },
 	{ "socketpair", on_socketpair },
 	{ "socketcall", on_socketcall },
-	{ "rt_sigaction", on_sigaction },
+	{ "rt_sigaction", on_other_abi },
+	{ "newfstatat", on_other_abi },
+	{ "lstat", on_other_abi },
 	{ "clone", on_user_namespace },
 	{ "unshare", on_user_namespace },
 };
