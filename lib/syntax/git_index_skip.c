@@ -8,7 +8,8 @@
 #include "syntax/git_index_skip.h"
 
 #define HEADER_SIZE 12
-#define VERSION_AT 7		  /* its last byte */
+#define VERSION_AT 7 /* its last byte */
+#define FLAG_ASSUME_UNCHANGED 0x8000
 #define FLAG_SKIP_WORKTREE 0x4000 /* of the second word */
 
 static void
@@ -24,7 +25,8 @@ edit_entry(const struct git_index *index, git_index_skip_fn *fn, void *arg,
     struct buf *out)
 {
 	struct index_entry entry = { .path = index->path,
-		.skipped = index->more_flags & FLAG_SKIP_WORKTREE };
+		.skipped = index->more_flags & FLAG_SKIP_WORKTREE,
+		.assumed = index->flags & FLAG_ASSUME_UNCHANGED };
 	uint32_t *numbers[] = { &entry.ctime, &entry.ctime_ns, &entry.mtime,
 		&entry.mtime_ns, &entry.device, &entry.inode, &entry.mode,
 		&entry.uid, &entry.gid, &entry.size };
@@ -44,7 +46,8 @@ edit_entry(const struct git_index *index, git_index_skip_fn *fn, void *arg,
 	}
 	buf_add(out, index->hash.data, index->hash.len);
 	add_u16(out,
-	    (index->flags & ~GIT_INDEX_EXTENDED) |
+	    (index->flags & ~(GIT_INDEX_EXTENDED | FLAG_ASSUME_UNCHANGED)) |
+		(entry.assumed ? FLAG_ASSUME_UNCHANGED : 0) |
 		(second ? GIT_INDEX_EXTENDED : 0));
 	if (second != 0)
 		add_u16(out, second);

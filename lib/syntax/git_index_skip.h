@@ -11,7 +11,7 @@ struct index_entry {
 	/* The callback may change the rest. */
 	uint32_t ctime, ctime_ns, mtime, mtime_ns;
 	uint32_t device, inode, mode, uid, gid, size;
-	bool skipped;
+	bool skipped, assumed; /* skip-worktree and assume-unchanged */
 };
 
 typedef void git_index_skip_fn(void *arg, struct index_entry *);

@@ -465,6 +465,93 @@ cannot_hold() {
 	assert_equal "$(git status -sb)" '## main'
 }
 
+@test "an alias for stash apply is undone too" {
+	files sub/a top
+	commit one
+	echo 2 | tee sub/a >top
+	git stash -q
+	git config alias.back 'stash apply'
+	undone git back
+}
+
+@test "an undone sparse checkout removes nothing" {
+	files sub/a other/b
+	commit one
+	run env -C sub sbx-run git -C .. sparse-checkout set none
+	assert_output_has 'was undone'
+	assert_equal "$(git status -s)$(git ls-files -t | xargs)" 'H other/b H sub/a'
+	refute_exists .git/info/sparse-checkout
+}
+
+# advice: the command that sbx-run has named after an undo.
+advice() {
+	sed -n 's/^sbx-run: git stopped.*(next: \(.*\))$/\1/p' <<<"$output"
+}
+
+@test "after an undo, the user is told how to get an autostash back" {
+	files sub/a top
+	commit one
+	git switch -qc next
+	echo 2 >top
+	commit two
+	git switch -q main
+	echo mine >sub/a
+	run ! env -C sub sbx-run git switch -m next
+	eval "$(advice)"
+	assert_file sub/a mine
+
+	echo mine >top
+	for command in rebase merge; do
+		run ! env -C sub sbx-run git $command --autostash next
+		assert_matches "$(advice)" "^git $command --quit"
+		eval "$(advice)"
+		assert_equal "$(git status -s | xargs)" 'M sub/a M top'
+		assert_equal "$(ls .git | grep -ci 'rebase\|^merge_')" 0
+	done
+	files sub/new
+	run ! env -C sub sbx-run git stash -qu
+	assert_output_has 'undone only in part'
+}
+
+@test "a submodule may lie in a protected directory" {
+	git config --global protocol.file.allow always
+	make_repo "$OUTSIDE/skill"
+	(cd "$OUTSIDE/skill" && files a && commit one)
+	git submodule -q add "$OUTSIDE/skill" .claude/skills/one
+	commit add
+	touch .claude/skills/one/a
+	like_outside 'git status -s; git submodule update --init
+	    git -C .claude/skills/one fetch -q'
+	assert_output ''
+	for path in .git/modules/.claude/skills/one/{hooks/post-merge,config} \
+	    .claude/skills/one/a .claude/.git/modules/a; do
+		run -1 sbx-run --why "write:$path"
+	done
+}
+
+@test "git works around a hidden file in a sparse checkout, and can untrack it" {
+	local box=(sbx-run --deny-read .env.example)
+
+	files .env.example a/f b/f
+	commit one
+	git sparse-checkout set a
+	run -0 "${box[@]}" sh -ec 'echo 2 >a/f; git status -s; git add -A; git commit -qm two'
+	assert_output ' M a/f'
+	assert_equal "$(git ls-files -v | xargs)" 'H .env.example H a/f S b/f'
+	git sparse-checkout disable
+
+	"${box[@]}" sh -ec 'echo 3 >a/f; echo y | git stash -qp'
+	assert_equal "$(git stash show --name-only)$(git status -s)" a/f
+	for mark in skip-worktree=S assume-unchanged=h; do
+		"${box[@]}" sh -ec "git update-index --${mark%=*} .env.example; git reset -q"
+		assert_equal "$(git ls-files -v .env.example)" "${mark#*=} .env.example"
+		"${box[@]}" git update-index "--no-${mark%=*}" .env.example
+		assert_equal "$(git ls-files -v .env.example)" 'H .env.example'
+	done
+	"${box[@]}" git rm -q --cached .env.example
+	assert_equal "$(git status -s | xargs)" 'D .env.example ?? .env.example'
+}
+
 @test "an undo that cannot put a file back says so" {
 	git init -q --bare fixture.git
 	touch fixture.git/{refs,objects}/.keep

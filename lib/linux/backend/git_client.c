@@ -22,7 +22,8 @@ struct git_client {
 	char *text; /* for the next request */
 	struct strv refused_files, refusals;
 	struct strv url_news, repository_news;
-	struct strv told; /* of repositories, which each report names again */
+	struct strv told;   /* of repositories, which each report names again */
+	struct strv undone; /* git directories */
 	unsigned reports;
 	bool awaits_end;
 };
@@ -237,9 +238,10 @@ list(const struct held *held, const char *dir, int *fd)
 }
 
 static void
-take_news(struct git_client *client, enum git_request request, const char *path,
-    const char *text)
+take_news(struct git_client *client, const struct notify_message *m,
+    enum git_request request, const char *text)
 {
+	const char *path = m->path;
 	const struct layers *layers = client->sandbox->layers;
 
 	if (layers != NULL && layers->discarded && GIT_URL_CHANGED <= request &&
@@ -293,7 +295,9 @@ take_news(struct git_client *client, enum git_request request, const char *path,
 		break;
 	case GIT_UNDONE:
 	case GIT_UNDONE_ABOVE:
-		warn_of_undo(client, request, path, *text != '\0');
+		warn_of_undo(
+		    client, request, path, m->value >> GIT_REQUEST_BITS);
+		remember(&client->undone, xstrdup(text));
 		break;
 	case GIT_REPORTED:
 		client->reports++;
@@ -331,7 +335,7 @@ git_client_handle(
 		    0 :
 		    GIT_NOT_HELD;
 	else if (request > GIT_RMDIR)
-		take_news(client, request, m->path, text);
+		take_news(client, m, request, text);
 	else
 		return try_to_hold(client, m, request, text, fd);
 	return 0;
@@ -357,6 +361,32 @@ tell(struct strv *lines, const char *more)
 	strv_free(lines);
 }
 
+/* git can die of an undo before it has dealt with its autostash. */
+static void
+warn_of_autostash(const char *git_dir)
+{
+	static const struct {
+		const char *left, *unless, *what;
+	} cases[] = {
+		{ "CHECKOUT_AUTOSTASH_HEAD", NULL,
+		    "put your uncommitted changes aside (next: git stash apply "
+		    "CHECKOUT_AUTOSTASH_HEAD)" },
+		{ "MERGE_AUTOSTASH", "MERGE_HEAD",
+		    "left an autostash behind (next: git merge --quit; git "
+		    "stash list)" },
+		{ "rebase-merge/autostash", "rebase-merge/head-name",
+		    "left a rebase that has not begun (next: git rebase "
+		    "--quit)" },
+	};
+	autoclose int dir = open(git_dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+	for (size_t i = 0; i < NITEMS(cases); i++)
+		if (faccessat(dir, cases[i].left, F_OK, 0) == 0 &&
+		    (cases[i].unless == NULL ||
+			faccessat(dir, cases[i].unless, F_OK, 0) < 0))
+			msg_warn("git stopped, and %s", cases[i].what);
+}
+
 void
 git_client_before_command(struct git_client *client, bool alone)
 {
@@ -372,6 +402,9 @@ git_client_after_command(struct git_client *client)
 	tell(&client->url_news, "the command changed more of git's URLs");
 	tell(&client->repository_news,
 	    "the command made more such repositories");
+	VEC_FOREACH(git_dir, &client->undone)
+		warn_of_autostash(*git_dir);
+	strv_free(&client->undone);
 	strv_free(&client->refused_files);
 	strv_free(&client->refusals);
 	if (client->held != NULL)

@@ -1,7 +1,8 @@
 /*
  * git stops at a tracked file that it cannot read.  So it is given a copy of
  * the index in which each hidden file is marked skip-worktree, and the marks
- * are taken out of the index that it writes.
+ * are taken out of the index that it writes.  A sparse checkout clears that
+ * mark from any file that exists, so each is marked assume-unchanged too.
  */
 #include <fcntl.h>
 #include <string.h>
@@ -12,6 +13,7 @@
 #include "syntax/git_index_skip.h"
 #include "util/fd.h"
 #include "util/path.h"
+#include "util/text.h"
 
 struct index_walk {
 	const struct guard *guard;
@@ -19,8 +21,10 @@ struct index_walk {
 	struct strv held;    /* see git_stat.c */
 	char tree[PATH_MAX]; /* git works from the top of its working tree */
 	size_t changed;
-	struct strv users_marks; /* hidden, and marked in the real index */
-	time_t written;		 /* the real index's mtime */
+	/* Hidden, and marked in the real index. */
+	struct strv users_skipped, users_assumed;
+	bool marks;	/* false if git is to see the entries as they are */
+	time_t written; /* the real index's mtime */
 };
 
 static bool
@@ -36,15 +40,36 @@ hides_anything(const struct index_walk *w)
 	return false;
 }
 
+/* These change only the index, and would trip over a mark, or lose theirs. */
+static bool
+edits_marks(const struct target *target)
+{
+	static const char *const options[] = { "--skip-worktree",
+		"--no-skip-worktree", "--assume-unchanged",
+		"--no-assume-unchanged" };
+	autostrv struct strv words = { 0 };
+
+	target_arguments(target, &words);
+	for (size_t i = 0; i < NITEMS(options); i++)
+		if (strv_has(&words, options[i]))
+			return git_calls_runs_command(
+			    target, "update-index", NULL);
+	return strv_has(&words, "--cached") &&
+	    git_calls_runs_command(target, "rm", NULL);
+}
+
 static bool
 start_walk(struct index_walk *w, const struct guard_call *call)
 {
 	w->guard = call->guard;
 	w->paths = call->guard->policy->paths;
 	w->written = call->name.exists ? call->name.st.st_mtime : 0;
-	return file_name_read_callers(&call->target, AT_FDCWD, w->tree) &&
-	    (hides_anything(w) || w->guard->git->holds) &&
-	    target_runs(&call->target, "git");
+	if (!file_name_read_callers(&call->target, AT_FDCWD, w->tree) ||
+	    !(hides_anything(w) || w->guard->git->holds) ||
+	    !target_runs(&call->target, "git"))
+		return false;
+	w->marks = !edits_marks(&call->target);
+	return true;
 }
 
 static bool
@@ -74,13 +99,14 @@ mark(void *arg, struct index_entry *entry)
 	struct index_walk *w = arg;
 
 	refresh(w, entry);
-	if (!is_hidden(w, entry))
+	if (!w->marks || !is_hidden(w, entry))
 		return;
 	if (entry->skipped)
-		strv_add(&w->users_marks, entry->path);
-	else
-		w->changed++;
-	entry->skipped = true;
+		strv_add(&w->users_skipped, entry->path);
+	if (entry->assumed)
+		strv_add(&w->users_assumed, entry->path);
+	w->changed += !entry->skipped || !entry->assumed;
+	entry->skipped = entry->assumed = true;
 }
 
 /*
@@ -93,11 +119,16 @@ unmark(void *arg, struct index_entry *entry)
 {
 	struct index_walk *w = arg;
 
-	if (!entry->skipped || !is_hidden(w, entry) ||
-	    strv_has(&w->users_marks, entry->path))
+	if (!w->marks || !is_hidden(w, entry))
 		return;
-	entry->skipped = false;
-	if (entry->mtime >= w->written)
+
+	bool skipped = strv_has(&w->users_skipped, entry->path);
+	bool assumed = strv_has(&w->users_assumed, entry->path);
+	if (entry->skipped <= skipped && entry->assumed <= assumed)
+		return;
+	entry->skipped &= skipped;
+	entry->assumed &= assumed;
+	if (!entry->skipped && entry->mtime >= w->written)
 		entry->size = 0;
 	w->changed++;
 }
@@ -130,6 +161,13 @@ clean_lock(struct index_walk *w, const struct guard_call *call)
 	return fd < 0 ? errno : GIT_PASS;
 }
 
+/* "git stash --patch" compares the working tree with an index of its own. */
+bool
+git_hidden_is_index(const char *name)
+{
+	return strcmp(name, "index") == 0 || text_starts(name, "index.stash.");
+}
+
 int
 git_hidden_decide(struct guard_call *call)
 {
@@ -137,7 +175,7 @@ git_hidden_decide(struct guard_call *call)
 	bool commits = call->op == FILE_RENAME && call->source.exists &&
 	    call->guard->git->index_edited;
 
-	if (!(reads || commits) || strcmp(call->name.leaf, "index") != 0)
+	if (!(reads || commits) || !git_hidden_is_index(call->name.leaf))
 		return GIT_PASS;
 
 	struct index_walk w = { 0 };
@@ -153,7 +191,8 @@ git_hidden_decide(struct guard_call *call)
 		result = copy_view_give(call, view_of(copy.data, copy.len));
 	if (result == 0 && hides_anything(&w))
 		call->guard->git->index_edited = true;
-	strv_free(&w.users_marks);
+	strv_free(&w.users_skipped);
+	strv_free(&w.users_assumed);
 	strv_free(&w.held);
 	return result;
 }

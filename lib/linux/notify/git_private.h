@@ -84,6 +84,9 @@ void git_stat_copy(struct index_entry *, const struct stat *);
 bool git_stat_refresh(
     const struct guard *, const char *path, struct index_entry *);
 
+/* Whether git may be given an edited copy of a file of this name. */
+bool git_hidden_is_index(const char *name);
+
 /* Each of these returns GIT_PASS, or a result as for guard_perform. */
 int git_lock_decide(struct guard_call *);
 int git_hidden_decide(struct guard_call *);

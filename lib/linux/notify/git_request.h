@@ -38,7 +38,7 @@ enum git_request {
 	GIT_SET_ASIDE,	 /* see git_state.c, for these three */
 	GIT_UNCHECKED,
 	GIT_UNFINISHED,
-	/* See git_undo.c.  There is a text if it was undone only in part. */
+	/* See git_undo.c.  text: the git directory; mode: 1 if only in part. */
 	GIT_UNDONE,	  /* at a protected path */
 	GIT_UNDONE_ABOVE, /* of a working tree that is not writable */
 	GIT_REPORTED, /* all that GIT_REPORT_SIGNAL asked for has been sent */

@@ -7,7 +7,6 @@
  */
 #include <fcntl.h>
 #include <linux/openat2.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -18,6 +17,7 @@
 #include "util/fd.h"
 #include "util/path.h"
 
+#define SHA1_DIGITS 40
 #define MAX_KEPT (256 << 20)  /* bytes; past that, a file is not put back */
 #define MAX_COPIED (32 << 20) /* a larger file is kept open instead */
 
@@ -36,7 +36,8 @@ struct undo_step {
 struct undo_log {
 	VEC_OF(struct undo_step);
 	pid_t owner; /* a thread */
-	char *tree;
+	int process; /* its directory in /proc, which empties when it ends */
+	char *tree, *git_dir;
 	size_t bytes;
 	char *skipped; /* the last path that could not be kept, or NULL */
 	bool incomplete, undone;
@@ -53,8 +54,19 @@ free_log(struct git_calls *git, struct undo_log *log)
 	git->undo_bytes -= log->bytes;
 	free(log->v);
 	free(log->tree);
+	free(log->git_dir);
+	fd_close(&log->process);
 	free(log->skipped);
 	free(log);
+}
+
+/* Its number may have been given to another thread since. */
+static bool
+is_abandoned(const struct undo_log *log)
+{
+	struct stat st;
+
+	return fstatat(log->process, "cwd", &st, AT_SYMLINK_NOFOLLOW) < 0;
 }
 
 /* The caller's log, or NULL.  It leaves the list, so nobody can free it. */
@@ -66,7 +78,9 @@ take_log(const struct guard_call *call)
 
 	pthread_mutex_lock(&git->mutex);
 	for (size_t i = 0; i < git->undo_logs.n && found == NULL; i++) {
-		if (git->undo_logs.v[i]->owner != call->target.thread)
+		if (git->undo_logs.v[i]->owner != call->target.thread ||
+		    (git->undo_logs.v[i]->undone &&
+			is_abandoned(git->undo_logs.v[i])))
 			continue;
 		found = git->undo_logs.v[i];
 		git->undo_logs.v[i] = git->undo_logs.v[--git->undo_logs.n];
@@ -83,18 +97,15 @@ put_log(struct git_calls *git, struct undo_log *log)
 	pthread_mutex_unlock(&git->mutex);
 }
 
-/* A git that was killed has never released its lock. */
+/* A git that was killed, or undone, has left its log. */
 static void
 free_abandoned(struct git_calls *git)
 {
 	size_t kept = 0;
-	char name[32];
-	struct stat st;
 
 	pthread_mutex_lock(&git->mutex);
 	VEC_FOREACH(log, &git->undo_logs) {
-		snprintf(name, sizeof(name), "%d", (*log)->owner);
-		if (stat(name, &st) == 0)
+		if (!is_abandoned(*log))
 			git->undo_logs.v[kept++] = *log;
 		else
 			free_log(git, *log);
@@ -242,6 +253,24 @@ take_step(const struct guard_call *cause, const struct undo_step *step)
 	return !missing;
 }
 
+/* git stash has had the untracked files removed before it resets the rest. */
+static bool
+follows_cleaning(const struct target *target)
+{
+	autostrv struct strv words = { 0 };
+	struct target parent = *target;
+	bool found = false;
+
+	parent.thread = target_parent(target);
+	if (git_calls_runs_command(&parent, "stash", NULL))
+		target_arguments(&parent, &words);
+	VEC_FOREACH(word, &words)
+		found |= (*word)[0] == '-' && (*word)[1] != '-' &&
+		    strpbrk(*word, "ua") != NULL;
+	return found || strv_has(&words, "--all") ||
+	    strv_has(&words, "--include-untracked");
+}
+
 /* The log is not in the list, so the steps are not noted in their turn. */
 static void
 undo(struct guard_call *call, struct undo_log *log, const char *protected)
@@ -254,18 +283,26 @@ undo(struct guard_call *call, struct undo_log *log, const char *protected)
 	for (size_t i = log->n; i-- > 0;)
 		log->incomplete |= !take_step(call, &log->v[i]);
 	log->undone = true;
-	git_calls_tell(guard, protected != NULL ? GIT_UNDONE : GIT_UNDONE_ABOVE,
-	    protected != NULL ? protected : log->tree,
-	    log->incomplete ? "partly" : NULL);
+	log->incomplete |= follows_cleaning(&call->target);
+	git_calls_tell(guard,
+	    (protected != NULL ? GIT_UNDONE : GIT_UNDONE_ABOVE) |
+		log->incomplete << GIT_REQUEST_BITS,
+	    protected != NULL ? protected : log->tree, log->git_dir);
 }
 
-/* After a failed merge, git brings the user's edits back from a stash. */
+/*
+ * After a failed merge, git brings the user's edits back from a stash, which it
+ * names by its object.  An alias too makes git the parent.
+ */
 static bool
 restores_edits(const struct target *target)
 {
+	autostrv struct strv words = { 0 };
 	struct target parent = *target;
 
-	if (!git_calls_runs_command(target, "stash", "apply"))
+	if (!git_calls_runs_command(target, "stash", "apply") ||
+	    target_arguments(target, &words) < 0 || words.n == 0 ||
+	    strspn(words.v[words.n - 1], "0123456789abcdef") < SHA1_DIGITS)
 		return false;
 	parent.thread = target_parent(target);
 	return target_runs(&parent, "git");
@@ -282,12 +319,17 @@ begin_log(const struct guard_call *call)
 		return;
 	struct undo_log *log = xmalloc(sizeof(*log));
 	*log = (struct undo_log){ .owner = call->target.thread,
-		.tree = xstrdup(cwd) };
+		.process = target_open(&call->target, ".", O_PATH),
+		.tree = xstrdup(cwd),
+		.git_dir = path_parent(call->name.path) };
 	free_abandoned(call->guard->git);
 	put_log(call->guard->git, log);
 }
 
-/* The owner releases the lock by renaming it, or by removing it. */
+/*
+ * The owner releases the lock by renaming it, or by removing it.  One that was
+ * undone stays so: a sparse checkout would go on to remove whole directories.
+ */
 static int
 follow_lock(const struct guard_call *call)
 {
@@ -297,9 +339,9 @@ follow_lock(const struct guard_call *call)
 	    take_log(call) :
 	    NULL;
 
-	if (old != NULL && old->undone && call->op == FILE_RENAME) {
+	if (old != NULL && old->undone && !locks) {
 		put_log(call->guard->git, old);
-		return EROFS;
+		return call->op == FILE_RENAME ? EROFS : GUARD_UNDECIDED;
 	}
 	if (old != NULL)
 		free_log(call->guard->git, old);
@@ -392,6 +434,20 @@ decide_in_checkout(struct guard_call *call, struct undo_log *log)
 	return GUARD_UNDECIDED;
 }
 
+static bool
+is_undone_sparse_checkout(const struct guard_call *call)
+{
+	struct undo_log *log =
+	    strcmp(call->source.leaf, "sparse-checkout.lock") == 0 ?
+	    take_log(call) :
+	    NULL;
+	bool undone = log != NULL && log->undone;
+
+	if (log != NULL)
+		put_log(call->guard->git, log);
+	return undone;
+}
+
 int
 git_undo_decide(struct guard_call *call)
 {
@@ -400,7 +456,8 @@ git_undo_decide(struct guard_call *call)
 
 	if (!call->guard->enforces || call->name.foreign)
 		return GUARD_UNDECIDED;
-	if (is_index_lock(from))
+	if (is_index_lock(from) ||
+	    (call->op == FILE_RENAME && is_undone_sparse_checkout(call)))
 		return follow_lock(call);
 
 	struct undo_log *log = take_log_of_checkout(call);

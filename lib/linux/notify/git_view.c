@@ -180,7 +180,7 @@ git_view_serve(struct guard *guard, const struct target *target,
 		error = look(&call, row->kind, args);
 	if (error == GIT_NOT_HELD && opens &&
 	    (guard->sees_reads || (args[1] & O_DIRECTORY) ||
-		strcmp(path_name(call.wanted_path), "index") == 0 ||
+		git_hidden_is_index(path_name(call.wanted_path)) ||
 		copy_view_may_apply(guard, target, args[0])))
 		return false;
 	/* The filter would have let this call through, but for us. */

@@ -163,9 +163,23 @@ find_pattern(const struct paths *p, const char *path, size_t top)
 	return NULL;
 }
 
+/* A submodule's git directory is named after its path, such as .claude. */
+static bool
+only_names_submodule(const struct paths *p, const char *path, size_t top,
+    const struct path_facts *facts)
+{
+	const char *modules = strstr(path + top, "/.git/modules/");
+	autofree char *above = modules ?
+	    xstrndup(path, (size_t)(modules - path) + strlen("/.git")) :
+	    NULL;
+
+	return above != NULL &&
+	    name_rules_find(&p->names, above, top, facts) == NULL;
+}
+
 /*
  * The guard's exceptions to a protected name: a branch or a tag, whose name
- * never starts with a dot, and a temporary file.
+ * never starts with a dot, a submodule, and a temporary file.
  */
 static bool
 is_excepted(const struct paths *p, const struct name_rule *rule,
@@ -174,6 +188,7 @@ is_excepted(const struct paths *p, const struct name_rule *rule,
 	return p->layout.guarded &&
 	    ((rule->name[0] != '.' &&
 		 git_names_place(path) == GIT_PLACE_REFS) ||
+		only_names_submodule(p, path, top, facts) ||
 		name_rules_is_temporary(&p->names, path, top, facts));
 }
 
