@@ -29,7 +29,8 @@ stop_more(pid_t session, struct processes *stopped)
 	VEC_FOREACH(process, &all)
 		if (process->pid > 1 && process->pid != getpid() &&
 		    (getsid(process->pid) == session ||
-			is_among(stopped, process->parent)) &&
+			is_among(stopped, process->parent) ||
+			is_among(stopped, getsid(process->pid))) &&
 		    !is_among(stopped, process->pid) &&
 		    kill(process->pid, SIGSTOP) == 0)
 			VEC_PUSH(stopped, *process);

@@ -4,9 +4,10 @@
 #include <sys/types.h>
 
 /*
- * Kills every process of the session but the caller, with their descendants,
- * and waits for them to go.  One that has left the session and also lost its
- * parent cannot be told from the user's own: it lives on, still confined.
- * The session's leader must not have been reaped, or its id could be reused.
+ * Kills every process of the session but the caller, with their descendants and
+ * the sessions that those lead, and waits for them to go.  One that has left
+ * the session and also lost its parent cannot be told from the user's own: it
+ * lives on, still confined. The session's leader must not have been reaped, or
+ * its id could be reused.
  */
 void sweep_session(pid_t session);

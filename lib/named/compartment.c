@@ -98,12 +98,12 @@ compartment_rest(struct compartment *c)
 }
 
 static void
-on_init(UNUSED int fd, UNUSED short what, void *arg)
+on_init(int fd, UNUSED short what, void *arg)
 {
 	struct compartment *c = arg;
 	int value;
 
-	if (receive(c, &value) != 0) {
+	if (loop_still_readable(fd) && receive(c, &value) != 0) {
 		handle_lost_init(c);
 		return;
 	}

@@ -223,9 +223,9 @@ visitor_free(struct visitor *v)
 }
 
 static void
-on_readable(UNUSED int fd, UNUSED short what, void *v)
+on_readable(int fd, UNUSED short what, void *v)
 {
-	if (visitor_read(v) == 0)
+	if (loop_still_readable(fd) && visitor_read(v) == 0)
 		visitor_free(v);
 }
 

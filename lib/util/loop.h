@@ -2,6 +2,8 @@
 #pragma once
 
 #include <event2/event.h>
+#include <poll.h>
+#include <stdbool.h>
 #include <unistd.h>
 
 #include "util/alloc.h"
@@ -65,6 +67,15 @@ loop_reader_new(
 	if (reader == NULL || event_add(reader, NULL) < 0)
 		alloc_failed();
 	return reader;
+}
+
+/* An earlier callback of the same turn may have read what fd was woken for. */
+static inline bool
+loop_still_readable(int fd)
+{
+	struct pollfd state = { fd, POLLIN, 0 };
+
+	return poll(&state, 1, 0) > 0;
 }
 
 static inline void

@@ -154,6 +154,17 @@ denied.test:443"
 	not_sleeping 601
 }
 
+@test "macOS: a compartment's processes end with its server, even if their leader cannot act" {
+	export PROGRAM=sbx-run-standin
+
+	leave 601
+	leave 602 -w "$OUTSIDE"
+	kill -STOP "$(ps -o sid= "$(pgrep -xf 'sleep 602')" | tr -d ' ')"
+	kill -KILL "$(server_pid)"
+	wait_until not_sleeping 602
+	wait_until not_sleeping 601
+}
+
 @test "commands that run side by side each get their own refusals" {
 	local name work='touch $1.ready; until [ -e one.ready -a -e two.ready ]; do sleep 0.01; done
 	    curl -s https://$1.test/ https://allowed.test/; curl -s --noproxy "*" http://dns.$1.test/
