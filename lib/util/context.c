@@ -152,6 +152,20 @@ context_has_home(const struct context *c)
 	    S_ISDIR(st.st_mode);
 }
 
+bool
+context_is_anothers_checkout(const struct context *c)
+{
+	struct stat st;
+
+	if (c->uid != 0 || stat(c->project, &st) < 0 || st.st_uid == 0 ||
+	    access(c->project, W_OK) < 0)
+		return false;
+
+	const struct passwd *user = getpwuid(st.st_uid);
+	autofree char *home = user ? path_resolve(user->pw_dir) : NULL;
+	return home == NULL || !path_within(home, c->project);
+}
+
 const char *
 context_private_home(const struct context *c, bool second)
 {

@@ -44,6 +44,11 @@ int context_enter(struct context *, const char *dir, struct error *);
 void context_free(struct context *);
 /* Whether home is a directory, other than "/". */
 bool context_has_home(const struct context *);
+/*
+ * Whether we are root, and can write a project that another user owns.  Not if
+ * it holds that user's home, where no rule knows what to hide and protect.
+ */
+bool context_is_anothers_checkout(const struct context *);
 const char *context_private_home(const struct context *, bool second);
 
 /*

@@ -24,7 +24,8 @@ setup_file() {
 		[ "$backend" != none ] || box=()
 		background "${CONNECTS[@]}" stall 203.0.113.20
 		wait_until listening_at 203.0.113.20 7015
-		"${box[@]}" "${CONNECTS[@]}" in_progress
+		run -0 "${box[@]}" "${CONNECTS[@]}" in_progress
+		refute_output_has 'gave up'
 		stop "$PID"
 		"${box[@]}" "${CONNECTS[@]}" many_at_once "${CONNECTIONS:-2000}"
 	done

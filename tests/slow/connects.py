@@ -1,8 +1,10 @@
 """usage: connects.py SCENE [ARG...]: the programs of connects.bats."""
+import contextlib
 import errno
 import select
 import socket
 import sys
+import time
 
 IP_MINTTL = 21
 SERVER = "spare.test", 7013
@@ -41,9 +43,10 @@ def stall(address):
     slow = socket.create_server((address, 7014), backlog=0)
     with socket.create_connection((address, 7014)):
         socket.create_server((address, 7015)).accept()
+        slow.listen(999)
         slow.accept()
     while True:
-        with slow.accept()[0] as client:
+        with slow.accept()[0] as client, contextlib.suppress(OSError):
             client.send(b"hi")
 
 
@@ -69,6 +72,11 @@ def in_progress():
         sock = begin(family, (prefix + address, SERVER[1]))
         assert outcome(sock) == 0
         finish(sock)
+
+    for _ in range(6):
+        for _ in range(100):
+            begin(socket.AF_INET, (address, 7014)).close()
+        time.sleep(0.2)
 
     closed = socket.socket()
     closed.setblocking(False)

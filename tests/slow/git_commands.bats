@@ -506,7 +506,7 @@ advice() {
 		assert_matches "$(advice)" "^git $command --quit"
 		eval "$(advice)"
 		assert_equal "$(git status -s | xargs)" 'M sub/a M top'
-		assert_equal "$(ls .git | grep -ci 'rebase\|^merge_')" 0
+		assert_equal "$(find .git -name 'rebase-*' -o -name 'MERGE_*')" ''
 	done
 	files sub/new
 	run ! env -C sub sbx-run git stash -qu

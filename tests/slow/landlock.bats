@@ -180,6 +180,7 @@ except OSError: other.bind(("", 8124))'
 	git add src .vscode && git commit -qm one
 	echo secret >private && chmod 600 private "$T/other/file"
 	chown -R 1000:1000 . "$T/other"
+	install -o 1001 -m 644 /dev/null third
 	run -0 in_container sbx-run sh -ec 'test -w . && test -w src/a
 	    mkdir build; echo 2 >>src/a; chmod +x src/a; touch -d 2020-01-01 src/a
 	    git mv src/b build/b; git remote add origin https://git.test/a
@@ -191,12 +192,20 @@ except OSError: other.bind(("", 8124))'
 	# The policy still holds, and reading gets no help.
 	for line in 'echo x >.vscode/tasks.json' 'touch .git/hooks/pre-commit' \
 	    'chmod 666 .git/config' 'cat private' 'cat .env' \
-	    "touch $T/other/new" "cat $T/other/file" "chmod 644 $T/other/file"; do
-		run in_container sbx-run --deny-read .env sh -c "$line"
+	    "touch $T/other/new" "cat $T/other/file" "chmod 644 $T/other/file" \
+	    'cat <>private' 'chmod 644 private' 'chmod u+s .env' 'chmod 700 .' \
+	    'echo x >third'; do
+		run in_container sbx-run --deny-read .env -w "$T/other" sh -c "$line"
 		assert_failure
 		refute_output_has 'another user owns'
-		in_container sh -c "$line"
+		cp -a . "$T/saved"
+		(cd "$T/saved" && in_container sh -c "$line")
+		rm -r "$T/saved"
+		chmod 600 "$T/other/file"
+		rm -f "$T/other/new"
 	done
+	put_etc passwd < <(grep -v :1000: /etc/passwd; echo "dev:x:1000:1000::$PWD:/bin/sh")
+	run -1 in_container sbx-run touch new
 	run -0 in_container sbx-run grep -c '^Cap[PE].*0\{16\}' /proc/self/status
 	assert_output 2
 }

@@ -15,12 +15,12 @@ on_dialled(bool dialled, void *arg)
 {
 	autofree struct tunnel_request *request = arg;
 	autoclose int outcome = request->outcome;
-	autoclose int client =
+	int client =
 	    dialled ? tcp_pending_meet(&request->login, &request->tunnel) : -1;
 
-	return client >= 0 && send(outcome, "", 1, MSG_NOSIGNAL) == 1 ?
-	    fd_take(&client) :
-	    -1;
+	if (client >= 0)
+		send(outcome, "", 1, MSG_NOSIGNAL);
+	return client;
 }
 
 int

@@ -52,9 +52,9 @@ static bool
 is_writable_by_root(
     const struct guard *guard, const struct file_name *name, uint64_t mode)
 {
-	return (mode & W_OK) && name->exists && !name->foreign &&
+	return (mode & W_OK) && name->exists &&
 	    !(mode & ~(name->st.st_mode | S_IWOTH) & S_IRWXO) &&
-	    root_writes_cover(guard, name->path);
+	    root_writes_cover(guard, name);
 }
 
 bool

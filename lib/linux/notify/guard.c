@@ -61,12 +61,12 @@ guard_new(const struct policy *policy, unsigned variant, int monitor)
 		.sees_removals =
 		    variant & (FILTER_BARE | FILTER_EXPLAIN | FILTER_HELD),
 		.covers_truncate = landlock_covers_truncate(),
-		.reserve = root_writes_capabilities(policy, variant),
 		.made = made_files_new(),
 		.git = git_calls_new(held_store_exists(policy->context)),
 		.domains = domains_new() };
 	if (guard->bare)
 		copy_view_init(guard);
+	root_writes_init(guard);
 	pthread_rwlock_init(&guard->names_lock, NULL);
 	add_syscalls(guard, seccomp_arch_native());
 	if (seccomp_rules_compat_arch() != 0)

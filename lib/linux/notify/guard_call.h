@@ -32,6 +32,7 @@ struct guard {
 	bool sees_removals;	 /* every unlinkat(2) is trapped */
 	bool covers_truncate;	 /* Landlock does, from ABI 3 */
 	uint64_t reserve;	 /* capabilities: see root_writes.h */
+	uid_t owner;		 /* of the project, if there is a reserve */
 	struct {
 		VEC_OF(struct guard_syscall);
 	} syscalls;

@@ -250,7 +250,8 @@ guard_perform(struct guard_call *call)
 	const struct guard *guard = call->guard;
 
 	apply_umask(call);
-	root_writes_begin(guard, call->name.path);
+	if (root_writes_suit(call))
+		root_writes_begin(guard, call->name.path);
 	int result = perform(call);
 	root_writes_end(guard);
 	if (result == EACCES && guard->policy->context->uid == 0 &&

@@ -1,36 +1,71 @@
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/capability.h>
 #include <unistd.h>
 
 #include "linux/confine/privileges.h"
 #include "linux/notify/root_writes.h"
+#include "util/path.h"
+#include "util/text.h"
 
 #define OVERRIDING (CAPABILITY(CAP_DAC_OVERRIDE) | CAPABILITY(CAP_FOWNER))
 
-static bool
-is_anothers(const char *dir)
+void
+root_writes_init(struct guard *guard)
 {
+	const struct context *context = guard->policy->context;
 	struct stat st;
 
-	return stat(dir, &st) == 0 && st.st_uid != 0 && access(dir, W_OK) == 0;
+	if (!guard->bare || !context_is_anothers_checkout(context) ||
+	    stat(context->project, &st) < 0)
+		return;
+	guard->reserve = OVERRIDING;
+	guard->owner = st.st_uid;
 }
 
-uint64_t
-root_writes_capabilities(const struct policy *policy, unsigned variant)
+static bool
+covers_path(const struct guard *guard, const char *path)
 {
-	const struct context *context = policy->context;
-
-	return (variant & FILTER_BARE) && context->uid == 0 &&
-		(is_anothers(context->cwd) || is_anothers(context->project)) ?
-	    OVERRIDING :
-	    0;
+	return guard->reserve != 0 && path[0] == '/' &&
+	    path_within(path, guard->policy->context->project) &&
+	    paths_in_writable_tree(guard->policy->paths, path);
 }
 
 bool
-root_writes_cover(const struct guard *guard, const char *path)
+root_writes_cover(const struct guard *guard, const struct file_name *name)
 {
-	return guard->reserve != 0 && path[0] == '/' &&
-	    paths_in_writable_tree(guard->policy->paths, path);
+	return covers_path(guard, name->path) && !name->foreign &&
+	    (!name->exists || name->st.st_uid == 0 ||
+		name->st.st_uid == guard->owner);
+}
+
+bool
+root_writes_suit(const struct guard_call *call)
+{
+	const struct file_name *name = &call->name, *source = &call->source;
+	mode_t old = name->exists ? name->st.st_mode : 0;
+	mode_t reading =
+	    S_IROTH | S_IRGRP | (S_ISDIR(old) ? S_IXOTH | S_IXGRP : 0);
+
+	if (!root_writes_cover(call->guard, name))
+		return false;
+	switch (call->op) {
+	case FILE_OPEN:
+		return !name->exists || (old & S_IROTH) ||
+		    (call->flags & O_ACCMODE) == O_WRONLY;
+	case FILE_CHMOD:
+		return !((call->mode ^ old) & reading) &&
+		    !(call->mode & ~old & (S_ISUID | S_ISGID));
+	case FILE_SET_XATTR:
+	case FILE_REMOVE_XATTR:
+		return text_starts(call->text, "user.");
+	case FILE_RENAME:
+	case FILE_LINK:
+		return source->st.st_uid == 0 ||
+		    root_writes_cover(call->guard, source);
+	default:
+		return true;
+	}
 }
 
 void
@@ -38,7 +73,7 @@ root_writes_begin(const struct guard *guard, const char *path)
 {
 	int saved = errno;
 
-	if (root_writes_cover(guard, path))
+	if (covers_path(guard, path))
 		privileges_use_capabilities(guard->reserve);
 	errno = saved;
 }

@@ -465,8 +465,8 @@ on_connect(struct socket_broker *broker, const struct target *target,
 	    !abstract_inside_has(&broker->abstract, copy->fd, &address, len))
 		error = ECONNREFUSED;
 	if (error == ENETUNREACH)
-		tunnels_connect(broker->tunnels, target, fd_take(&copy->fd),
-		    &address, name);
+		tunnels_connect(broker->tunnels, target, (int)args[0],
+		    fd_take(&copy->fd), &address, name);
 	else if (error != 0)
 		return error;
 	else

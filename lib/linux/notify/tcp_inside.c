@@ -153,9 +153,13 @@ tcp_inside_connect_loopback(
 	return connect(fd, (struct sockaddr *)&v6, sizeof(v6));
 }
 
-/* The cookie of the listener that would get a connection, or 0 for none. */
+/*
+ * The cookie of the socket that would get a segment from that IPv4 peer, or
+ * with none, a new connection.  0 if there is no such socket.
+ */
 static uint64_t
-find_listener(const struct address *address, uint16_t port)
+find_socket(const struct address *address, uint16_t port,
+    const struct address *peer, uint16_t peer_port)
 {
 	autoclose int diag =
 	    socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
@@ -171,18 +175,28 @@ find_listener(const struct address *address, uint16_t port)
 		.question = { .sdiag_family = skip ? AF_INET : AF_INET6,
 		    .sdiag_protocol = IPPROTO_TCP,
 		    .id.idiag_sport = htons(port),
+		    .id.idiag_dport = htons(peer_port),
 		    .id.idiag_if = ROUTES_LOOPBACK_INDEX,
 		    .id.idiag_cookie = {
 			INET_DIAG_NOCOOKIE, INET_DIAG_NOCOOKIE } } };
 
 	memcpy(m.question.id.idiag_src, address->bytes + skip,
 	    sizeof(*address) - skip);
+	if (peer != NULL)
+		memcpy(m.question.id.idiag_dst, peer->bytes + 12, 4);
 	if (send(diag, &m, m.header.nlmsg_len, 0) < 0 ||
 	    recv(diag, &m, sizeof(m), 0) < 0 ||
 	    m.header.nlmsg_type != SOCK_DIAG_BY_FAMILY)
 		return 0;
 	return (uint64_t)m.found.id.idiag_cookie[1] << 32 |
 	    m.found.id.idiag_cookie[0];
+}
+
+bool
+tcp_inside_has_client(
+    uint16_t port, const struct address *peer, uint16_t peer_port)
+{
+	return find_socket(&address_loopback_v4, port, peer, peer_port) != 0;
 }
 
 /* The kernel would pick the socket's own address, which the command chose. */
@@ -216,7 +230,7 @@ tcp_inside_has_server(const struct tcp_inside *tcp, struct sockaddr_storage at)
 
 	spell_out_wildcard(&at);
 	return address_from_socket((struct sockaddr *)&at, &address, &port) &&
-	    is_inside(tcp, find_listener(&address, port));
+	    is_inside(tcp, find_socket(&address, port, NULL, 0));
 }
 
 int
@@ -239,7 +253,7 @@ tcp_inside_judge(struct tcp_inside *tcp, const struct target *target, int fd,
 	if (!address_is_loopback(&address))
 		return ENETUNREACH;
 
-	uint64_t listener = find_listener(&address, port);
+	uint64_t listener = find_socket(&address, port, NULL, 0);
 	if (is_inside(tcp, listener))
 		return tcp_inside_require_key(&tcp->proxy, fd) < 0 ? errno : 0;
 	/* A client that waits for its server has been refused nothing. */

@@ -19,6 +19,10 @@ int tcp_inside_dial(
 int tcp_inside_connect_loopback(
     int fd, int family, const struct address *, uint16_t port);
 
+/* Whether a socket at that port of 127.0.0.1 has that IPv4 peer. */
+bool tcp_inside_has_client(
+    uint16_t port, const struct address *, uint16_t peer_port);
+
 /* Ties a new socket to the loopback interface, for good.  Both set errno. */
 int tcp_inside_confine(int fd);
 int tcp_inside_listen(struct tcp_inside *, int fd, int backlog);

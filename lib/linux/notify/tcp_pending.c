@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -17,13 +18,15 @@
 #include "util/fd.h"
 
 #define MAX_ATTEMPTS 512
+#define CHECK_CALLER_MS 100
 #define SYN_RETRY_MS 1500 /* the kernel's first comes after a second */
 
 struct tcp_attempt {
 	struct tcp_pending *owner;
-	ino_t socket; /* 0 once it has succeeded */
-	int fd;	      /* -1 once it is over */
-	int outcome;  /* gets a byte if the host has answered */
+	ino_t socket;	  /* 0 once it is over, unless it failed */
+	int fd;		  /* -1 once it is over */
+	int outcome;	  /* gets a byte if the host has answered */
+	char callers[64]; /* the link to the caller's descriptor, in /proc */
 };
 
 struct tcp_pending {
@@ -42,7 +45,7 @@ tcp_pending_new(const struct notify_proxy *proxy)
 	pthread_mutex_init(&pending->lock, NULL);
 	for (size_t i = 0; i < MAX_ATTEMPTS; i++)
 		pending->attempts[i] =
-		    (struct tcp_attempt){ pending, 0, -1, -1 };
+		    (struct tcp_attempt){ pending, .fd = -1 };
 	return pending;
 }
 
@@ -76,17 +79,34 @@ refuse(int fd)
 		shutdown(fd, SHUT_RDWR);
 }
 
+/*
+ * Our copy must not keep a socket that the caller has closed.  If it has only
+ * moved it, the connection is still made, but a failure has to time out.
+ */
+static bool
+is_refused(const struct tcp_attempt *attempt)
+{
+	struct pollfd known = { attempt->outcome, POLLIN, 0 };
+	struct stat st;
+	char byte;
+
+	while (poll(&known, 1, CHECK_CALLER_MS) <= 0)
+		if (stat(attempt->callers, &st) < 0 ||
+		    st.st_ino != attempt->socket)
+			return false;
+	return read(attempt->outcome, &byte, 1) != 1;
+}
+
 static void *
 await_outcome(void *arg)
 {
 	struct tcp_attempt *attempt = arg;
-	char byte;
-	bool dialled = read(attempt->outcome, &byte, 1) == 1;
+	bool refused = is_refused(attempt);
 
-	if (!dialled)
+	if (refused)
 		refuse(attempt->fd);
 	pthread_mutex_lock(&attempt->owner->lock);
-	if (dialled)
+	if (!refused)
 		attempt->socket = 0;
 	fd_close(&attempt->outcome);
 	fd_close(&attempt->fd);
@@ -136,8 +156,8 @@ send_syn(const struct notify_proxy *proxy, int fd, int family,
 }
 
 static int
-begin(struct tcp_attempt *attempt, const struct target *target, int fd,
-    int family, struct notify_tunnel *tunnel)
+begin(struct tcp_attempt *attempt, const struct target *target, int number,
+    int fd, int family, struct notify_tunnel *tunnel)
 {
 	autoclose int outcome = -1;
 	struct stat st;
@@ -149,8 +169,10 @@ begin(struct tcp_attempt *attempt, const struct target *target, int fd,
 	    ISOLATE_MONITOR_FD, target->thread, tunnel, &outcome);
 
 	pthread_mutex_lock(&attempt->owner->lock);
-	*attempt =
-	    (struct tcp_attempt){ attempt->owner, st.st_ino, fd, outcome };
+	*attempt = (struct tcp_attempt){ attempt->owner, st.st_ino, fd,
+		.outcome = outcome };
+	snprintf(attempt->callers, sizeof(attempt->callers), "%d/fd/%d",
+	    target_process(target), number);
 	if (error == 0 &&
 	    (error = guard_pool_start_thread(await_outcome, attempt)) == 0)
 		fd_take(&outcome);
@@ -162,7 +184,7 @@ begin(struct tcp_attempt *attempt, const struct target *target, int fd,
 
 bool
 tcp_pending_start(struct tcp_pending *pending, const struct target *target,
-    int fd, const char *host, uint16_t port)
+    int number, int fd, const char *host, uint16_t port)
 {
 	struct notify_tunnel tunnel = { .port = port };
 	int family = family_if_reachable(fd), error;
@@ -173,7 +195,8 @@ tcp_pending_start(struct tcp_pending *pending, const struct target *target,
 	    tcp_inside_require_key(&pending->proxy, fd) < 0)
 		return false;
 	strlcpy(tunnel.host, host, sizeof(tunnel.host));
-	if ((error = begin(attempt, target, fd, family, &tunnel)) != 0) {
+	if ((error = begin(attempt, target, number, fd, family, &tunnel)) !=
+	    0) {
 		shutdown(fd, SHUT_RDWR);
 		close(fd);
 	}
@@ -220,5 +243,10 @@ tcp_pending_meet(
 		 fd, AF_INET, &address_loopback_v4, tunnel->client_port) < 0 &&
 		errno != EINPROGRESS))
 		return -1;
-	return fd_take(&fd);
+	/* No reset would come from a socket that has gone. */
+	return poll(&(struct pollfd){ fd, POLLOUT, 0 }, 1, 0) > 0 ||
+		tcp_inside_has_client(
+		    tunnel->client_port, &tunnel->meeting, proxy->port) ?
+	    fd_take(&fd) :
+	    -1;
 }

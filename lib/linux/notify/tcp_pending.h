@@ -18,10 +18,10 @@ struct tcp_pending *tcp_pending_new(const struct notify_proxy *);
 
 /*
  * Returns false if fd blocks, or cannot be served in this way.  Otherwise it
- * takes fd, and answers the target.
+ * takes fd, our copy of the target's descriptor number, and answers the target.
  */
-bool tcp_pending_start(struct tcp_pending *, const struct target *, int fd,
-    const char *host, uint16_t port);
+bool tcp_pending_start(struct tcp_pending *, const struct target *, int number,
+    int fd, const char *host, uint16_t port);
 /* What a second connect(2) on that socket fails with. */
 int tcp_pending_error(struct tcp_pending *, ino_t socket);
 

@@ -224,8 +224,8 @@ find_host(
 }
 
 void
-tunnels_connect(struct tunnels *tunnels, const struct target *target, int fd,
-    const struct sockaddr_storage *to, const char *name)
+tunnels_connect(struct tunnels *tunnels, const struct target *target,
+    int number, int fd, const struct sockaddr_storage *to, const char *name)
 {
 	struct tunnel_task task = { tunnels, *target, fd,
 		.family = to->ss_family };
@@ -240,7 +240,7 @@ tunnels_connect(struct tunnels *tunnels, const struct target *target, int fd,
 		error = ECONNREFUSED;
 	} else if (is_local ||
 	    !tcp_pending_start(
-		tunnels->pending, target, fd, task.host, task.port)) {
+		tunnels->pending, target, number, fd, task.host, task.port)) {
 		error = start_task(tunnel, task);
 	}
 	if (error != 0)

@@ -19,10 +19,11 @@ struct tunnels *tunnels_new(const struct notify_proxy *);
  */
 int tunnels_serve_names(struct tunnels *, const struct target *, int fd);
 /*
- * Takes fd, a TCP socket, and answers the target's connect(2) when it is done,
- * or at once by tcp_pending.h.  A name, unless NULL, replaces the address.
+ * Takes fd, our copy of the target's TCP socket of that number.  Answers its
+ * connect(2) when that is done, or at once by tcp_pending.h.  A name, unless
+ * NULL, replaces the address.
  */
-void tunnels_connect(struct tunnels *, const struct target *, int fd,
-    const struct sockaddr_storage *, const char *name);
+void tunnels_connect(struct tunnels *, const struct target *, int number,
+    int fd, const struct sockaddr_storage *, const char *name);
 /* What a second connect(2) on that socket fails with. */
 int tunnels_error(struct tunnels *, ino_t socket);
