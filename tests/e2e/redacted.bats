@@ -465,3 +465,58 @@ SAFE=$'ignore-scripts=true\n@corp:registry=https://registry.test/npm/'
 	run sbx-run -p untrusted -c 'cat ~/.npmrc'
 	refute_output_has hidden.test
 }
+
+@test "a withheld variable that a project's file refers to is empty, and no other changes" {
+	export NPM_TOKEN=hunter2 CORP=hunter2 OTHER=hunter2 NOTED=hunter2 MINE=hunter2
+	printf '%s\n' '//h.test/:_authToken=${NPM_TOKEN} ; ${NOTED}' \
+	    'a=${MINE}${HOME}${TMPDIR}${ABSENT}' >.npmrc
+	local show='echo "${NPM_TOKEN-no},${CORP-no},${OTHER-no},${NOTED-no},${ABSENT-no},$MINE"
+	    test -d "$HOME" -a -d "$TMPDIR" -a -w .npmrc'
+
+	for backend in $(backends); do
+		run -0 sbx-run --backend "$backend" -p untrusted --set environment.set=MINE=set -c "$show"
+		assert_output ,no,no,no,no,set
+	done
+	run -0 sbx-run -c "$show"
+	assert_output hunter2,hunter2,hunter2,hunter2,no,hunter2
+
+	echo 'npmRegistryServer: "${CORP:-https://public.test}"' >.yarnrc.yml
+	mkdir sub
+	cd sub
+	run -0 sbx-run --unset-env CORP printenv CORP
+	assert_output "sbx-run: the command does not get CORP, to which $PROJECT/.yarnrc.yml refers (allow: --keep-env CORP)"
+}
+
+@test "a project's file is not read if it is a FIFO, or a link to a hidden file" {
+	put .netrc 'a=${NAME}'
+	mkfifo .yarnrc
+	ln -s ~/.netrc .npmrc
+	NAME=a run -1 sbx-run --unset-env NAME printenv NAME
+	assert_output ""
+	printf '${NAME}${%.0s' {1..25000} >.yarnrc.yml
+	NAME=a run -0 timeout 10 sbx-run -q --unset-env NAME printenv NAME
+}
+
+@test "a reference with a default is filled in, and never left to its default" {
+	export CORP=https://kept.test/ EMPTY=
+	put .npmrc '@a:registry=${CORP:-https://public.test/}' '@b:registry=${CORP-${X}}' \
+	    '@c:registry=${CORP?}' '@d:registry=${EMPTY:-https://default.test/}' \
+	    '@e:registry=${ABSENT:-${CORP}}'
+	run -0 sbx-run -q -p untrusted cat ~/.npmrc
+	assert_output "$(printf '@%s:registry=https://kept.test/\n' a b c; grep @d ~/.npmrc)"
+	run -0 sbx-run cat ~/.npmrc
+	assert_output "$(<~/.npmrc)"
+}
+
+@test "a setting that goes with its variable is named with --keep-env, but a login is not" {
+	export HOST=kept.test NPM_TOKEN=hunter2
+	put .npmrc '@design-tokens:registry=https://${HOST}/' '//h/:_authToken=${NPM_TOKEN}'
+	put .yarnrc.yml npmScopes: \
+	    '  a: { npmAuthToken: "${NPM_TOKEN}", npmRegistryServer: "https://yarn.test" }'
+	run -0 sbx-run -p untrusted cat ~/.npmrc ~/.yarnrc.yml
+	assert_output_has "@design-tokens:registry from $HOME/.npmrc: it refers to HOST (allow: --keep-env HOST)"
+	assert_output_has https://yarn.test
+	refute_output_has TOKEN
+	run -0 sbx-run -p untrusted --keep-env HOST cat ~/.npmrc
+	assert_output '@design-tokens:registry=https://${HOST}/'
+}

@@ -316,6 +316,20 @@ make_wheel() {
 	refute_exists ran
 }
 
+@test "a withheld token does not cost pnpm and Yarn the project's own settings" {
+	need pnpm yarn
+	export NPM_TOKEN=hunter2
+	printf '%s\n' update-notifier=false "registry=$URL/npm/" >~/.npmrc
+	# shellcheck disable=SC2016
+	printf '%s\n' ignore-scripts=true '//registry.test/:_authToken=${NPM_TOKEN}' >.npmrc
+	echo '{"scripts": {"postinstall": "touch ran"}}' >package.json
+	pnpm install --offline
+	inside -p untrusted -c 'pnpm install --offline && yarn -s config get ignore-scripts'
+	refute_exists ran
+	env -u NPM_TOKEN pnpm install --offline
+	assert_exists ran
+}
+
 @test "a YAML key that refers to a withheld variable goes with all that it holds" {
 	# shellcheck disable=SC2016
 	printf '%s\n' npmScopes: '  pub:' '    npmRegistryServer: https://a.test' '  "${CORP}":' \

@@ -454,3 +454,11 @@ environment_build(const struct context *context, const struct settings *s,
 {
 	environment_build_layered(context, s, ours, &(struct strv){ 0 }, env);
 }
+
+void
+environment_add_empty(const struct strv *names, struct strv *env)
+{
+	VEC_FOREACH(name, names)
+		if (strv_getenv(env, *name) == NULL)
+			strv_setenv(env, *name, "");
+}

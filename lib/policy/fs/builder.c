@@ -1,5 +1,6 @@
 #include "policy/fs/builder.h"
 #include "settings/notices.h"
+#include "util/msg.h"
 
 void
 builder_fail(struct builder *b, const char *format, ...)
@@ -75,4 +76,16 @@ builder_notice(const struct entry *entry, const char *format, ...)
 	va_end(ap);
 	notices_add(
 	    entry->origin.file, "%s: %s: %s", origin, entry->text, text);
+}
+
+void
+builder_tell_once(char *text)
+{
+	static struct strv told;
+
+	if (!strv_has(&told, text)) {
+		msg_notice("%s", text);
+		strv_add(&told, text);
+	}
+	free(text);
 }

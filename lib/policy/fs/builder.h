@@ -60,6 +60,8 @@ struct precedence builder_precedence(
     const struct builder *, const struct path_node *);
 /* Prints a notice about an entry, after its file and text. */
 void builder_notice(const struct entry *, const char *, ...) PRINTF(2, 3);
+/* Prints a notice, unless it has been printed before, and frees it. */
+void builder_tell_once(char *text);
 
 /* expand_rules.c: hands each path of the settings, and each match, to a stage.
  */

@@ -338,6 +338,7 @@ layout_free(struct layout *l)
 	free(l->placeholders.v);
 	free(l->overrides.v);
 	free(l->glob_rules.v);
+	strv_free(&l->referenced);
 	strv_free(&l->pins);
 	strv_free(&l->forbidden);
 	strv_free(&l->start_up);

@@ -127,6 +127,8 @@ struct layout {
 	struct strv forbidden;
 	struct file_overrides overrides;
 	struct file_copies copies;
+	/* The caller's variables that must exist: see references.h. */
+	struct strv referenced;
 	bool holds_writes; /* as in the options */
 	/*
 	 * Start-up files of the home that are writable only because writes are

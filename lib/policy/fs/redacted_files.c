@@ -12,7 +12,6 @@
 #include "settings/path_expand.h"
 #include "settings/tool_caches.h"
 #include "util/file.h"
-#include "util/msg.h"
 #include "util/path.h"
 #include "util/text.h"
 
@@ -88,26 +87,14 @@ prepend_npm_global(
 	*text = all;
 }
 
-/* Takes text.  A file may be copied to several places, but is named once. */
-static void
-tell_once(char *text)
-{
-	static struct strv told;
-
-	if (!strv_has(&told, text)) {
-		msg_notice("%s", text);
-		strv_add(&told, text);
-	}
-	free(text);
-}
-
 static void
 tell_of_loss(const struct redaction *r, const char *name)
 {
-	tell_once(xasprintf("the command does not get %s from %s: its value "
-			    "cannot be told from a secret (allow: --allow-read "
-			    "%s)",
-	    name, r->file, r->file));
+	builder_tell_once(
+	    xasprintf("the command does not get %s from %s: its value "
+		      "cannot be told from a secret (allow: --allow-read "
+		      "%s)",
+		name, r->file, r->file));
 }
 
 /* The rest of a file in UTF-16 would pass for having nothing to remove. */
@@ -140,7 +127,7 @@ make_copy(struct builder *b, const struct tool_settings *tool,
 	if (must_stay_hidden(b, file, path))
 		return false;
 	if (read_text(file->path, &text, &err) < 0) {
-		tell_once(
+		builder_tell_once(
 		    xasprintf("the command does not get the settings in %s: %s",
 			path, err.text));
 		r->removed = true;
@@ -155,7 +142,7 @@ make_copy(struct builder *b, const struct tool_settings *tool,
 	if ((tool->flags & TOOL_NPM) && b->home->private_home)
 		prepend_npm_global(b, file, &text);
 	if (tool->flags & TOOL_REFERENCES)
-		references_resolve(b->options, r, &text);
+		references_resolve(b, r, &text);
 	/* The place that it names has a layer, or else a variable overrides it.
 	 */
 	autofree char *cache =
@@ -173,7 +160,7 @@ make_copy(struct builder *b, const struct tool_settings *tool,
 	    grants_resolve(b, b->home, tool->path, NULL) == NULL) {
 		if (r->removed ||
 		    (tool->home != NULL && !b->options->features.overrides))
-			tell_once(xasprintf(
+			builder_tell_once(xasprintf(
 			    "the command may not get the settings in %s: "
 			    "a command could have made a link on the way to it",
 			    path));
