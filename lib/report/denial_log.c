@@ -15,6 +15,8 @@
 #include "util/path.h"
 #include "util/text.h"
 
+#define TARGETS_MAX 256
+
 static const char *const kind_names[DENIAL_KINDS] = {
 	[DENIAL_NETWORK] = "network",
 	[DENIAL_WRITE] = "write",
@@ -33,6 +35,7 @@ struct denial_log {
 	struct event_log *events;
 	struct tally denials[DENIAL_KINDS], connections;
 	struct denial_lines lines;
+	struct strv targets; /* the first that were connected to */
 	bool used_ssh;
 };
 
@@ -46,6 +49,7 @@ free_log(struct denial_log *log)
 		tally_free(&log->denials[i]);
 	tally_free(&log->connections);
 	denial_lines_free(&log->lines);
+	strv_free(&log->targets);
 	free(log);
 }
 
@@ -260,6 +264,8 @@ denial_log_connected(struct denial_log *log, const char *target)
 	if (log->forward != NULL)
 		log->forward->connected(target, log->forward->arg);
 	log->used_ssh |= key_advice_looks_like_ssh(target);
+	if (log->targets.n < TARGETS_MAX && !strv_has(&log->targets, target))
+		strv_add(&log->targets, target);
 	if (log->events == NULL)
 		return;
 	json_auto_t *row = json_object();
@@ -304,7 +310,8 @@ denial_log_finish(struct denial_log *log, struct error *err)
 	denial_lines_finish(&log->lines, job);
 	if (log->lines.refusals == 0)
 		hints_print(log->policy, job,
-		    (struct clues){ log->used_ssh, log->lines.held.n > 0 });
+		    (struct clues){
+			log->used_ssh, log->lines.held.n > 0, &log->targets });
 	if (job->outcome.started && job->unsandboxed == NULL)
 		hints_check_links(log->policy);
 	if (log->learn != NULL && job->outcome.started) {

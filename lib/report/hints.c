@@ -10,6 +10,7 @@
 
 #include "report/hints.h"
 #include "report/key_advice.h"
+#include "report/login_advice.h"
 #include "report/suggest.h"
 #include "settings/merge.h"
 #include "util/dir.h"
@@ -225,6 +226,25 @@ lacks_ssh_keys(const struct policy *policy)
 		    !paths_read(policy->paths, dir).allowed));
 }
 
+static bool
+suggest_login(
+    const struct policy *policy, const struct job *job, struct clues clues)
+{
+	autofree char *line = xstrdup(job->line);
+	autostrv struct strv words = { 0 };
+
+	for (char *rest = line; rest != NULL && words.n < MAX_WORDS;)
+		strv_add(&words, strsep(&rest, WORD_BREAKS));
+
+	const struct withheld_login *login =
+	    login_advice_find(policy, &words, clues.targets);
+	if (login != NULL)
+		msg_notice("the command may have needed a login from %s, which "
+			   "is withheld (allow: %s)",
+		    login->file, login->flags);
+	return login != NULL;
+}
+
 bool
 hints_say_if_closed_to_root(const struct policy *policy)
 {
@@ -274,7 +294,7 @@ hints_print(
 			" --set sandbox.allowNestedUserNamespaces=false, and "
 			"give Chromium --no-sandbox" :
 			"");
-	else
+	else if (!suggest_login(policy, job, clues))
 		suggest_hidden_file(policy, job, clues);
 }
 

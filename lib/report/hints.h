@@ -8,6 +8,7 @@
 struct clues {
 	bool used_ssh;	  /* it connected to what seems to be an ssh server */
 	bool told_denial; /* of a path that programs often do without */
+	const struct strv *targets; /* that it connected to */
 };
 
 /* Prints at most one line, and does nothing after a success. */

@@ -41,6 +41,72 @@ setup_file() {
 	assert_output_has "whether the command needed a hidden file"
 }
 
+@test "a withheld login is named only if the failed command reached its host" {
+	local reach=(-d localhost:7001 sh -c '"$@"; exit $STATUS' - "${TCP[@]}" greet localhost:7001)
+
+	export STATUS=1 NPM_TOKEN=hunter2
+	echo //localhost:7002/:_authToken=hunter2 >~/.npmrc
+	run -1 sbx-run "${reach[@]}"
+	assert_output host
+	echo //localhost:7001/:_authToken=hunter2hunter2 >~/.npmrc
+	run -1 sbx-run "${reach[@]}"
+	assert_output_has "a login from $HOME/.npmrc, which is withheld (allow: --npm-tokens)"
+	run -1 sbx-run -c 'false npm test'
+	assert_output ""
+	STATUS=0 run -0 sbx-run "${reach[@]}"
+	assert_output host
+	for flag in --npm-tokens --allow-read=~/.npmrc; do
+		run -1 sbx-run "$flag" "${reach[@]}"
+		refute_output_has login
+	done
+
+	for file in ~/.npmrc .npmrc; do
+		echo '//localhost:7001/:_authToken=${NPM_TOKEN}' >"$file"
+		run -1 sbx-run --unset-env NPM_TOKEN "${reach[@]}"
+		assert_output_has "(allow: --keep-env NPM_TOKEN)"
+		run -1 sbx-run "${reach[@]}"
+		assert_output host
+		rm "$file"
+	done
+
+	mkdir ~/.pip
+	printf '[global]\nindex-url = http://u:hunter2@localhost:7001/simple\n' >~/.pip/pip.conf
+	run -1 sbx-run "${reach[@]}"
+	assert_output_has "(allow: --allow-read $HOME/.pip/pip.conf)"
+	refute_output_has hunter2
+	echo //localhost:7001/:_authToken=hunter2 >~/.npmrc
+	run -1 sbx-run "${reach[@]}"
+	assert_output_has "a login from $HOME/.npmrc"
+	run -1 sbx-run -d localhost:7001 -c "${TCP[*]} greet localhost:7001; false pip install"
+	assert_output_has "a login from $HOME/.pip/pip.conf"
+}
+
+@test "a login with no host is named only if its tool may have wanted one" {
+	mkdir ~/.{gradle,m2,cargo,bundle} bin
+	echo nexusPassword=hunter2 >~/.gradle/gradle.properties
+	echo '<settings><servers><server><password>hunter2</password></server></servers></settings>' \
+	    >~/.m2/settings.xml
+	printf '[registries.a]\ntoken = "hunter2"\n' >~/.cargo/config.toml
+	echo 'BUNDLE_GEMS__TEST: "u:hunter2"' >~/.bundle/config
+	local file tool
+
+	for file in gradle:.gradle/gradle.properties mvn:.m2/settings.xml \
+	    cargo:.cargo/config.toml bundle:.bundle/config; do
+		tool=bin/${file%:*}
+		printf '#!/bin/sh\nshift; "$@"; exit 1\n' >"$tool"
+		chmod +x "$tool"
+		run -1 sbx-run "$tool" test
+		assert_output ""
+		run -1 sbx-run "$tool" publish
+		assert_output_has "(allow: --allow-read $HOME/${file#*:})"
+		run -1 sbx-run -d localhost:7001 "$tool" build "${TCP[@]}" greet localhost:7001
+		assert_output_has "(allow: --allow-read $HOME/${file#*:})"
+	done
+	echo 'println nexusPassword' >build.gradle
+	run -1 sbx-run bin/gradle test
+	assert_output_has "a login from $HOME/.gradle/gradle.properties"
+}
+
 @test "--explain names a hidden file that was only looked for" {
 	mkdir ~/.aws
 	touch ~/.aws/config

@@ -309,6 +309,19 @@ layout_overrides(const struct layout *layout, const char *path)
 	return false;
 }
 
+static void
+free_logins(struct withheld_logins *logins)
+{
+	VEC_FOREACH(login, logins) {
+		free(login->tool);
+		free(login->file);
+		free(login->key);
+		free(login->host);
+		free(login->flags);
+	}
+	free(logins->v);
+}
+
 void
 layout_free(struct layout *l)
 {
@@ -328,6 +341,7 @@ layout_free(struct layout *l)
 		free(copy->content);
 	}
 	free(l->copies.v);
+	free_logins(&l->logins);
 	VEC_FOREACH(rule, &l->glob_rules) {
 		free(rule->base);
 		free(rule->glob);

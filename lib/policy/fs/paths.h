@@ -97,6 +97,19 @@ struct file_copies {
 	VEC_OF(struct file_copy);
 };
 
+/* A login in a tool's settings that the command does not get. */
+struct withheld_login {
+	char *tool; /* the path in struct tool_settings, or the file's name */
+	char *file;
+	char *key;
+	char *host;  /* with any port; NULL if the line names none */
+	char *flags; /* that would give it */
+};
+
+struct withheld_logins {
+	VEC_OF(struct withheld_login);
+};
+
 /* A pattern, for files that appear after launch. */
 struct glob_rule {
 	char *base;		  /* resolved and literal */
@@ -127,6 +140,7 @@ struct layout {
 	struct strv forbidden;
 	struct file_overrides overrides;
 	struct file_copies copies;
+	struct withheld_logins logins; /* only for advice */
 	/* The caller's variables that must exist: see references.h. */
 	struct strv referenced;
 	bool holds_writes; /* as in the options */

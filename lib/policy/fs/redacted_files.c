@@ -6,6 +6,7 @@
 
 #include "policy/fs/builder.h"
 #include "policy/fs/git_includes.h"
+#include "policy/fs/redacted_logins.h"
 #include "policy/fs/references.h"
 #include "policy/fs/tool_settings.h"
 #include "settings/npmrc.h"
@@ -108,6 +109,39 @@ read_text(const char *path, struct buf *text, struct error *err)
 	return 0;
 }
 
+/* Whether a grant shows the real file. */
+static bool
+is_granted(const struct builder *b, const struct path_node *file)
+{
+	struct precedence s = builder_precedence(b, file);
+
+	return s.deny_read.priority == PRIORITY_NONE &&
+	    (file->allow_read.priority || file->allow_write.priority ||
+		s.allow_read.priority);
+}
+
+/* Fills r's copy from the text of the real file. */
+static void
+fill_copy(struct builder *b, const struct tool_settings *tool,
+    struct redaction *r, const char *real)
+{
+	/* The place that it names has a layer, or a variable overrides it. */
+	autofree char *cache =
+	    (tool->flags & TOOL_NPM) && !b->home->private_home ?
+	    npmrc_cache(b->context, r->file) :
+	    NULL;
+	autofree char *allowed =
+	    xasprintf("%s%s", tool->allowed, cache != NULL ? " cache" : "");
+	autobuf struct buf text = { 0 };
+
+	buf_adds(&text, real);
+	if (tool->flags & TOOL_REFERENCES)
+		references_resolve(b, r, &text);
+	r->allowed = allowed;
+	redact(r, buf_str(&text));
+	r->allowed = tool->allowed;
+}
+
 static bool
 make_copy(struct builder *b, const struct tool_settings *tool,
     const struct path_node *file, struct redaction *r)
@@ -141,20 +175,9 @@ make_copy(struct builder *b, const struct tool_settings *tool,
 	}
 	if ((tool->flags & TOOL_NPM) && b->home->private_home)
 		prepend_npm_global(b, file, &text);
-	if (tool->flags & TOOL_REFERENCES)
-		references_resolve(b, r, &text);
-	/* The place that it names has a layer, or else a variable overrides it.
-	 */
-	autofree char *cache =
-	    (tool->flags & TOOL_NPM) && !b->home->private_home ?
-	    npmrc_cache(b->context, file->path) :
-	    NULL;
-	autofree char *allowed =
-	    xasprintf("%s%s", tool->allowed, cache != NULL ? " cache" : "");
-
-	r->allowed = allowed;
-	redact(r, buf_str(&text));
-	r->allowed = tool->allowed;
+	fill_copy(b, tool, r, buf_str(&text));
+	if (!is_granted(b, file))
+		redacted_logins_add(b, tool, r, buf_str(&text));
 	/* This copy keeps all but tokens, so a link could expose any file. */
 	if (redact_keeps_unlisted(tool->syntax) &&
 	    grants_resolve(b, b->home, tool->path, NULL) == NULL) {
@@ -188,17 +211,6 @@ find_file(struct builder *b, const struct tool_settings *tool, const char *path)
 		    at->deny_read.priority == PRIORITY_BUILTIN)
 			return NULL;
 	return file;
-}
-
-/* Whether a grant shows the real file. */
-static bool
-is_granted(const struct builder *b, const struct path_node *file)
-{
-	struct precedence s = builder_precedence(b, file);
-
-	return s.deny_read.priority == PRIORITY_NONE &&
-	    (file->allow_read.priority || file->allow_write.priority ||
-		s.allow_read.priority);
 }
 
 /*

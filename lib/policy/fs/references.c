@@ -2,6 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "policy/fs/redacted_logins.h"
 #include "policy/fs/references.h"
 #include "syntax/redact_text.h"
 #include "syntax/redact_tokens.h"
@@ -180,6 +181,18 @@ references_resolve(
 	*text = all;
 }
 
+char *
+references_withheld(
+    const struct builder *b, enum redact_syntax syntax, const char *line)
+{
+	struct reference ref = search_line(b, syntax, line);
+
+	while (b->options->fate_of != NULL && next_reference(&ref))
+		if (ref.fate != VARIABLE_KEPT)
+			return xstrdup(ref.name);
+	return NULL;
+}
+
 static void
 collect_reference(
     struct builder *b, const char *path, const struct reference *ref)
@@ -190,7 +203,11 @@ collect_reference(
 	/* An empty PATH means the working directory. */
 	if (strcmp(ref->name, "PATH") != 0)
 		strv_add(&b->layout->referenced, ref->name);
-	if (ref->fate != VARIABLE_KEPT && !is_login(key))
+	if (ref->fate == VARIABLE_KEPT)
+		return;
+	if (is_login(key))
+		redacted_logins_add_variable(b, path, key, ref->name);
+	else
 		builder_tell_once(xasprintf("the command does not get %s, to "
 					    "which %s refers (allow: "
 					    "--keep-env %s)",

@@ -16,6 +16,9 @@
  */
 void references_resolve(
     const struct builder *, struct redaction *, struct buf *text);
+/* The first such variable in a line, for the caller to free; or NULL. */
+char *references_withheld(
+    const struct builder *, enum redact_syntax, const char *line);
 /*
  * For the files that the command reads as they are, in its directory and those
  * above: adds the variables that they refer to to the layout's referenced.

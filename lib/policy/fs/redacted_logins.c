@@ -1,0 +1,125 @@
+#include <string.h>
+
+#include "policy/fs/redacted_logins.h"
+#include "policy/fs/references.h"
+#include "settings/merge.h"
+#include "syntax/redact_text.h"
+#include "util/text.h"
+
+#define LOGINS_MAX 256
+
+/* npm's //HOST/:_auth has a colon, which elsewhere may end a key. */
+static char *
+key_of(const char *line)
+{
+	return xstrndup(line, strcspn(line, *line == '/' ? "= \t" : "= \t:>"));
+}
+
+/* "HOST" or "HOST:PORT", from npm's //HOST/:_auth or a URL's login; or NULL. */
+static char *
+host_of(const char *line)
+{
+	const char *host = line + (*line == '"');
+
+	if (text_skip(&host, "//"))
+		return xstrndup(host, strcspn(host, "/"));
+	while ((line = strstr(line, "://")) != NULL) {
+		line += strlen("://");
+		autofree char *url = xstrndup(line, strcspn(line, " \t\"',"));
+
+		if ((host = redact_skip_user(url)) != NULL && host != url)
+			return xstrndup(host, strcspn(host, "/"));
+	}
+	return NULL;
+}
+
+static void
+list_secret_lines(enum redact_syntax syntax, const char *text, struct strv *to)
+{
+	while (*text != '\0' && to->n < LOGINS_MAX) {
+		autofree char *whole = redact_text_take_line(&text, "#;");
+		autofree char *line = redact_text_trim(whole, strlen(whole));
+		autofree char *key = key_of(line);
+
+		if (!text_ends(line, "\"\"") &&
+		    (redact_mentions_secret(line) ||
+			redact_matches(syntax == REDACT_BUNDLER ?
+				"*--*" :
+				"*authident* *auths* *key *secret",
+			    key)))
+			strv_push(to, TAKE(line));
+	}
+}
+
+/* Takes flags. */
+static void
+add_login(struct builder *b, const char *tool, const char *file,
+    const char *line, char *flags)
+{
+	VEC_PUSH(&b->layout->logins,
+	    (struct withheld_login){ xstrdup(tool), xstrdup(file), key_of(line),
+		host_of(line), flags });
+}
+
+/* The proxy puts no token into plain HTTP. */
+static bool
+can_be_masked(const struct builder *b, const struct tool_settings *tool,
+    const char *line, const char *text)
+{
+	autofree char *host = host_of(line);
+	autofree char *plain = xasprintf("http://%s", host ? host : "");
+
+	return (tool->flags & TOOL_NPM) && text_starts(line, "//") &&
+	    !settings_bool(b->settings, KEY_NPM_TOKENS) &&
+	    strstr(text, plain) == NULL;
+}
+
+static char *
+narrowest_flags(const struct builder *b, const struct tool_settings *tool,
+    const struct redaction *r, const char *line, const char *text)
+{
+	autofree char *name = tool->flags & TOOL_REFERENCES ?
+	    references_withheld(b, r->syntax, line) :
+	    NULL;
+	struct buf flags = { 0 };
+
+	if (strstr(line, "${") == NULL && can_be_masked(b, tool, line, text))
+		return xstrdup("--npm-tokens");
+	if (name != NULL)
+		buf_printf(&flags, "--keep-env %s", name);
+	if (name == NULL || !r->keeps_references) {
+		buf_printf(&flags, "%s--allow-read ", name != NULL ? " " : "");
+		text_quote_visibly(&flags, r->file);
+	}
+	return buf_take(&flags);
+}
+
+void
+redacted_logins_add(struct builder *b, const struct tool_settings *tool,
+    const struct redaction *r, const char *text)
+{
+	autostrv struct strv real = { 0 }, copied = { 0 };
+
+	if (!r->removed)
+		return;
+	list_secret_lines(r->syntax, text, &real);
+	list_secret_lines(r->syntax, buf_str(&r->copy), &copied);
+	VEC_FOREACH(line, &real) {
+		autofree char *key = key_of(*line);
+		bool kept = false;
+
+		VEC_FOREACH(each, &copied)
+			kept |= strstr(*each, key) != NULL;
+		if (!kept)
+			add_login(b, tool->path, r->file, *line,
+			    narrowest_flags(b, tool, r, *line, text));
+	}
+}
+
+void
+redacted_logins_add_variable(
+    struct builder *b, const char *file, const char *key, const char *name)
+{
+	add_login(
+	    b, strrchr(file, '/'), file, key, xasprintf("--keep-env %s", name));
+}
