@@ -40,7 +40,7 @@ take_entry(enum redact_syntax syntax, const char **text)
 }
 
 static void add_entry(struct redaction *, const char *section,
-    struct buf *header, const char *entry, bool is_member);
+    struct buf *header, const char *entry);
 
 /* Takes each member of TOML's key = { a = 1, b = 2 } as key.a = 1, and so on.
  */
@@ -63,15 +63,28 @@ add_members(struct redaction *r, const char *section, struct buf *header,
 		    redact_text_trim(buf_str(&member), member.len);
 		autofree char *entry = xasprintf("%s.%s", key, text);
 		if (*text != '\0')
-			add_entry(r, section, header, entry, true);
+			add_entry(r, section, header, entry);
 		buf_free(&member);
 	}
+}
+
+/* In TOML, [ a."b" ] is the same table as [a.b]. */
+static char *
+full_name(const struct redaction *r, const char *section, const char *key)
+{
+	char *name = xasprintf("%s%s", section, key), *to = name;
+
+	for (const char *at = name; *at != '\0'; at++)
+		if (r->syntax != REDACT_TOML || strchr(" \t\"'", *at) == NULL)
+			*to++ = *at;
+	*to = '\0';
+	return name;
 }
 
 /* Appends an entry, if it may be kept, after any header that is pending. */
 static void
 add_entry(struct redaction *r, const char *section, struct buf *header,
-    const char *entry, bool is_member)
+    const char *entry)
 {
 	static const char *const separators[] = { [REDACT_NPMRC] = "=",
 		[REDACT_WORDS] = " \t",
@@ -86,16 +99,11 @@ add_entry(struct redaction *r, const char *section, struct buf *header,
 	autofree char *written = redact_text_trim(entry, len);
 	autofree char *key = redact_text_unquote(written);
 	autofree char *value = redact_text_trim(rest, strlen(rest));
-	autofree char *name = xasprintf("%s%s", section, key);
+	autofree char *name = full_name(r, section, key);
 
 	if (r->syntax == REDACT_TOML && *value == '{' &&
 	    text_ends(value, "}") && strlen(name) + strlen(value) < MAX_TABLE) {
 		add_members(r, section, header, written, value);
-		return;
-	}
-	/* A boolean alone would be half of a table, which Cargo refuses. */
-	if (is_member && !redact_matches(r->allowed, name)) {
-		r->removed = true;
 		return;
 	}
 	autofree char *kept = redact_text_judge(r, name, value);
@@ -126,7 +134,7 @@ redact_lines(struct redaction *r, const char *text)
 			buf_free(&header);
 			buf_printf(&header, "%s\n", entry);
 		} else if (*entry != '\0') {
-			add_entry(r, section, &header, entry, false);
+			add_entry(r, section, &header, entry);
 		}
 	}
 }

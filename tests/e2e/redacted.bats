@@ -520,3 +520,18 @@ SAFE=$'ignore-scripts=true\n@corp:registry=https://registry.test/npm/'
 	run -0 sbx-run -p untrusted --keep-env HOST cat ~/.npmrc
 	assert_output '@design-tokens:registry=https://${HOST}/'
 }
+
+@test "untrusted treats a TOML table alike however it is written" {
+	local table
+
+	for table in $'[env.A]\nvalue = "a"\nforce = true' $'[env]\nA.value = "a"\nA.force = true' \
+	    'env = { A = { value = "a", force = true } }' \
+	    $'[ "patch".a.b ]\npath = "a"\ndefault-features = false'; do
+		put .cargo/config.toml 'net = { offline = true }' "$table" \
+		    '[ registries."a" ]' 'index = "https://kept.test"'
+		run -0 sbx-run -p untrusted cat ~/.cargo/config.toml
+		assert_output $'net.offline=true\n[ registries."a" ]\nindex="https://kept.test"'
+		run -0 sbx-run cat ~/.cargo/config.toml
+		assert_output_has "$table"
+	done
+}

@@ -67,7 +67,11 @@ static const char go[] = "GOPROXY GOPRIVATE GONOPROXY GOSUMDB GONOSUMDB GOVCS "
 static const char cargo[] =
     "registries.*.index registries.*.protocol registry.default "
     "source.*.registry source.*.replace-with source.*.directory net.retry "
-    "http.cainfo http.timeout build.jobs";
+    "source.*.local-registry source.*.git source.*.branch source.*.tag "
+    "source.*.rev http.cainfo http.timeout build.jobs";
+
+/* Cargo refuses one of these tables if it has only its booleans. */
+static const char cargo_tables[] = "env.*.* patch.*";
 
 static const char gradle[] =
     "org.gradle.jvmargs kotlin.daemon.jvmargs org.gradle.java.home "
@@ -143,11 +147,11 @@ const struct tool_settings tool_settings_table[] = {
 	{ ".cargo/credentials", REDACT_TOML, "", .flags = 0 },
 	{ ".cargo/credentials.toml", REDACT_TOML, "", .flags = 0 },
 	{ ".cargo/config.toml", REDACT_TOML, cargo, PRIVATE_ONLY,
-	    .home = "CARGO_HOME" },
+	    .home = "CARGO_HOME", .dropped = cargo_tables },
 	{ ".cargo/config.toml", REDACT_TOML_TOKENS, "", TOOL_OPEN,
 	    .home = "CARGO_HOME" },
 	{ ".cargo/config", REDACT_TOML, cargo, PRIVATE_ONLY,
-	    .home = "CARGO_HOME" },
+	    .home = "CARGO_HOME", .dropped = cargo_tables },
 	{ ".cargo/config", REDACT_TOML_TOKENS, "", TOOL_OPEN,
 	    .home = "CARGO_HOME" },
 	{ ".gradle/gradle.properties", REDACT_PROPERTIES, gradle,
