@@ -78,7 +78,7 @@ file_copies_write(
 			tool_caches_remove_copy(copy->path);
 		else if (copy->move == NULL && write_copy(copy, err) < 0)
 			return -1;
-		if (copy->variable != NULL && getenv(copy->variable) == NULL)
+		if (copy->variable != NULL)
 			strv_setenv(env, copy->variable, copy->path);
 	}
 	return 0;

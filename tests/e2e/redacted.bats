@@ -535,3 +535,46 @@ SAFE=$'ignore-scripts=true\n@corp:registry=https://registry.test/npm/'
 		assert_output_has "$table"
 	done
 }
+
+@test "untrusted follows the variables that name the files of uv, conda and Bundler" {
+	put uv.toml 'index-url = "https://u:hunter2@kept.test"' 'unlisted = "hunter2"'
+	put conda.yml 'channels: [https://kept.test/t/hunter2/a]'
+	put bundle 'BUNDLE_MIRROR__ALL: https://kept.test' 'BUNDLE_GEMS__TEST: hunter2'
+	export UV_CONFIG_FILE=~/uv.toml CONDARC=\~/conda.yml BUNDLE_USER_CONFIG=../bundle
+	for backend in $(backends); do
+		run -0 sbx-run --backend "$backend" -p untrusted -c \
+		    'cat "$UV_CONFIG_FILE" "$CONDARC" "$BUNDLE_USER_CONFIG"'
+		assert_equal "$(grep -c kept.test <<<"$output")" 3
+		refute_output_has hunter2
+	done
+	run -1 sbx-run -p untrusted --unset-env CONDARC printenv CONDARC
+	run -1 sbx-run -p untrusted --deny-read ~/conda.yml printenv CONDARC
+	run -0 sbx-run -p untrusted --keep-env CONDARC printenv CONDARC
+	assert_output "$CONDARC"
+	ln -s ~/uv.toml planted
+	UV_CONFIG_FILE=planted run -1 sbx-run -p untrusted printenv UV_CONFIG_FILE
+	assert_output_has "does not get UV_CONFIG_FILE"
+}
+
+@test "untrusted keeps the variables that choose a registry, or give git a name" {
+	local variables=(GONOPROXY=kept.test GONOSUMDB=kept.test PIP_NO_INDEX=1
+	    {PIP_FIND_LINKS,npm_config_@corp:registry}=https://u:hunter2@kept.test/
+	    GIT_{AUTHOR,COMMITTER}_{NAME=Me,EMAIL=me@mail.test})
+
+	run -0 env "${variables[@]}" sbx-run -p untrusted printenv "${variables[@]%%=*}"
+	assert_output "$(env "${variables[@]}" printenv "${variables[@]%%=*}" | sed s/u:hunter2@//)"
+}
+
+@test "untrusted keeps Yarn's files between the home and the project" {
+	put work/.yarnrc.yml 'npmRegistryServer: https://kept.test' 'npmAuthToken: hunter2'
+	put work/team/.npmrc ignore-scripts=true _auth=hunter2
+	mkdir ~/work/team/app
+	cd ~/work/team/app
+	for backend in $(backends); do
+		run -0 sbx-run --backend "$backend" -p untrusted cat ../../.yarnrc.yml ../.npmrc
+		assert_output $'npmRegistryServer: https://kept.test\nignore-scripts=true'
+	done
+	run -1 sbx-run -p untrusted --deny-read ~/work/.yarnrc.yml cat ../../.yarnrc.yml
+	rm ../.npmrc
+	run -1 sbx-run -p untrusted cat ../.npmrc
+}

@@ -40,8 +40,9 @@ static const char *const desktop[] = { "DISPLAY", "WAYLAND_DISPLAY",
  */
 static const char *const useless[] = { "WSL_INTEROP", "SSH_AGENT_PID",
 	"npm_config_cache", NULL };
-static const char *const registries[] = { "*_registry*", "*_index*", "goproxy",
-	NULL };
+static const char *const registries[] = { "*_registry*", "*:registry",
+	"*_index*", "*_find_links", "goproxy", NULL };
+static const char *const comma_lists[] = { "goproxy", "uv_find_links", NULL };
 static const char *const temporary[] = { "TMP", "TEMP", "TEMPDIR", NULL };
 
 static bool
@@ -133,7 +134,7 @@ registry_value(const struct settings *s, const char *name, const char *value)
 	if (value == NULL || matched_by(s, KEY_ENV_UNSET, name, false) >= 0)
 		return NULL;
 	return registry_urls_redact(
-	    value, strcmp(name, "GOPROXY") == 0 ? ",|" : " \t\n");
+	    value, is_in(comma_lists, name) ? ",|" : " \t\n");
 }
 
 enum variable_fate

@@ -3,6 +3,7 @@
  * files of tool_settings.h are shown as copies that hold no secret.
  */
 #include <string.h>
+#include <unistd.h>
 
 #include "policy/fs/builder.h"
 #include "policy/fs/git_includes.h"
@@ -247,13 +248,14 @@ find_file_in_use(struct builder *b, const struct tool_settings *tool)
 	    file;
 }
 
+/* With no file, an earlier run's copy is removed. */
 static void
-copy_to_private_home(struct builder *b, const struct tool_settings *tool)
+copy_to_private_home(struct builder *b, const struct tool_settings *tool,
+    const struct path_node *file)
 {
 	autofree char *path = path_join(
 	    context_private_home(b->context, b->options->features.second_home),
 	    tool->path);
-	const struct path_node *file = find_file_in_use(b, tool);
 	struct redaction r;
 
 	if (!b->options->features.overrides && link_if_granted(b, file, path))
@@ -281,16 +283,41 @@ copy_to_private_home(struct builder *b, const struct tool_settings *tool)
 			TAKE(path), .content = buf_take(&r.copy) });
 }
 
+/* For the directories between the home and the project, which are hidden. */
+static void
+copy_ancestors(struct builder *b, const struct tool_settings *tool)
+{
+	if (!context_has_home(b->context))
+		return;
+	for (const struct path_node *dir = b->cwd->parent; dir != NULL &&
+	     dir != b->home && path_within(dir->path, b->home->path);
+	     dir = dir->parent) {
+		autofree char *path = path_join(
+		    dir->path + strlen(b->home->path) + 1, tool->path);
+		struct tool_settings above = *tool;
+		struct precedence s = builder_precedence(b, dir);
+
+		if (precedence_read(&s).allowed)
+			continue;
+		above.path = path;
+		above.flags &= ~TOOL_NPM;
+		copy_to_private_home(b, &above,
+		    grants_resolve(b, b->home, path, NULL) != NULL ?
+			find_file(b, tool, path) :
+			NULL);
+	}
+}
+
+/* Makes a copy at name in $TMPDIR, and has the tool's variable lead there. */
 static void
 copy_to_tmpdir(struct builder *b, const struct tool_settings *tool,
-    const struct path_node *file)
+    const struct path_node *file, const char *name)
 {
 	struct redaction r;
 
-	if (tool->variable != NULL && make_copy(b, tool, file, &r))
+	if (make_copy(b, tool, file, &r))
 		VEC_PUSH(&b->layout->copies,
-		    (struct file_copy){
-			path_join(b->context->tmpdir, tool->path),
+		    (struct file_copy){ path_join(b->context->tmpdir, name),
 			buf_take(&r.copy), .variable = tool->variable });
 }
 
@@ -372,7 +399,9 @@ add_file(struct builder *b, const struct tool_settings *tool)
 	struct path_node *file = find_file(b, tool, tool->path);
 
 	if (b->home->private_home && (tool->flags & TOOL_PRIVATE_HOME))
-		copy_to_private_home(b, tool);
+		copy_to_private_home(b, tool, find_file_in_use(b, tool));
+	if (b->home->private_home && (tool->flags & TOOL_ANCESTORS))
+		copy_ancestors(b, tool);
 	if (tool->home != NULL)
 		copy_to_moved_home(b, tool);
 	if (file == NULL || is_granted(b, file))
@@ -387,8 +416,9 @@ add_file(struct builder *b, const struct tool_settings *tool)
 	if (can_override(b)) {
 		denials_follow(b, b->home, tool->path);
 		override(b, tool, file, open);
-	} else if (!open && !b->home->private_home) {
-		copy_to_tmpdir(b, tool, file);
+	} else if (!open && !b->home->private_home && tool->variable != NULL &&
+	    getenv(tool->variable) == NULL) {
+		copy_to_tmpdir(b, tool, file, tool->path);
 	}
 }
 
@@ -429,6 +459,35 @@ add_moved_file(struct builder *b, const struct tool_settings *tool)
 		add_file_at(b, tool, path);
 }
 
+/* For a variable that "*" unsets: it names a copy of its file instead. */
+static void
+copy_named_file(
+    struct builder *b, const struct tool_settings *tool, const char *path)
+{
+	const struct paths_options *o = b->options;
+	struct tool_settings named = *tool;
+
+	if (!b->home->private_home || o->fate_of == NULL ||
+	    o->fate_of(o->fate_arg, tool->path) != VARIABLE_UNLISTED)
+		return;
+
+	const struct path_node *file =
+	    grants_resolve(b, b->home, path, NULL) != NULL ?
+	    find_file(b, tool, path) :
+	    NULL;
+	/* conda goes by the file's name. */
+	autofree char *name = path_join(tool->path, path_name(path));
+
+	named.path = path;
+	named.variable = tool->path;
+	if (file != NULL)
+		copy_to_tmpdir(b, &named, file, name);
+	else if (access(path, F_OK) == 0)
+		builder_tell_once(xasprintf("the command does not get %s: %s "
+					    "cannot be copied safely",
+		    tool->path, path));
+}
+
 /* npm and conda expand a "~" that the shell has left. */
 static void
 add_named_file(struct builder *b, const struct tool_settings *tool)
@@ -440,7 +499,10 @@ add_named_file(struct builder *b, const struct tool_settings *tool)
 	autofree char *path = text_starts(value, "~/") ?
 	    path_join(b->context->home, value + 2) :
 	    path_join(b->context->start_dir, value);
-	add_file_at(b, tool, path);
+	if (tool->flags & TOOL_PRIVATE_HOME_ONLY)
+		copy_named_file(b, tool, path);
+	else
+		add_file_at(b, tool, path);
 }
 
 void

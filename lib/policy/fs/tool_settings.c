@@ -61,6 +61,8 @@ static const char conda[] =
 /* A file's name, where every other key of that form holds a secret. */
 static const char conda_key[] = "client-ssl-cert-key";
 
+static const char bundler[] = "bundle-mirror--http* bundle-mirror--all";
+
 static const char go[] = "GOPROXY GOPRIVATE GONOPROXY GOSUMDB GONOSUMDB GOVCS "
 			 "GOTOOLCHAIN";
 
@@ -118,7 +120,7 @@ static const char git[] = "user.name user.email init.defaultBranch";
 
 const struct tool_settings tool_settings_table[] = {
 	{ ".npmrc", REDACT_NPMRC, npm,
-	    TOOL_PRIVATE_HOME | TOOL_NPM | TOOL_REFERENCES,
+	    TOOL_PRIVATE_HOME | TOOL_NPM | TOOL_REFERENCES | TOOL_ANCESTORS,
 	    .variable = "npm_config_userconfig" },
 	{ ".config/pnpm/rc", REDACT_NPMRC, npm,
 	    .flags = PRIVATE_ONLY | TOOL_REFERENCES },
@@ -132,8 +134,10 @@ const struct tool_settings tool_settings_table[] = {
 	    .flags = PRIVATE_ONLY | TOOL_REFERENCES },
 	{ ".config/pnpm/config.yaml", REDACT_YAML_TOKENS, "",
 	    .flags = TOOL_OPEN | TOOL_REFERENCES },
-	{ ".yarnrc", REDACT_WORDS, npm, .flags = BOTH | TOOL_REFERENCES },
-	{ ".yarnrc.yml", REDACT_YAML, yarn, .flags = BOTH | TOOL_REFERENCES },
+	{ ".yarnrc", REDACT_WORDS, npm,
+	    .flags = BOTH | TOOL_REFERENCES | TOOL_ANCESTORS },
+	{ ".yarnrc.yml", REDACT_YAML, yarn,
+	    .flags = BOTH | TOOL_REFERENCES | TOOL_ANCESTORS },
 	{ ".config/pip/pip.conf", REDACT_INI, pip, .flags = BOTH },
 	{ ".pip/pip.conf", REDACT_INI, pip, .flags = BOTH },
 	{ ".pypirc", REDACT_INI, "distutils.index-servers *.repository",
@@ -166,8 +170,7 @@ const struct tool_settings tool_settings_table[] = {
 	{ ".config/uv/uv.toml", REDACT_TOML_TOKENS, "", .flags = TOOL_OPEN },
 	{ ".local/share/uv/credentials/credentials.toml", REDACT_TOML, "",
 	    .flags = TOOL_OPEN },
-	{ ".bundle/config", REDACT_YAML,
-	    "bundle-mirror--http* bundle-mirror--all", PRIVATE_ONLY,
+	{ ".bundle/config", REDACT_YAML, bundler, PRIVATE_ONLY,
 	    .dropped = "*@*" },
 	{ ".bundle/config", REDACT_BUNDLER, "", .flags = TOOL_OPEN },
 	{ ".gemrc", REDACT_YAML, ":sources :sources.*", .flags = PRIVATE_ONLY },
@@ -189,9 +192,11 @@ const struct tool_settings tool_settings_by_variable[] = {
 	{ "NPM_CONFIG_USERCONFIG", REDACT_INI_TOKENS, "",
 	    .flags = TOOL_OPEN | TOOL_NPM | TOOL_REFERENCES },
 	{ "PIP_CONFIG_FILE", REDACT_INI_TOKENS, "", .flags = TOOL_OPEN },
+	{ "UV_CONFIG_FILE", REDACT_TOML, uv, .flags = PRIVATE_ONLY },
 	{ "UV_CONFIG_FILE", REDACT_TOML_TOKENS, "", .flags = TOOL_OPEN },
+	{ "BUNDLE_USER_CONFIG", REDACT_YAML, bundler, PRIVATE_ONLY,
+	    .dropped = "*@*" },
 	{ "BUNDLE_USER_CONFIG", REDACT_BUNDLER, "", .flags = TOOL_OPEN },
-	{ "CONDARC", REDACT_YAML_TOKENS, conda_key,
-	    .flags = TOOL_OPEN | TOOL_CONDA },
+	CONDARC("CONDARC"),
 	{ .path = NULL },
 };

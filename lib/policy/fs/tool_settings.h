@@ -16,6 +16,8 @@ enum {
 	TOOL_NPM = 1 << 4,
 	/* See references.h. */
 	TOOL_REFERENCES = 1 << 5,
+	/* Yarn also reads it in each directory above the project. */
+	TOOL_ANCESTORS = 1 << 6,
 };
 
 struct tool_settings {
