@@ -13,6 +13,7 @@
 #include "report/login_advice.h"
 #include "report/suggest.h"
 #include "settings/merge.h"
+#include "settings/path_expand.h"
 #include "util/dir.h"
 #include "util/msg.h"
 #include "util/path.h"
@@ -90,6 +91,16 @@ is_beyond_advice(const struct policy *policy, const char *dir)
 	return key_advice_for(policy, dir, &agent) && agent == NULL;
 }
 
+/* Whether it is hidden only as a second mount of what its rule names. */
+static bool
+is_alias(const struct region *region)
+{
+	autofree char *named = path_resolve(region->why.rule->value);
+
+	return strcmp(named, region->path) != 0 &&
+	    !path_expand_covers(region->why.rule, region->path);
+}
+
 /* The hidden directory of a program, such as ~/.aws for aws, or NULL. */
 static char *
 hidden_namesake(const struct policy *policy, const char *program)
@@ -99,6 +110,7 @@ hidden_namesake(const struct policy *policy, const char *program)
 
 		if (hides_something(region) && region->kind == KIND_DIRECTORY &&
 		    strcmp(name + (name[0] == '.'), path_name(program)) == 0 &&
+		    !is_alias(region) &&
 		    !is_beyond_advice(policy, region->path))
 			return xstrdup(region->path);
 	}

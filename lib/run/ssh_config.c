@@ -13,10 +13,10 @@
 #include "util/text.h"
 
 #define CONFIG_MAX (256 << 10)
-#define FILES_MAX 256
+#define FILES_MAX 1024
 
 struct ssh_reader {
-	const char *home;
+	const struct context *context;
 	const char *dir; /* ~/.ssh */
 	const char *agent;
 	struct strv *files, *sockets;
@@ -24,17 +24,14 @@ struct ssh_reader {
 
 static void read_config(struct ssh_reader *, char *text);
 
-/*
- * A link could lead to any hidden file, so where it leads counts too.  After a
- * link, ".." would name one file here and another in the grant.
- */
+/* After a link, ".." would name one file here and another in the grant. */
 static bool
 lies_in_dir(const struct ssh_reader *r, const char *path)
 {
 	autofree char *dir = path_resolve(r->dir), *file = path_resolve(path);
 
 	return path_within(path, r->dir) && strstr(path, "/..") == NULL &&
-	    path_within(file, dir) && strcmp(file, dir) != 0;
+	    !path_within(dir, file);
 }
 
 /* In the formats of OpenSSH, PEM and PuTTY. */
@@ -45,8 +42,23 @@ holds_private_key(const char *text)
 	    strstr(text, "Private-Lines") != NULL;
 }
 
+/* Whether each line that is not a comment has a public key. */
+static bool
+lists_host_keys(const char *text)
+{
+	autofree char *lines = xstrdup(text);
+
+	for (char *rest = lines, *line; (line = strsep(&rest, "\n")) != NULL;)
+		if (*line != '\0' && *line != '#' &&
+		    strstr(line, " AAAA") == NULL)
+			return false;
+	return true;
+}
+
+/* A guessed name may be that of any file, so what it holds must show its kind.
+ */
 static void
-add_file(struct ssh_reader *r, const char *path)
+add_file(struct ssh_reader *r, const char *path, bool guessed)
 {
 	autobuf struct buf text = { 0 };
 	struct error ignored;
@@ -57,29 +69,33 @@ add_file(struct ssh_reader *r, const char *path)
 	    !lies_in_dir(r, path) ||
 	    file_read(path, CONFIG_MAX, &text, &ignored) < 0 ||
 	    strlen(buf_str(&text)) < text.len ||
-	    holds_private_key(buf_str(&text)))
+	    holds_private_key(buf_str(&text)) ||
+	    (guessed && !lists_host_keys(buf_str(&text))))
 		return;
 	strv_add(r->files, path);
-	if (!text_ends(path, ".pub"))
+	/* In a project of dot files, a command could name any file in it. */
+	if (!text_ends(path, ".pub") && !context_is_workspace(r->context, real))
 		read_config(r, text.data);
 }
 
 /* A wildcard needs a listing, which is given only if nothing else is there. */
-static void
+static bool
 add_directory(struct ssh_reader *r, const char *dir)
 {
 	autostrv struct strv names = { 0 };
 
-	if (strv_has(r->files, dir) || !lies_in_dir(r, dir) ||
-	    dir_list(AT_FDCWD, dir, &names) < 0)
-		return;
+	if (strv_has(r->files, dir))
+		return true;
+	if (!lies_in_dir(r, dir) || dir_list(AT_FDCWD, dir, &names) < 0)
+		return false;
 	VEC_FOREACH(name, &names) {
 		autofree char *path = path_join(dir, *name);
 
 		if (!strv_has(r->files, path))
-			return;
+			return false;
 	}
 	strv_add(r->files, dir);
+	return true;
 }
 
 static char *
@@ -89,7 +105,8 @@ expand(const struct ssh_reader *r, const char *word)
 
 	for (size_t i = 0; i < NITEMS(homes); i++)
 		if (text_starts(word, homes[i]))
-			return path_join(r->home, word + strlen(homes[i]));
+			return path_join(
+			    r->context->home, word + strlen(homes[i]));
 	return path_join(r->dir, word);
 }
 
@@ -105,24 +122,51 @@ add_agent_link(struct ssh_reader *r, const char *word)
 }
 
 static void
-add_pattern(struct ssh_reader *r, const char *pattern)
+add_pattern(struct ssh_reader *r, const char *pattern, bool guessed)
 {
 	glob_t found = { 0 };
 
 	if (glob(pattern, 0, NULL, &found) == 0)
 		for (size_t i = 0; i < found.gl_pathc; i++)
-			add_file(r, found.gl_pathv[i]);
+			add_file(r, found.gl_pathv[i], guessed);
 	globfree(&found);
 }
 
 static void
-add_matches(struct ssh_reader *r, const char *word)
+add_include(struct ssh_reader *r, const char *word)
 {
 	autofree char *path = expand(r, word), *dir = path_parent(path);
+	size_t before = r->files->n;
 
-	add_pattern(r, path);
-	if (strpbrk(path_name(word), "*?[") != NULL)
-		add_directory(r, dir);
+	add_pattern(r, path, false);
+	if (strpbrk(path_name(word), "*?[") != NULL && !add_directory(r, dir) &&
+	    r->files->n > before)
+		msg_notice("ssh cannot follow \"Include %s\", since %s holds "
+			   "other files too (fix: give them a directory of "
+			   "their own, or name each)",
+		    word, dir);
+}
+
+/* A token, such as %h for the host, becomes a wildcard.  Returns whether any
+ * did. */
+static bool
+replace_tokens(char *path)
+{
+	bool any = false;
+
+	for (; (path = strchr(path, '%')) != NULL && path[1] != '\0';
+	     any = true)
+		path[0] = path[1] = '*';
+	return any;
+}
+
+static void
+add_known_hosts(struct ssh_reader *r, const char *word)
+{
+	autofree char *path = expand(r, word);
+	bool guessed = replace_tokens(path);
+
+	add_pattern(r, path, guessed);
 }
 
 /* Without the public half, ssh would log in with any key of the agent's. */
@@ -133,11 +177,8 @@ add_identity(struct ssh_reader *r, const char *word)
 	autofree char *public =
 	    xasprintf("%s%s", key, text_ends(key, ".pub") ? "" : ".pub");
 
-	/* A token, such as %h for the host, becomes a wildcard. */
-	for (char *at = public; (at = strchr(at, '%')) != NULL && at[1] != '\0';
-	     at += 2)
-		at[0] = at[1] = '*';
-	add_pattern(r, public);
+	replace_tokens(public);
+	add_pattern(r, public, false);
 	if (lies_in_dir(r, key) && access(key, F_OK) == 0 &&
 	    access(public, F_OK) < 0)
 		msg_notice("ssh cannot pick %s from the agent, since it has no "
@@ -155,9 +196,11 @@ read_config(struct ssh_reader *r, char *text)
 		for (size_t i = 1; i < words.n; i++) {
 			const char *word = words.v[i];
 
-			if (strcasecmp(words.v[0], "Include") == 0 ||
-			    strcasecmp(words.v[0], "UserKnownHostsFile") == 0)
-				add_matches(r, word);
+			if (strcasecmp(words.v[0], "Include") == 0)
+				add_include(r, word);
+			else if (strcasecmp(words.v[0], "UserKnownHostsFile") ==
+			    0)
+				add_known_hosts(r, word);
 			else if (strcasecmp(words.v[0], "IdentityAgent") == 0)
 				add_agent_link(r, word);
 			else if (strcasecmp(words.v[0], "IdentityFile") == 0)
@@ -173,16 +216,19 @@ ssh_config_read(const struct context *context, const char *agent,
 	autofree char *dir = path_join(context->home, ".ssh");
 	autofree char *link = path_join(dir, "config");
 	autofree char *config = path_resolve(link);
-	struct ssh_reader reader = { context->home, dir, agent, files,
-		sockets };
+	struct ssh_reader reader = { context, dir, agent, files, sockets };
 	autobuf struct buf text = { 0 };
 	struct error ignored;
 
-	/* In a project of dot files, a command could name any file in it. */
 	if (!context_is_workspace(context, config) &&
 	    file_read(config, CONFIG_MAX, &text, &ignored) == 0)
 		read_config(&reader, text.data);
 	/* git and "ssh -i" can name these too. */
 	autofree char *deeper = path_join(dir, "*/*.pub");
-	add_pattern(&reader, deeper);
+	add_pattern(&reader, deeper, false);
+	if (files->n >= FILES_MAX)
+		msg_notice(
+		    "--ssh-agent shows only %d of the files in %s (allow "
+		    "the rest: --allow-read PATH)",
+		    FILES_MAX, dir);
 }

@@ -41,6 +41,15 @@ setup_file() {
 	assert_output_has "whether the command needed a hidden file"
 }
 
+@test "a hidden directory is named by its own path, and not by a second mount" {
+	mkdir ~/.aws "$T/a" bin
+	as_root mount --bind ~ "$T/a"
+	defer as_root umount -l "$T/a"
+	ln -s /bin/false bin/aws
+	run -1 sbx-run bin/aws
+	assert_output_has "may have needed $HOME/.aws,"
+}
+
 @test "a withheld login is named only if the failed command reached its host" {
 	local reach=(-d localhost:7001 sh -c '"$@"; exit $STATUS' - "${TCP[@]}" greet localhost:7001)
 

@@ -290,3 +290,38 @@ logins() {
 	run -255 sbx-run --ssh-agent -d git.test:2222 ssh git.test true
 	assert_output_has "(fix: ssh-add)"
 }
+
+@test "--ssh-agent follows a token in UserKnownHostsFile, and an Include that is a link" {
+	HOME=$(getent passwd "$USER" | cut -d: -f6)
+	defer rm -r ~/.ssh ~/dot ~/.netrc
+	start_ssh_agent
+	start_sshd
+	mkdir ~/dot ~/.ssh/hosts
+	mv ~/.ssh/known_hosts ~/.ssh/hosts/git.test
+	cp ~/.ssh/id_ed25519 ~/.ssh/hosts/key
+	echo hunter2 | tee ~/.ssh/hosts/password >~/dot/netrc
+	ln -s dot/netrc ~/.netrc
+	printf '%s\n' 'Host work' 'HostName git.test' 'Port 2222' 'BatchMode yes' \
+	    'UserKnownHostsFile ~/.ssh/hosts/%h' >~/dot/work
+	ln -s ../dot/work ~/.ssh/work
+	echo 'Include work' >~/.ssh/config
+	ssh work true
+	for backend in $(backends); do
+		for profile in default untrusted; do
+			local box=(sbx-run --backend "$backend" -p "$profile" --ssh-agent)
+
+			run -3 "${box[@]}" -d git.test:2222 ssh work exit 3
+			assert_output ""
+			run -1 "${box[@]}" cat ~/.ssh/hosts/{key,password}
+			refute_output_has "PRIVATE KEY"
+			refute_output_has hunter2
+		done
+	done
+	run -1 sbx-run --ssh-agent --deny-read ~/dot cat ~/dot/work
+
+	ln -s ../dot/netrc ~/.ssh/netrc
+	echo 'Include netrc hosts/*.test' >~/.ssh/config
+	run -1 sbx-run --ssh-agent cat ~/.ssh/netrc ~/dot/netrc
+	refute_output_has hunter2
+	assert_output_has 'cannot follow "Include hosts/*.test"'
+}
