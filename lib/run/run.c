@@ -16,6 +16,7 @@
 #include "run/load.h"
 #include "run/monitor.h"
 #include "run/nested.h"
+#include "run/saved_patches.h"
 #include "run/storage.h"
 #include "run/unsandboxed.h"
 #include "settings/notices.h"
@@ -389,6 +390,7 @@ run_job(struct run *run, bool probing)
 	int status = decide_and_run(a);
 	end_sandbox(a);
 	a->job->outcome.duration_ms = clock_ms() - began;
+	saved_patches_after_run(a->policy->context, &a->job->outcome);
 	return finish_run(a, status);
 }
 

@@ -10,6 +10,7 @@
 
 #include "review/held_removed.h"
 #include "review/shown.h"
+#include "run/saved_patches.h"
 #include "run/storage.h"
 #include "settings/tool_caches.h"
 #include "util/dir.h"
@@ -153,6 +154,8 @@ storage_free(const struct context *c, const char *key, struct error *err)
 
 	if (lock < 0 && errno == EWOULDBLOCK)
 		return error_sys(err, "a sandbox is using it");
+	if (saved_patches_save_all(c, key, err) < 0)
+		return -1;
 	list_bases(c, &bases);
 	VEC_FOREACH(base, &bases) {
 		autoclose int dir = dir_open(AT_FDCWD, *base);

@@ -23,5 +23,6 @@ void storage_keys(const struct context *, struct strv *);
 char *storage_project(const struct context *, const char *key, bool *deleted);
 /* The disk space that is kept for a key. */
 uint64_t storage_bytes(const struct context *, const char *key);
-/* Fails with EWOULDBLOCK in err->code while a run uses it. */
+/* Spares saved_patches.h's files.  Fails with EWOULDBLOCK in err->code while a
+ * run uses it. */
 int storage_free(const struct context *, const char *key, struct error *);

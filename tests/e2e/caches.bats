@@ -142,6 +142,34 @@ hold() {
 	run -125 sbx-run --clean everything
 }
 
+@test "pre-commit's patch is named after a killed run, and outlasts --clean" {
+	local stash='dir=${PRE_COMMIT_HOME:-~/.cache/pre-commit}; mkdir -p $dir
+	    echo work >$dir/patch1700000000-$0; ln -s ~/.netrc $dir/patch1-1; mkfifo $dir/patch2-2'
+	local saved=~/.local/state/sbx-run/patches
+
+	echo hunter2 >~/.netrc
+	for backend in $(backends); do
+		for profile in default untrusted; do
+			local box=(sbx-run --backend "$backend" -p "$profile")
+
+			run -1 "${box[@]}" bash -c "$stash; exit 1" 1
+			refute_output_has pre-commit
+			run -0 sbx-run --clean
+			assert_output_has "are kept in $saved/"
+			assert_file "$saved"/*/patch1700000000-1 work
+
+			run "${box[@]}" bash -c "$stash; kill \$\$" 2
+			assert_output_has "sbx-run git apply <$(echo "$saved"/*/patch1700000000-2))"
+			sbx-run --clean
+			assert_equal "$(cat "$saved"/*/*)" $'work\nwork'
+			rm -r "$saved"
+		done
+	done
+	sbx-run true
+	run -0 sbx-run --clean
+	refute_output_has pre-commit
+}
+
 @test "what was kept for a deleted project goes by itself" {
 	mkdir ../gone ../disk
 	(cd ../gone && sbx-run touch ~/.npm/gone)
