@@ -255,6 +255,21 @@ SAFE=$'ignore-scripts=true\n@corp:registry=https://registry.test/npm/'
 	done
 }
 
+@test "Hugging Face's stored tokens and Docker's client keys are hidden" {
+	local file
+
+	put .docker/ca.pem public
+	for file in .cache/huggingface/stored_tokens .docker/{key.pem,contexts/tls/a/docker/key.pem}; do
+		put "$file" hunter2
+		for backend in $(backends); do
+			run -1 sbx-run --backend "$backend" cat ~/.docker/ca.pem ~/"$file"
+			assert_output_has public
+			refute_output_has hunter2
+			sbx-run --backend "$backend" --allow-read ~/"$file" grep hunter2 ~/"$file"
+		done
+	done
+}
+
 @test "a file with nothing to remove is shown as it is" {
 	put .config/pip/pip.conf '# a comment' '[global]' 'timeout = 5'
 	run -0 sbx-run cat ~/.config/pip/pip.conf
