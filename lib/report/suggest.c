@@ -50,14 +50,6 @@ looks_random(const char *path)
 }
 
 static bool
-is_temporary_of_tool(const struct policy *policy, const char *path)
-{
-	autofree char *dir = suggest_tool_dir(policy, path);
-
-	return dir != NULL && looks_random(path);
-}
-
-static bool
 holds_programs(const char *dir)
 {
 	autofree char *bin = path_join(dir, "bin");
@@ -82,14 +74,14 @@ is_tools_home(const struct context *context, const char *dir)
 char *
 suggest_write(const struct policy *policy, const char *path, enum intent intent)
 {
-	/* The next run would stop at another lock file. */
-	char *dir =
-	    text_ends(path, ".lock") ? suggest_tool_dir(policy, path) : NULL;
+	/* The next run would stop at the next file or directory that it makes.
+	 */
+	char *dir = intent != INTENT_MODIFY || text_ends(path, ".lock") ?
+	    suggest_tool_dir(policy, path) :
+	    NULL;
 
 	if (dir != NULL)
 		return dir;
-	if (intent == INTENT_MKDIR && is_temporary_of_tool(policy, path))
-		return path_parent(path);
 	if (intent == INTENT_MODIFY || intent == INTENT_MKDIR) {
 		if (suggest_too_wide(policy->context, path))
 			return NULL;
@@ -114,7 +106,10 @@ static bool
 holds_more_than_data(const struct policy *policy, const char *dir)
 {
 	VEC_FOREACH(region, &paths_layout(policy->paths)->regions)
-		if (path_within(region->path, dir))
+		/* The user may have granted a part of it. */
+		if (path_within(region->path, dir) &&
+		    (region->access != ACCESS_WRITE ||
+			region->why.rule == NULL))
 			return true;
 	VEC_FOREACH(override, &paths_layout(policy->paths)->overrides)
 		if (path_within(override->path, dir))
