@@ -573,7 +573,7 @@ SAFE=$'ignore-scripts=true\n@corp:registry=https://registry.test/npm/'
 
 @test "untrusted keeps the variables that choose a registry, or give git a name" {
 	local variables=(GONOPROXY=kept.test GONOSUMDB=kept.test PIP_NO_INDEX=1
-	    {PIP_FIND_LINKS,npm_config_@corp:registry}=https://u:hunter2@kept.test/
+	    {PIP_FIND_LINKS,npm_config_@corp:registry}"=https://u:hunter2@kept.test/"
 	    GIT_{AUTHOR,COMMITTER}_{NAME=Me,EMAIL=me@mail.test})
 
 	run -0 env "${variables[@]}" sbx-run -p untrusted printenv "${variables[@]%%=*}"
