@@ -122,6 +122,11 @@ exec_child(const struct job *job, const struct policy *policy,
 	}
 	start->argv = job->argv;
 	environment_build(policy->context, policy->settings, NULL, &start->env);
+	/* Outside, an empty XDG_CONFIG_HOME could lead a tool into the project.
+	 */
+	if (job->nested)
+		environment_add_empty(
+		    &paths_layout(policy->paths)->referenced, &start->env);
 	start_exec(start, control);
 }
 

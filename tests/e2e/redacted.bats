@@ -492,6 +492,7 @@ SAFE=$'ignore-scripts=true\n@corp:registry=https://registry.test/npm/'
 		run -0 sbx-run --backend "$backend" -p untrusted --set environment.set=MINE=set -c "$show"
 		assert_output ,no,no,no,no,set
 	done
+	run -0 sbx-run -p untrusted sbx-run -q -p untrusted printenv NPM_TOKEN
 	run -0 sbx-run -c "$show"
 	assert_output hunter2,hunter2,hunter2,hunter2,no,hunter2
 
