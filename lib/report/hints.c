@@ -270,7 +270,7 @@ hints_say_if_closed_to_root(const struct policy *policy)
 		return false;
 	/* Without namespaces the guard writes for root, but does not read. */
 	if (policy->settings->features.no_namespaces &&
-	    access(context->cwd, W_OK) == 0 && (st.st_mode & S_IXOTH))
+	    context_is_anothers_checkout(context) && (st.st_mode & S_IXOTH))
 		return false;
 	msg_notice("root has no privilege inside, and another user owns the "
 		   "working directory (fix: run as that user, or chown it)");

@@ -78,7 +78,7 @@ save(const struct context *c, const char *key, time_t since, struct strv *saved,
 		if (fd_read_all(fd, PATCH_MAX, &text) < 0)
 			return error_sys(err, "cannot save %s", *path);
 		autofree char *copy = xasprintf(
-		    "%s/patches/%s/%s", c->state_dir, key, path_name(*path));
+		    "%s/patches-v1/%s/%s", c->state_dir, key, path_name(*path));
 		if (file_replace(copy, buf_str(&text), text.len, 0600, err) < 0)
 			return error_prefix(err, "cannot save %s", *path);
 		strv_push(saved, TAKE(copy));
@@ -95,7 +95,7 @@ saved_patches_save_all(
 
 	if (saved.n > 0)
 		msg_warn("pre-commit's patches of unstaged changes are kept in "
-			 "%s/patches/%s (remove them if you miss no change)",
+			 "%s/patches-v1/%s (remove them if you miss no change)",
 		    c->state_dir, key);
 	return result;
 }

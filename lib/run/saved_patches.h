@@ -1,8 +1,8 @@
 /*
  * While its hooks run, pre-commit keeps the user's unstaged changes only as a
  * patch in its cache.  If it is killed, they are nowhere else, and that cache
- * is one that sbx-run frees.  So such patches are copied to STATE/patches/KEY,
- * which only the user empties.
+ * is one that sbx-run frees.  So such patches are copied to
+ * STATE/patches-v1/KEY, which only the user empties.
  */
 #pragma once
 

@@ -145,7 +145,7 @@ hold() {
 @test "pre-commit's patch is named after a killed run, and outlasts --clean" {
 	local stash='dir=${PRE_COMMIT_HOME:-~/.cache/pre-commit}; mkdir -p $dir
 	    echo work >$dir/patch1700000000-$0; ln -s ~/.netrc $dir/patch1-1; mkfifo $dir/patch2-2'
-	local saved=~/.local/state/sbx-run/patches
+	local saved=~/.local/state/sbx-run/patches-v1
 
 	echo hunter2 >~/.netrc
 	for backend in $(backends); do

@@ -63,7 +63,7 @@ START_TEST(only_listed_calls_pass)
 	if (child == 0) {
 		if ((attempts[_i].who == HELPER ?
 			    helper_privileges_drop(&err) :
-			    isolate_privileges(attempts[_i].who)) < 0)
+			    isolate_privileges(attempts[_i].who, 0)) < 0)
 			_exit(0);
 		syscall(attempts[_i].call, a[0], a[1], a[2], a[3], a[4], a[5]);
 		_exit(errno);
