@@ -302,6 +302,7 @@ print(os.write(file, b"x"), os.access(os.readlink(f"/dev/fd/{file}"), 0))'
 	run -1 box touch /tmp/file
 }
 
+# bats test_tags=vm
 @test "a client without proxy support reaches allowed names, and no others" {
 	run box -d '*.allowed.test' --deny-read /etc/hosts -c '
 	    curl -fsS --noproxy "*" https://sub.allowed.test/file &&
