@@ -8,7 +8,6 @@
 
 #include "report/login_advice.h"
 #include "report/suggest.h"
-#include "settings/merge.h"
 #include "util/file.h"
 #include "util/path.h"
 
@@ -94,8 +93,7 @@ login_advice_find(const struct policy *policy, const struct strv *words,
 {
 	const struct withheld_login *by_host = NULL;
 	bool may_log_in = connected_to(targets, NULL) ||
-	    has_word(words, "publish* upload deploy push") ||
-	    settings_bool(policy->settings, KEY_EXPLAIN);
+	    has_word(words, "publish* upload deploy push");
 
 	/* One host may serve several tools, so the one that was run comes
 	 * first. */

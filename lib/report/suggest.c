@@ -71,17 +71,36 @@ is_tools_home(const struct context *context, const char *dir)
 	    holds_programs(dir);
 }
 
+/* ccache has "tmp", and a directory for each hexadecimal digit. */
+static bool
+is_cache(const char *dir)
+{
+	autofree char *tmp = path_join(dir, "tmp"),
+		      *tags = path_join(dir, "[0-9a-f]/CACHEDIR.TAG");
+	glob_t found = { 0 };
+	bool tagged = access(tmp, F_OK) == 0 &&
+	    glob(tags, GLOB_NOSORT, NULL, &found) == 0;
+
+	globfree(&found);
+	/* A plain "cache", as /var/cache, is shared between tools. */
+	return tagged || fnmatch("?*cache", path_name(dir), FNM_CASEFOLD) == 0;
+}
+
 char *
 suggest_write(const struct policy *policy, const char *path, enum intent intent)
 {
-	/* The next run would stop at the next file or directory that it makes.
-	 */
-	char *dir = intent != INTENT_MODIFY || text_ends(path, ".lock") ?
-	    suggest_tool_dir(policy, path) :
-	    NULL;
+	autofree char *dir = suggest_tool_dir(policy, path);
 
-	if (dir != NULL)
-		return dir;
+	/*
+	 * The next run would stop at another lock, or another part of a cache.
+	 * Any other directory of a tool may hold code, as ~/.vim does.
+	 */
+	if (dir != NULL &&
+	    (text_ends(path, ".lock") ||
+		(intent != INTENT_MODIFY && is_cache(dir))))
+		return TAKE(dir);
+	if (intent == INTENT_MKDIR && dir != NULL && looks_random(path))
+		return path_parent(path);
 	if (intent == INTENT_MODIFY || intent == INTENT_MKDIR) {
 		if (suggest_too_wide(policy->context, path))
 			return NULL;
@@ -115,21 +134,6 @@ holds_more_than_data(const struct policy *policy, const char *dir)
 		if (path_within(override->path, dir))
 			return true;
 	return holds_programs(dir) || paths_write(policy->paths, dir).sensitive;
-}
-
-/* ccache has "tmp", and a directory for each hexadecimal digit. */
-static bool
-is_cache(const char *dir)
-{
-	autofree char *tmp = path_join(dir, "tmp"),
-		      *tags = path_join(dir, "[0-9a-f]/CACHEDIR.TAG");
-	glob_t found = { 0 };
-	bool tagged = access(tmp, F_OK) == 0 &&
-	    glob(tags, GLOB_NOSORT, NULL, &found) == 0;
-
-	globfree(&found);
-	/* A plain "cache", as /var/cache, is shared between tools. */
-	return tagged || fnmatch("?*cache", path_name(dir), FNM_CASEFOLD) == 0;
 }
 
 char *

@@ -74,26 +74,6 @@ is_hidden_by_user(const struct settings *s, const char *path)
 	return false;
 }
 
-/* Granting a link shows its target, which must have no denial of its own. */
-static bool
-leads_to_hidden(
-    const struct context *context, const struct settings *s, const char *path)
-{
-	autofree char *joined = path_join(context->home, ".ssh");
-	autofree char *dir = path_resolve(joined), *real = path_resolve(path);
-
-	if (path_within(real, dir))
-		return is_hidden_by_user(s, real);
-	VEC_FOREACH(entry, settings_list(s, KEY_DENY_READ)) {
-		autofree char *hidden = path_resolve(entry->value);
-
-		if (path_expand_covers(entry, real) ||
-		    path_within(real, hidden))
-			return true;
-	}
-	return false;
-}
-
 static void
 show_ssh_files(const struct context *context, struct settings *s,
     const struct entry *by, const char *socket)
@@ -104,8 +84,7 @@ show_ssh_files(const struct context *context, struct settings *s,
 	VEC_FOREACH(link, &links)
 		add_path(s, by, KEY_ALLOW_UNIX_SOCKETS, *link, 0);
 	VEC_FOREACH(path, &files)
-		if (!is_hidden_by_user(s, *path) &&
-		    !leads_to_hidden(context, s, *path))
+		if (!is_hidden_by_user(s, *path))
 			add_path(s, by, KEY_ALLOW_READ, *path, 0);
 	if (!settings_bool(s, KEY_PRIVATE_HOME))
 		return;

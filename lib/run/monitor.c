@@ -188,7 +188,7 @@ send_start(struct monitor *s)
 	    &handle->env, &handle->caches, &start.env);
 	ca_files_environment(&handle->env, &start.env);
 	secrets_mask_environment(policy->secrets, &start.env);
-	environment_add_empty(
+	environment_add_missing(
 	    &paths_layout(policy->paths)->referenced, &start.env);
 	/* The caller's shell may have expanded a masked variable. */
 	VEC_FOREACH(word, &job->argv)

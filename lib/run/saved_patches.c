@@ -5,6 +5,7 @@
 #include <glob.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "run/saved_patches.h"
 #include "settings/tool_caches.h"
@@ -16,8 +17,9 @@
 #include "util/text.h"
 
 #define PATCH "patch[0-9]*-[0-9]*" /* the time, and a process id */
-#define PATCH_MAX ((size_t)256 << 20)
-#define SHELL_SIGNALLED 128
+#define MAX_FILES 64 /* each time, since a command can make any number */
+#define MAX_BYTES (64 << 20)
+#define SHELL_SIGNALLED(status) ((status) > 128 && (status) <= 128 + 64)
 
 /* Adds the matches of BASE/KEY/PLACE/PATCH. */
 static void
@@ -60,14 +62,26 @@ open_patch(const char *path, struct stat *st)
 	return fstat(fd, st) == 0 && S_ISREG(st->st_mode) ? fd_take(&fd) : -1;
 }
 
-/* Adds to saved the copy of each patch that is no older than since. */
+static int
+newest_first(const void *a, const void *b)
+{
+	return strcmp(
+	    path_name(*(char *const *)b), path_name(*(char *const *)a));
+}
+
+/* Adds to saved the copies of the newest patches that are no older than since.
+ */
 static int
 save(const struct context *c, const char *key, time_t since, struct strv *saved,
     struct error *err)
 {
 	autostrv struct strv patches = { 0 };
+	off_t room = MAX_BYTES;
+	size_t left_out = 0;
 
 	find_patches(c, key, &patches);
+	if (patches.n > 0)
+		qsort(patches.v, patches.n, sizeof(*patches.v), newest_first);
 	VEC_FOREACH(path, &patches) {
 		struct stat st;
 		autoclose int fd = open_patch(*path, &st);
@@ -75,14 +89,23 @@ save(const struct context *c, const char *key, time_t since, struct strv *saved,
 
 		if (fd < 0 || st.st_mtime < since)
 			continue;
-		if (fd_read_all(fd, PATCH_MAX, &text) < 0)
-			return error_sys(err, "cannot save %s", *path);
+		if (saved->n == MAX_FILES || st.st_size > room ||
+		    fd_read_all(fd, (size_t)room, &text) < 0) {
+			left_out++;
+			continue;
+		}
+		room -= (off_t)text.len;
 		autofree char *copy = xasprintf(
 		    "%s/patches-v1/%s/%s", c->state_dir, key, path_name(*path));
-		if (file_replace(copy, buf_str(&text), text.len, 0600, err) < 0)
+		if (access(copy, F_OK) < 0 &&
+		    file_replace(copy, buf_str(&text), text.len, 0600, err) < 0)
 			return error_prefix(err, "cannot save %s", *path);
 		strv_push(saved, TAKE(copy));
 	}
+	if (left_out > 0)
+		msg_warn("did not save %zu of pre-commit's patches, being past "
+			 "the newest %d or %d MiB",
+		    left_out, MAX_FILES, MAX_BYTES >> 20);
 	return 0;
 }
 
@@ -110,7 +133,7 @@ saved_patches_after_run(const struct context *c, const struct outcome *outcome)
 
 	if (!outcome->started ||
 	    (!outcome->timed_out && WIFEXITED(status) &&
-		WEXITSTATUS(status) <= SHELL_SIGNALLED))
+		!SHELL_SIGNALLED(WEXITSTATUS(status))))
 		return;
 	if (save(c, c->key, began, &saved, &err) < 0)
 		msg_warn("%s", err.text);
@@ -119,8 +142,7 @@ saved_patches_after_run(const struct context *c, const struct outcome *outcome)
 
 	/* Applied outside, a command's patch could change a protected file. */
 	autobuf struct buf quoted = { 0 };
-	strv_sort(&saved);
-	text_quote_visibly(&quoted, saved.v[saved.n - 1]);
+	text_quote_visibly(&quoted, saved.v[0]);
 	msg_warn("pre-commit may not have put your unstaged changes back (if "
 		 "they are missing: sbx-run git apply <%s)",
 	    quoted.data);

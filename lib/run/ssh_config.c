@@ -20,18 +20,22 @@ struct ssh_reader {
 	const char *dir; /* ~/.ssh */
 	const char *agent;
 	struct strv *files, *sockets;
+	struct strv unlisted; /* directories that a wildcard needs, in vain */
 };
 
 static void read_config(struct ssh_reader *, char *text);
 
-/* After a link, ".." would name one file here and another in the grant. */
+/*
+ * A link could lead to any hidden file, so where it leads counts too.  After a
+ * link, ".." would name one file here and another in the grant.
+ */
 static bool
 lies_in_dir(const struct ssh_reader *r, const char *path)
 {
 	autofree char *dir = path_resolve(r->dir), *file = path_resolve(path);
 
 	return path_within(path, r->dir) && strstr(path, "/..") == NULL &&
-	    !path_within(dir, file);
+	    path_within(file, dir) && strcmp(file, dir) != 0;
 }
 
 /* In the formats of OpenSSH, PEM and PuTTY. */
@@ -42,7 +46,7 @@ holds_private_key(const char *text)
 	    strstr(text, "Private-Lines") != NULL;
 }
 
-/* Whether each line that is not a comment has a public key. */
+/* Whether it has a public key in each line but comments, and no options. */
 static bool
 lists_host_keys(const char *text)
 {
@@ -52,7 +56,7 @@ lists_host_keys(const char *text)
 		if (*line != '\0' && *line != '#' &&
 		    strstr(line, " AAAA") == NULL)
 			return false;
-	return true;
+	return strstr(text, " AAAA") != NULL && strchr(text, '"') == NULL;
 }
 
 /* A guessed name may be that of any file, so what it holds must show its kind.
@@ -139,12 +143,15 @@ add_include(struct ssh_reader *r, const char *word)
 	size_t before = r->files->n;
 
 	add_pattern(r, path, false);
+	if (path_within(path, r->dir) && !lies_in_dir(r, path) &&
+	    access(path, F_OK) == 0)
+		msg_notice(
+		    "ssh cannot follow \"Include %s\", which leads out of %s "
+		    "(allow: --allow-read %s)",
+		    word, r->dir, path);
 	if (strpbrk(path_name(word), "*?[") != NULL && !add_directory(r, dir) &&
 	    r->files->n > before)
-		msg_notice("ssh cannot follow \"Include %s\", since %s holds "
-			   "other files too (fix: give them a directory of "
-			   "their own, or name each)",
-		    word, dir);
+		strv_add(&r->unlisted, dir);
 }
 
 /* A token, such as %h for the host, becomes a wildcard.  Returns whether any
@@ -216,7 +223,8 @@ ssh_config_read(const struct context *context, const char *agent,
 	autofree char *dir = path_join(context->home, ".ssh");
 	autofree char *link = path_join(dir, "config");
 	autofree char *config = path_resolve(link);
-	struct ssh_reader reader = { context, dir, agent, files, sockets };
+	struct ssh_reader reader = { context, dir, agent, files,
+		.sockets = sockets };
 	autobuf struct buf text = { 0 };
 	struct error ignored;
 
@@ -226,6 +234,14 @@ ssh_config_read(const struct context *context, const char *agent,
 	/* git and "ssh -i" can name these too. */
 	autofree char *deeper = path_join(dir, "*/*.pub");
 	add_pattern(&reader, deeper, false);
+	VEC_FOREACH(each, &reader.unlisted)
+		if (!strv_has(files, *each))
+			msg_notice(
+			    "ssh cannot follow an Include with a wildcard in "
+			    "%s, which holds other files too (fix: give them a "
+			    "directory of their own, or name each)",
+			    *each);
+	strv_free(&reader.unlisted);
 	if (files->n >= FILES_MAX)
 		msg_notice(
 		    "--ssh-agent shows only %d of the files in %s (allow "

@@ -7,9 +7,8 @@
 /*
  * Adds to files each that ~/.ssh/config includes, each list of known hosts, and
  * the public half of each IdentityFile, by which ssh picks a key in the agent.
- * Only names in ~/.ssh whose files hold no private key are added, and
- * directories of such names.  One may be a link to any other file.  Adds to
- * sockets each other name for agent.
+ * Only files that lie in ~/.ssh and hold no private key are added, and
+ * directories of such files.  Adds to sockets each other name for agent.
  */
 void ssh_config_read(const struct context *, const char *agent,
     struct strv *files, struct strv *sockets);

@@ -125,7 +125,7 @@ exec_child(const struct job *job, const struct policy *policy,
 	/* Outside, an empty XDG_CONFIG_HOME could lead a tool into the project.
 	 */
 	if (job->nested)
-		environment_add_empty(
+		environment_add_missing(
 		    &paths_layout(policy->paths)->referenced, &start->env);
 	start_exec(start, control);
 }

@@ -168,6 +168,12 @@ hold() {
 	sbx-run true
 	run -0 sbx-run --clean
 	refute_output_has pre-commit
+
+	sbx-run -c 'cd ~/.cache; mkdir -p pre-commit; cd pre-commit
+	    truncate -s 1G patch3-1; for n in $(seq 70); do echo >patch2-$n; done'
+	run -0 sbx-run --clean
+	assert_output_has "did not save 7 of"
+	assert_equal "$(cat "$saved"/*/* | wc -c)" 64
 }
 
 @test "what was kept for a deleted project goes by itself" {

@@ -193,21 +193,23 @@ setup_file() {
 	run -1 sbx-run "${make[@]}"
 	assert_output_has "(allow: --allow-write $HOME/.config/chromium-headless) (or: -p browser)"
 	sbx-run -w ~/.config/chromium-headless "${make[@]}"
+	run -1 sbx-run mkdir ~/.config/chromium-headless/profiles
+	assert_output_has "(allow: --allow-write $HOME/.config/chromium-headless/profiles/)"
 }
 
-@test "what a tool makes in its own directory is answered with all of it" {
-	mkdir -p ~/cc/{tmp,0} ~/.tool/{a,b} ~/notes/a
+@test "what a tool makes in its cache is answered with all of it, and nowhere else" {
+	mkdir -p ~/cc/{tmp,0} ~/.toolcache/a ~/.tool/a ~/.vim/undo
 	touch ~/cc/0/CACHEDIR.TAG ~/.tool/a/old
-	for dir in cc/tmp .tool/a; do
+	for dir in cc/tmp .toolcache/a; do
 		run -1 sbx-run -c "touch ~/$dir/new; mkdir ~/$dir/../c"
 		assert_equal "$(grep -c "(allow: --allow-write $HOME/${dir%/*})" <<<"$output")" 2
 		sbx-run -w ~/"${dir%/*}" -c "touch ~/$dir/new; mkdir ~/$dir/../c"
 	done
 	run -1 sbx-run -w ~/cc/tmp mkdir ~/cc/0/1
 	assert_output_has "(allow: --allow-write $HOME/cc)"
-	run -1 sbx-run tee ~/.tool/a/old ~/notes/a/new </dev/null
+	run -1 sbx-run tee ~/.tool/a/old ~/.vim/undo/new </dev/null
 	assert_output_has "(allow: --allow-write $HOME/.tool/a/old)"
-	assert_output_has "(allow: --allow-write $HOME/notes/a)"
+	assert_output_has "(allow: --allow-write $HOME/.vim/undo)"
 }
 
 @test "a missing directory that is too wide to grant is to be created" {

@@ -291,7 +291,7 @@ logins() {
 	assert_output_has "(fix: ssh-add)"
 }
 
-@test "--ssh-agent follows a token in UserKnownHostsFile, and an Include that is a link" {
+@test "--ssh-agent follows a token in UserKnownHostsFile, and names an Include that is a link" {
 	HOME=$(getent passwd "$USER" | cut -d: -f6)
 	defer rm -r ~/.ssh ~/dot ~/.netrc
 	start_ssh_agent
@@ -302,8 +302,8 @@ logins() {
 	echo hunter2 | tee ~/.ssh/hosts/password >~/dot/netrc
 	ln -s dot/netrc ~/.netrc
 	printf '%s\n' 'Host work' 'HostName git.test' 'Port 2222' 'BatchMode yes' \
-	    'UserKnownHostsFile ~/.ssh/hosts/%h' >~/dot/work
-	ln -s ../dot/work ~/.ssh/work
+	    'UserKnownHostsFile ~/.ssh/hosts/%h' >~/.ssh/work
+	echo '# hunter2' >~/.ssh/hosts/note
 	echo 'Include work' >~/.ssh/config
 	ssh work true
 	for backend in $(backends); do
@@ -312,16 +312,21 @@ logins() {
 
 			run -3 "${box[@]}" -d git.test:2222 ssh work exit 3
 			assert_output ""
-			run -1 "${box[@]}" cat ~/.ssh/hosts/{key,password}
+			run -1 "${box[@]}" cat ~/.ssh/hosts/{key,password,note}
 			refute_output_has "PRIVATE KEY"
 			refute_output_has hunter2
 		done
 	done
-	run -1 sbx-run --ssh-agent --deny-read ~/dot cat ~/dot/work
+	mv ~/.ssh/work ~/dot
+	ln -s ../dot/work ~/.ssh/work
+	run -255 sbx-run --ssh-agent -d git.test:2222 ssh work true
+	assert_output_has "(allow: --allow-read $HOME/.ssh/work)"
+	run -0 sbx-run --ssh-agent --allow-read ~/.ssh/work ssh -G work
+	assert_output_has 'hostname git.test'
 
 	ln -s ../dot/netrc ~/.ssh/netrc
 	echo 'Include netrc hosts/*.test' >~/.ssh/config
 	run -1 sbx-run --ssh-agent cat ~/.ssh/netrc ~/dot/netrc
 	refute_output_has hunter2
-	assert_output_has 'cannot follow "Include hosts/*.test"'
+	assert_output_has "cannot follow an Include with a wildcard in $HOME/.ssh/hosts"
 }

@@ -500,7 +500,8 @@ SAFE=$'ignore-scripts=true\n@corp:registry=https://registry.test/npm/'
 	mkdir sub
 	cd sub
 	run -0 sbx-run --unset-env CORP printenv CORP
-	assert_output "sbx-run: the command does not get CORP, to which $PROJECT/.yarnrc.yml refers (allow: --keep-env CORP)"
+	assert_output "sbx-run: the command does not get CORP, to which $PROJECT/.yarnrc.yml refers (allow: --keep-env CORP)
+withheld.invalid"
 }
 
 @test "a project's file is not read if it is a FIFO, or a link to a hidden file" {
@@ -530,7 +531,7 @@ SAFE=$'ignore-scripts=true\n@corp:registry=https://registry.test/npm/'
 	put .yarnrc.yml npmScopes: \
 	    '  a: { npmAuthToken: "${NPM_TOKEN}", npmRegistryServer: "https://yarn.test" }'
 	run -0 sbx-run -p untrusted cat ~/.npmrc ~/.yarnrc.yml
-	assert_output_has "@design-tokens:registry from $HOME/.npmrc: it refers to HOST (allow: --keep-env HOST)"
+	assert_output_has "a setting from $HOME/.npmrc: it refers to HOST (allow: --keep-env HOST)"
 	assert_output_has https://yarn.test
 	refute_output_has TOKEN
 	run -0 sbx-run -p untrusted --keep-env HOST cat ~/.npmrc
@@ -581,16 +582,19 @@ SAFE=$'ignore-scripts=true\n@corp:registry=https://registry.test/npm/'
 	assert_output "$(env "${variables[@]}" printenv "${variables[@]%%=*}" | sed s/u:hunter2@//)"
 }
 
-@test "untrusted keeps Yarn's files between the home and the project" {
-	put work/.yarnrc.yml 'npmRegistryServer: https://kept.test' 'npmAuthToken: hunter2'
-	put work/team/.npmrc ignore-scripts=true _auth=hunter2
+@test "untrusted names Yarn's files between the home and the project, and copies none" {
+	put work/.yarnrc.yml 'npmRegistryServer: https://kept.test'
+	put work/team/.npmrc 'init-1=${NAME}'
 	mkdir ~/work/team/app
 	cd ~/work/team/app
 	for backend in $(backends); do
-		run -0 sbx-run --backend "$backend" -p untrusted cat ../../.yarnrc.yml ../.npmrc
-		assert_output $'npmRegistryServer: https://kept.test\nignore-scripts=true'
+		local box=(sbx-run --backend "$backend" -p untrusted)
+
+		NAME=hunter2 run -1 "${box[@]}" cat ../../.yarnrc.yml ../.npmrc
+		assert_output_has "(allow: --allow-read $HOME/work/.yarnrc.yml)"
+		refute_output_has hunter2
+		run -0 "${box[@]}" --allow-read ~/work/.yarnrc.yml cat ../../.yarnrc.yml
+		assert_output_has kept.test
+		refute_output_has "allow-read $HOME/work/.yarnrc.yml"
 	done
-	run -1 sbx-run -p untrusted --deny-read ~/work/.yarnrc.yml cat ../../.yarnrc.yml
-	rm ../.npmrc
-	run -1 sbx-run -p untrusted cat ../.npmrc
 }

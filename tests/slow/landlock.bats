@@ -189,6 +189,10 @@ except OSError: other.bind(("", 8124))'
 	assert_equal "$(git show --format= --name-only | xargs)" 'build/b src/a'
 	assert_equal "$(git ls-files -s src/a | cut -c1-6)" 100755
 
+	git worktree add -q "$T/linked"
+	chown -R 1000:1000 "$T/linked" .git
+	(cd "$T/linked" && in_container sbx-run git commit -q --allow-empty -m three)
+
 	# The policy still holds, and reading gets no help.
 	for line in 'echo x >.vscode/tasks.json' 'touch .git/hooks/pre-commit' \
 	    'chmod 666 .git/config' 'cat private' 'cat .env' \

@@ -5,6 +5,7 @@
 
 #include "linux/confine/privileges.h"
 #include "linux/notify/root_writes.h"
+#include "policy/fs/git_names.h"
 #include "util/path.h"
 #include "util/text.h"
 
@@ -23,11 +24,13 @@ root_writes_init(struct guard *guard)
 	guard->owner = st.st_uid;
 }
 
+/* A linked worktree's git directory lies outside the project. */
 static bool
 covers_path(const struct guard *guard, const char *path)
 {
 	return guard->reserve != 0 && path[0] == '/' &&
-	    path_within(path, guard->policy->context->project) &&
+	    (path_within(path, guard->policy->context->project) ||
+		git_names_place(path) != GIT_PLACE_OUTSIDE) &&
 	    paths_in_writable_tree(guard->policy->paths, path);
 }
 

@@ -457,9 +457,12 @@ environment_build(const struct context *context, const struct settings *s,
 }
 
 void
-environment_add_empty(const struct strv *names, struct strv *env)
+environment_add_missing(const struct strv *pairs, struct strv *env)
 {
-	VEC_FOREACH(name, names)
-		if (strv_getenv(env, *name) == NULL)
-			strv_setenv(env, *name, "");
+	VEC_FOREACH(pair, pairs) {
+		autofree char *name = xstrndup(*pair, strcspn(*pair, "="));
+
+		if (strv_getenv(env, name) == NULL)
+			strv_add(env, *pair);
+	}
 }

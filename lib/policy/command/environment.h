@@ -21,7 +21,7 @@ void environment_build(const struct context *, const struct settings *,
 /* The same, but a cache in one of the layered directories is not moved. */
 void environment_build_layered(const struct context *, const struct settings *,
     const struct strv *ours, const struct strv *layered, struct strv *env);
-/* Gives an empty value to each of names that env lacks. */
-void environment_add_empty(const struct strv *names, struct strv *env);
+/* Adds each NAME=VALUE whose name env lacks. */
+void environment_add_missing(const struct strv *pairs, struct strv *env);
 /* By the environment keys alone, for a sandboxed command. */
 enum variable_fate environment_fate(const struct settings *, const char *name);

@@ -141,7 +141,7 @@ struct layout {
 	struct file_overrides overrides;
 	struct file_copies copies;
 	struct withheld_logins logins; /* only for advice */
-	/* The caller's variables that must exist: see references.h. */
+	/* NAME=VALUE for the variables that must exist: see references.h. */
 	struct strv referenced;
 	bool holds_writes; /* as in the options */
 	/*

@@ -3,7 +3,6 @@
  * files of tool_settings.h are shown as copies that hold no secret.
  */
 #include <string.h>
-#include <unistd.h>
 
 #include "policy/fs/builder.h"
 #include "policy/fs/git_includes.h"
@@ -248,14 +247,13 @@ find_file_in_use(struct builder *b, const struct tool_settings *tool)
 	    file;
 }
 
-/* With no file, an earlier run's copy is removed. */
 static void
-copy_to_private_home(struct builder *b, const struct tool_settings *tool,
-    const struct path_node *file)
+copy_to_private_home(struct builder *b, const struct tool_settings *tool)
 {
 	autofree char *path = path_join(
 	    context_private_home(b->context, b->options->features.second_home),
 	    tool->path);
+	const struct path_node *file = find_file_in_use(b, tool);
 	struct redaction r;
 
 	if (!b->options->features.overrides && link_if_granted(b, file, path))
@@ -283,28 +281,30 @@ copy_to_private_home(struct builder *b, const struct tool_settings *tool,
 			TAKE(path), .content = buf_take(&r.copy) });
 }
 
-/* For the directories between the home and the project, which are hidden. */
+/*
+ * For the hidden directories between the home and the project.  A file there
+ * may have come with a clone, so it is not copied as the user's own.
+ */
 static void
-copy_ancestors(struct builder *b, const struct tool_settings *tool)
+tell_of_ancestors(const struct builder *b, const struct tool_settings *tool)
 {
-	if (!context_has_home(b->context))
-		return;
+	struct stat st;
+
 	for (const struct path_node *dir = b->cwd->parent; dir != NULL &&
 	     dir != b->home && path_within(dir->path, b->home->path);
 	     dir = dir->parent) {
-		autofree char *path = path_join(
-		    dir->path + strlen(b->home->path) + 1, tool->path);
-		struct tool_settings above = *tool;
-		struct precedence s = builder_precedence(b, dir);
+		autofree char *path = path_join(dir->path, tool->path);
+		const struct path_node *file =
+		    path_tree_find(dir, tool->path, strlen(tool->path));
+		struct precedence s = builder_precedence(b, file ? file : dir);
 
-		if (precedence_read(&s).allowed)
-			continue;
-		above.path = path;
-		above.flags &= ~TOOL_NPM;
-		copy_to_private_home(b, &above,
-		    grants_resolve(b, b->home, path, NULL) != NULL ?
-			find_file(b, tool, path) :
-			NULL);
+		if (!precedence_read(&s).allowed && lstat(path, &st) == 0 &&
+		    S_ISREG(st.st_mode))
+			builder_tell_once(xasprintf(
+			    "the command does not get the settings in %s, "
+			    "which "
+			    "lies above its directory (allow: --allow-read %s)",
+			    path, path));
 	}
 }
 
@@ -399,9 +399,9 @@ add_file(struct builder *b, const struct tool_settings *tool)
 	struct path_node *file = find_file(b, tool, tool->path);
 
 	if (b->home->private_home && (tool->flags & TOOL_PRIVATE_HOME))
-		copy_to_private_home(b, tool, find_file_in_use(b, tool));
+		copy_to_private_home(b, tool);
 	if (b->home->private_home && (tool->flags & TOOL_ANCESTORS))
-		copy_ancestors(b, tool);
+		tell_of_ancestors(b, tool);
 	if (tool->home != NULL)
 		copy_to_moved_home(b, tool);
 	if (file == NULL || is_granted(b, file))
@@ -466,6 +466,7 @@ copy_named_file(
 {
 	const struct paths_options *o = b->options;
 	struct tool_settings named = *tool;
+	struct stat st;
 
 	if (!b->home->private_home || o->fate_of == NULL ||
 	    o->fate_of(o->fate_arg, tool->path) != VARIABLE_UNLISTED)
@@ -482,7 +483,7 @@ copy_named_file(
 	named.variable = tool->path;
 	if (file != NULL)
 		copy_to_tmpdir(b, &named, file, name);
-	else if (access(path, F_OK) == 0)
+	else if (stat(path, &st) == 0 && S_ISREG(st.st_mode))
 		builder_tell_once(xasprintf("the command does not get %s: %s "
 					    "cannot be copied safely",
 		    tool->path, path));

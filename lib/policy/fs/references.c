@@ -11,6 +11,7 @@
 #include "util/path.h"
 #include "util/text.h"
 
+#define NO_REGISTRY "withheld.invalid"
 #define FILE_MAX (256 << 10)
 #define REFERENCES_MAX 256 /* in one of a project's files */
 #define NAME_CHARS \
@@ -91,7 +92,7 @@ split_entry(const struct reference *ref, const char **value)
 	    redact_text_span(at, ref->syntax == REDACT_WORDS ? " \t" : "=");
 	autofree char *key = xstrndup(at, len);
 
-	/* An item of a list has no key, and its value must not be printed. */
+	/* An item of a list has no key. */
 	key[strcspn(key, " \t")] = '\0';
 	at += len + (at[len] != '\0');
 	*value = at + strspn(at, " \t\"'");
@@ -143,10 +144,11 @@ resolve_line(const struct builder *b, struct redaction *r, const char *line,
 		} else if (ref.start == value && may_expand(&ref)) {
 			buf_adds(out, getenv(ref.name));
 		} else {
-			builder_tell_once(
-			    xasprintf("the command does not get %s from %s: it "
-				      "refers to %s (allow: --keep-env %s)",
-				key, r->file, ref.name, ref.name));
+			/* A key that we have misread could be a secret. */
+			builder_tell_once(xasprintf(
+			    "the command does not get a setting from %s: it "
+			    "refers to %s (allow: --keep-env %s)",
+			    r->file, ref.name, ref.name));
 			return false;
 		}
 	}
@@ -200,14 +202,20 @@ collect_reference(
 	const char *value;
 	autofree char *key = split_entry(ref, &value);
 
-	/* An empty PATH means the working directory. */
-	if (strcmp(ref->name, "PATH") != 0)
-		strv_add(&b->layout->referenced, ref->name);
+	/*
+	 * An empty PATH means the working directory.  With an empty registry, a
+	 * private package would be sought in the public one.
+	 */
+	if (redact_matches("*registry*", key) && !is_login(key))
+		strv_setenv(&b->layout->referenced, ref->name, NO_REGISTRY);
+	else if (strcmp(ref->name, "PATH") != 0 &&
+	    strv_getenv(&b->layout->referenced, ref->name) == NULL)
+		strv_setenv(&b->layout->referenced, ref->name, "");
 	if (ref->fate == VARIABLE_KEPT)
 		return;
 	if (is_login(key))
 		redacted_logins_add_variable(b, path, key, ref->name);
-	else
+	else if (!redact_mentions_secret(ref->name))
 		builder_tell_once(xasprintf("the command does not get %s, to "
 					    "which %s refers (allow: "
 					    "--keep-env %s)",

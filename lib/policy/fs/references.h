@@ -21,6 +21,7 @@ char *references_withheld(
     const struct builder *, enum redact_syntax, const char *line);
 /*
  * For the files that the command reads as they are, in its directory and those
- * above: adds the variables that they refer to to the layout's referenced.
+ * above: adds each variable that they refer to to the layout's referenced, with
+ * a value to stand in for it.
  */
 void references_collect(struct builder *);
