@@ -7,6 +7,7 @@
 #include "settings/merge.h"
 #include "util/msg.h"
 #include "util/path.h"
+#include "util/text.h"
 
 #define MAX_LINES 20	 /* of each kind */
 #define MAX_SAME_FLAG 5	 /* lines about files that one flag would allow */
@@ -64,6 +65,21 @@ is_directly_in_home(const struct policy *policy, const char *path)
 	return strcmp(parent, policy->context->home) == 0;
 }
 
+/* A hook manager stops at each of its hooks in turn. */
+static void
+offer_all_hooks(const struct denial_record *r, struct buf *line)
+{
+	autofree char *dir = path_parent(r->target);
+
+	if (r->verdict->protection != PROTECTION_GIT_HOOK || r->grant == NULL ||
+	    strcmp(r->grant, r->target) != 0 ||
+	    strcmp(path_name(dir), "hooks") != 0)
+		return;
+	buf_adds(line, " (for every hook: --unprotect ");
+	text_quote_visibly(line, dir);
+	buf_addc(line, ')');
+}
+
 static char *
 format_line(const struct policy *policy, const struct denial_record *r)
 {
@@ -97,6 +113,7 @@ format_line(const struct policy *policy, const struct denial_record *r)
 	}
 	if (profile != NULL)
 		buf_printf(&line, " (or: -p %s)", profile);
+	offer_all_hooks(r, &line);
 	return buf_take(&line);
 }
 

@@ -26,6 +26,11 @@ struct held_view {
 
 struct held;
 
+/*
+ * Fails if the policy unprotects a file whose change is held.  The command
+ * would see the old one, and could commit that.
+ */
+int held_check(const struct policy *, struct error *);
 /* Shows what earlier runs left held.  Call before the command starts. */
 struct held *held_begin(const struct policy *, struct held_view);
 /* For a sandbox that outlives its commands: stores any change, and says so. */

@@ -51,15 +51,6 @@ adopt(struct held *h, const struct held_file *stored)
 	return shows ? held_show(h, file) : 0;
 }
 
-static void
-adopt_or_warn(struct held *h, const struct held_file *stored)
-{
-	if (!held_rules_accept(h->policy, stored->path) || adopt(h, stored) < 0)
-		msg_warn("git's change to %s is held, and this run sees the "
-			 "old file (see: sbx-run --changes)",
-		    stored->path);
-}
-
 /* Ours keeps its inode if it is still right, since git's index has that. */
 static bool
 is_as_stored(const struct held_file *own, const struct held_files *all)
@@ -129,6 +120,8 @@ static void
 catch_up(struct held *h, const struct held_files *stored, bool anew)
 {
 	struct timespec last_call = h->last_call;
+	const char *first = NULL;
+	size_t unseen = 0;
 
 	if (anew)
 		forget_stale(h, stored);
@@ -137,9 +130,16 @@ catch_up(struct held *h, const struct held_files *stored, bool anew)
 		const struct held_file *own =
 		    held_store_find(&h->files, file->path);
 
-		if (own == NULL || own->state == HELD_NOTHING)
-			adopt_or_warn(h, file);
+		if ((own == NULL || own->state == HELD_NOTHING) &&
+		    (!held_rules_accept(h->policy, file->path) ||
+			adopt(h, file) < 0) &&
+		    unseen++ == 0)
+			first = file->path;
 	}
+	if (unseen > 0)
+		msg_warn("git's change to %s is held, and this run sees the "
+			 "old file%s (see: sbx-run --changes)",
+		    first, unseen > 1 ? ", as with others" : "");
 	VEC_FOREACH(file, &h->files)
 		file->by_this_run = false;
 	h->last_call = last_call;

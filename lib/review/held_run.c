@@ -14,6 +14,30 @@
 #include "util/msg.h"
 #include "util/path.h"
 
+int
+held_check(const struct policy *policy, struct error *err)
+{
+	struct held_files stored = { 0 };
+	int result = 0;
+
+	if (!paths_layout(policy->paths)->guarded ||
+	    !held_store_exists(policy->context))
+		return 0;
+	autoclose int lock = held_store_lock(policy->context);
+	held_store_load(policy->context, &stored);
+	VEC_FOREACH(file, &stored)
+		if (result == 0 && file->state == HELD_FILE &&
+		    paths_is_unprotected(policy->paths, file->path) &&
+		    paths_write(policy->paths, file->path).allowed)
+			result = error_set(err,
+			    "git's change to %s is held, so this run cannot "
+			    "unprotect it (next: sbx-run --diff, --apply or "
+			    "--drop)",
+			    file->path);
+	held_store_free(&stored);
+	return result;
+}
+
 struct held *
 held_begin(const struct policy *policy, struct held_view view)
 {

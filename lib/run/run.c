@@ -9,6 +9,7 @@
 #include "job/limits.h"
 #include "named/named.h"
 #include "report/denial_log.h"
+#include "review/held.h"
 #include "review/review.h"
 #include "run/control_fd.h"
 #include "run/file_copies.h"
@@ -226,7 +227,7 @@ run_inside(struct run_state *a)
 {
 	if (nested_check(&a->err) < 0)
 		return fall_back(a);
-	if (prepare_services(a) < 0)
+	if (held_check(a->policy, &a->err) < 0 || prepare_services(a) < 0)
 		return fail(a);
 
 	enum readiness readiness = sandbox_prepare(

@@ -817,6 +817,44 @@ applies_like_outside() {
 	refute_exists db/a
 }
 
+@test "no run may unprotect a file whose change is held" {
+	protected_branch 'echo 2 >web/.vscode/tasks.json'
+	sbx-run git merge -q next
+	run -125 sbx-run --unprotect web/.vscode git commit -qam stale
+	assert_output_has 'web/.vscode/tasks.json is held'
+	sbx-run --unprotect .claude true
+	sbx-run --apply
+	sbx-run --unprotect web/.vscode git diff --exit-code next
+
+	sbx-run --deny-write last git switch -qd HEAD^
+	run -0 sbx-run true
+	assert_output_has 'this run sees the old file'
+}
+
+@test "a refused hard link is explained after a failure, and vim's probe is not told" {
+	files web/.vscode/a
+	run -1 sbx-run ln web/.vscode/a b
+	assert_output_has "(allow: --unprotect $PWD/web/.vscode/a)"
+	run -0 sbx-run -c '{ ln web/.vscode/a b || cp web/.vscode/a b; touch web/.vscode/4913; } 2>/dev/null; true'
+	assert_output ''
+	sbx-run --unprotect web/.vscode/a ln web/.vscode/a c
+}
+
+@test "a refused hook comes with the flag for every hook" {
+	run ! sbx-run -c 'echo x >.git/hooks/pre-commit'
+	assert_output_has "(for every hook: --unprotect $PWD/.git/hooks)"
+}
+
+# bats test_tags=bubblewrap
+@test "in a named sandbox, rm -r is told of the hooks of an earlier command's repository" {
+	mkdir "$T/new"
+	cd "$T/new"
+	defer sbx-run --project "$PWD" --stop n
+	sbx-run --name n git init -q
+	run -1 sbx-run --name n rm -rf .git
+	assert_output_has "denied write to $PWD/.git/hooks"
+}
+
 @test "the advice for a hook manager's directory covers all of it" {
 	local install='unlink .husky/_/husky.sh; echo x >.husky/_/pre-commit'
 

@@ -125,9 +125,12 @@ log_write(
 		};
 	if (verdict.allowed || !find_intent(path, effect, &intent))
 		return;
-	/* mv copies after EXDEV, and O_EXCL may be a test for the file. */
-	verdict.often_harmless =
-	    effect == FILLS_PROTECTED || effect == RECREATES;
+	/*
+	 * mv copies after EXDEV, O_EXCL may be a test for the file, and vim
+	 * tests each directory with that name.
+	 */
+	verdict.often_harmless = effect == FILLS_PROTECTED ||
+	    effect == RECREATES || strcmp(path_name(path), "4913") == 0;
 	autofree char *grant = verdict.sensitive ||
 		!paths_read(sandbox->policy->paths, path).allowed ?
 	    suggest_protected(sandbox->policy->paths, path, effect) :

@@ -188,6 +188,9 @@ refuse(struct guard_call *call, const struct guard_refusal *r)
 
 	if (call->op != FILE_LINK || name != &call->source)
 		guard_tell(call, r->effect, name->path);
+	/* Most programs copy instead, so this is told only after a failure. */
+	else if (paths_in_writable_tree(paths, name->path))
+		guard_tell(call, RECREATES, name->path);
 	/* There the mounts refuse it, with the errno that programs expect. */
 	if (!call->guard->enforces ||
 	    (call->op == FILE_REMOVE && !call->guard->bare) ||

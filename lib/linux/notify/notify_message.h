@@ -23,8 +23,9 @@ enum file_effect {
 	LINKS,		 /* puts a symbolic link there */
 	MOVES_PROTECTED, /* renames a directory with a protected name in it */
 	FILLS_PROTECTED, /* renames one so that a name in it would be */
-	RECREATES,	 /* makes anew, with O_EXCL, a file that exists */
-	MEETS_MOUNT,	 /* is allowed, but a read-only mount is in the way */
+	RECREATES,   /* makes anew, with O_EXCL or by a link, a file that exists
+		      */
+	MEETS_MOUNT, /* is allowed, but a read-only mount is in the way */
 	REMOVES,
 	REPLACES,
 };

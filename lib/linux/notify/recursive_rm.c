@@ -1,9 +1,13 @@
+#include <sys/statvfs.h>
+#include <sys/vfs.h>
+
 #include <fcntl.h>
 #include <string.h>
 
 #include "linux/confine/seccomp_rules.h"
 #include "linux/notify/git_private.h"
 #include "linux/notify/recursive_rm.h"
+#include "util/fd.h"
 #include "util/path.h"
 #include "util/text.h"
 
@@ -42,6 +46,20 @@ find_obstacle(const struct paths *paths, const char *dir)
 	return NULL;
 }
 
+/* A later command of a named sandbox mounts the hooks of a new repository. */
+static char *
+find_later_mount(const char *dir)
+{
+	autofree char *hooks = path_join(
+	    dir, strcmp(path_name(dir), ".git") == 0 ? "hooks" : ".git/hooks");
+	autoclose int fd = open(hooks, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	struct statfs fs;
+
+	return fd >= 0 && fstatfs(fd, &fs) == 0 && (fs.f_flags & ST_RDONLY) ?
+	    TAKE(hooks) :
+	    NULL;
+}
+
 void
 recursive_rm_prepare(const struct guard_call *call)
 {
@@ -56,6 +74,10 @@ recursive_rm_prepare(const struct guard_call *call)
 		return;
 
 	const char *obstacle = find_obstacle(paths, call->name.path);
+	autofree char *later =
+	    obstacle ? NULL : find_later_mount(call->name.path);
+	if (later != NULL)
+		obstacle = later;
 	git_stat_list_held(guard, call->name.path, &held);
 	if ((obstacle == NULL && held.n == 0) ||
 	    !removes_without_asking(&call->target))

@@ -277,6 +277,12 @@ paths_names(const struct paths *p)
 }
 
 bool
+paths_is_unprotected(const struct paths *p, const char *path)
+{
+	return precedence(p, path).unprotected;
+}
+
+bool
 paths_holds_unprotected(const struct paths *p, const char *path)
 {
 	return precedence(p, path).holds_unprotected;

@@ -272,6 +272,8 @@ bool paths_move_is_plain(const struct paths *, const char *from, const char *to,
 bool paths_write_is_dropped(const struct paths *, const char *path);
 /* Whether an unprotect rule names something below path. */
 bool paths_holds_unprotected(const struct paths *, const char *path);
+/* Whether one names path, or a directory above it. */
+bool paths_is_unprotected(const struct paths *, const char *path);
 /* The narrowest region that covers path. */
 const struct region *paths_region(const struct paths *, const char *path);
 /* Whether path lies in a tree granted for writing, protected or not. */
