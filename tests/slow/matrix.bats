@@ -783,3 +783,38 @@ make_wheel() {
 	NPM_CONFIG_PREFIX=~/.npm-global inside -p untrusted npm config get ignore-scripts
 	assert_output true
 }
+
+@test "hook managers install again with no flag, and change no hook" {
+	need husky lefthook simple-git-hooks
+	local tool backend before
+
+	hooks() {
+		find .git/hooks .husky/_ -type f -exec md5sum {} + | sort
+	}
+	printf '%s\n' offline=true update-notifier=false "registry=$URL/npm/" >~/.npmrc
+	make_repo
+	echo 'pre-commit: {commands: {a: {run: "true"}}}' >lefthook.yml
+	mkdir -p .husky/_
+	for tool in simple-git-hooks 'lefthook install' husky; do
+		jq -n --arg tool "$tool" '{scripts: {prepare: $tool},
+		    "simple-git-hooks": {"pre-push": "true"}}' >package.json
+		npm install
+		before=$(hooks)
+		for backend in $(backends); do
+			run -0 sbx-run --backend "$backend" npm install
+			refute_output_has sbx-run:
+			refute_output_has ERROR
+		done
+		assert_equal "$(hooks)" "$before"
+	done
+
+	echo older >.husky/_/h
+	for backend in $(backends); do
+		run -0 sbx-run --backend "$backend" npm install
+		assert_output_has "(allow: --unprotect $PWD/.husky/_)"
+		assert_file .husky/_/h older
+		run -1 sbx-run --backend "$backend" node -e 'fs.writeFileSync(".husky/_/h", "older\n")'
+	done
+	sbx-run --unprotect .husky/_ npm install
+	assert_equal "$(hooks)" "$before"
+}

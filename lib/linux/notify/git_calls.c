@@ -299,7 +299,7 @@ git_calls_decide(struct guard_call *call, int *result)
 {
 	static int (*const parts[])(struct guard_call *) = { git_lock_decide,
 		git_hidden_decide, git_lfs_decide, git_pointer_decide,
-		git_stash_decide, git_worktree_decide };
+		git_reinstall_decide, git_stash_decide, git_worktree_decide };
 
 	if (!call->guard->enforces)
 		return false;
@@ -356,6 +356,7 @@ git_calls_report(struct guard *guard, int fd)
 		return;
 	git_lfs_settle(guard, false);
 	git_pointer_settle(guard, false);
+	git_reinstall_report(guard);
 	git_made_report(guard);
 	git_state_report(guard);
 	git_calls_tell(guard, GIT_REPORTED, "/", NULL);
@@ -366,6 +367,7 @@ git_calls_finish(struct guard *guard)
 {
 	git_lfs_settle(guard, true);
 	git_pointer_settle(guard, true);
+	git_reinstall_report(guard);
 	git_made_report(guard);
 	git_state_report(guard);
 }

@@ -25,7 +25,7 @@ struct drafts {
 
 struct git_calls {
 	pthread_mutex_t mutex; /* of the lists */
-	struct drafts locks, hooks, pointers;
+	struct drafts locks, hooks, pointers, reinstalled;
 	struct strv repositories; /* that the command may have made */
 	struct strv placed; /* git directories whose core.worktree it changed */
 	struct strv state;  /* the paths that git_state.c is to look at */
@@ -92,6 +92,7 @@ int git_lock_decide(struct guard_call *);
 int git_hidden_decide(struct guard_call *);
 int git_lfs_decide(struct guard_call *);
 int git_pointer_decide(struct guard_call *);
+int git_reinstall_decide(struct guard_call *);
 int git_stash_decide(struct guard_call *);
 int git_worktree_decide(struct guard_call *);
 
@@ -99,6 +100,8 @@ int git_worktree_decide(struct guard_call *);
 void git_lfs_settle(const struct guard *, bool at_end);
 /* Reports each finished draft of a .git file that differs from the file. */
 void git_pointer_settle(const struct guard *, bool at_end);
+/* Reports each hook that a hook manager meant to change. */
+void git_reinstall_report(const struct guard *);
 void git_made_note(const struct guard_call *);
 void git_made_report(const struct guard *);
 void git_state_note(const struct guard_call *);
