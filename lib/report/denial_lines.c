@@ -94,6 +94,7 @@ format_line(const struct policy *policy, const struct denial_record *r)
 
 		buf_printf(&line, " (rule \"%s\" from %s)", rule->text, source);
 	}
+	offer_all_hooks(r, &line);
 	if (r->flag != NULL) {
 		buf_printf(&line, " (allow: %s)", r->flag);
 		if (r->kind == DENIAL_WRITE && r->grant != NULL &&
@@ -113,7 +114,6 @@ format_line(const struct policy *policy, const struct denial_record *r)
 	}
 	if (profile != NULL)
 		buf_printf(&line, " (or: -p %s)", profile);
-	offer_all_hooks(r, &line);
 	return buf_take(&line);
 }
 

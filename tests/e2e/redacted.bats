@@ -531,11 +531,16 @@ withheld.invalid"
 	put .yarnrc.yml npmScopes: \
 	    '  a: { npmAuthToken: "${NPM_TOKEN}", npmRegistryServer: "https://yarn.test" }'
 	run -0 sbx-run -p untrusted cat ~/.npmrc ~/.yarnrc.yml
-	assert_output_has "a setting from $HOME/.npmrc: it refers to HOST (allow: --keep-env HOST)"
+	assert_output_has "@design-tokens:registry from $HOME/.npmrc: it refers to HOST (allow: --keep-env HOST)"
 	assert_output_has https://yarn.test
 	refute_output_has TOKEN
 	run -0 sbx-run -p untrusted --keep-env HOST cat ~/.npmrc
 	assert_output '@design-tokens:registry=https://${HOST}/'
+
+	put .yarnrc.yml 'a: [' '  "https://bob:hunter2@${HOST}/",' ']' 'b: { c: "x,hunter2: ${HOST}" }'
+	run -0 sbx-run -p untrusted true
+	assert_output_has "a setting from $HOME/.yarnrc.yml"
+	refute_output_has hunter2
 }
 
 @test "untrusted treats a TOML table alike however it is written" {

@@ -119,7 +119,7 @@ static int
 family_if_reachable(int fd)
 {
 	static const struct address any_v4 = { { [10] = 0xff, 0xff } }, any_v6;
-	struct sockaddr_storage own;
+	struct sockaddr_storage own = { 0 };
 	socklen_t len = sizeof(own);
 	struct address address;
 

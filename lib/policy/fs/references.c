@@ -121,6 +121,16 @@ may_expand(const struct reference *ref)
 	    strpbrk(value, SPECIAL) == NULL;
 }
 
+/* What we have misread as a key could be a part of a secret. */
+static const char *
+name_of_setting(const struct reference *ref, const char *key)
+{
+	return !ref->in_braces && *key != '\0' &&
+		key[strspn(key, NAME_CHARS "@:.-")] == '\0' ?
+	    key :
+	    "a setting";
+}
+
 /* Appends a line.  Returns false if it cannot be kept. */
 static bool
 resolve_line(const struct builder *b, struct redaction *r, const char *line,
@@ -144,11 +154,11 @@ resolve_line(const struct builder *b, struct redaction *r, const char *line,
 		} else if (ref.start == value && may_expand(&ref)) {
 			buf_adds(out, getenv(ref.name));
 		} else {
-			/* A key that we have misread could be a secret. */
-			builder_tell_once(xasprintf(
-			    "the command does not get a setting from %s: it "
-			    "refers to %s (allow: --keep-env %s)",
-			    r->file, ref.name, ref.name));
+			builder_tell_once(
+			    xasprintf("the command does not get %s from %s: it "
+				      "refers to %s (allow: --keep-env %s)",
+				name_of_setting(&ref, key), r->file, ref.name,
+				ref.name));
 			return false;
 		}
 	}
