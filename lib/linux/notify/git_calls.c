@@ -91,25 +91,6 @@ note_for_the_end(const struct guard_call *call)
 }
 
 bool
-git_calls_runs_command(
-    const struct target *target, const char *first, const char *second)
-{
-	autostrv struct strv words = { 0 };
-	size_t i = 1;
-
-	if (target_runs(target, "git"))
-		target_arguments(target, &words);
-	for (; i < words.n && words.v[i][0] == '-'; i++)
-		i += strcmp(words.v[i], "-C") == 0 ||
-		    strcmp(words.v[i], "-c") == 0 ||
-		    strcmp(words.v[i], "--git-dir") == 0 ||
-		    strcmp(words.v[i], "--work-tree") == 0;
-	return i < words.n && strcmp(words.v[i], first) == 0 &&
-	    (second == NULL ||
-		(i + 1 < words.n && strcmp(words.v[i + 1], second) == 0));
-}
-
-bool
 git_calls_has(const char *dir, const char *name)
 {
 	autofree char *path = path_join(dir, name);

@@ -40,24 +40,6 @@ hides_anything(const struct index_walk *w)
 	return false;
 }
 
-/* These change only the index, and would trip over a mark, or lose theirs. */
-static bool
-edits_marks(const struct target *target)
-{
-	static const char *const options[] = { "--skip-worktree",
-		"--no-skip-worktree", "--assume-unchanged",
-		"--no-assume-unchanged" };
-	autostrv struct strv words = { 0 };
-
-	target_arguments(target, &words);
-	for (size_t i = 0; i < NITEMS(options); i++)
-		if (strv_has(&words, options[i]))
-			return git_calls_runs_command(
-			    target, "update-index", NULL);
-	return strv_has(&words, "--cached") &&
-	    git_calls_runs_command(target, "rm", NULL);
-}
-
 static bool
 start_walk(struct index_walk *w, const struct guard_call *call)
 {
@@ -68,7 +50,8 @@ start_walk(struct index_walk *w, const struct guard_call *call)
 	    !(hides_anything(w) || w->guard->git->holds) ||
 	    !target_runs(&call->target, "git"))
 		return false;
-	w->marks = !edits_marks(&call->target);
+	/* Such a command would trip over our marks, or lose its own. */
+	w->marks = !git_command_edits_marks(&call->target);
 	return true;
 }
 

@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 
 #include "linux/notify/git_calls.h"
+#include "linux/notify/git_command.h"
 #include "linux/notify/git_request.h"
 #include "linux/notify/guard_call.h"
 #include "syntax/git_index_skip.h"
@@ -44,8 +45,6 @@ struct git_calls {
 /* Sends a request that needs no answer.  text may be NULL. */
 void git_calls_tell(
     const struct guard *, enum git_request, const char *path, const char *text);
-/* Whether it is git with that command, and that next word unless NULL. */
-bool git_calls_runs_command(const struct target *, const char *, const char *);
 /* Has the monitor hold the call.  Returns as git_lock_decide does. */
 int git_calls_ask_to_hold(struct guard_call *);
 void git_calls_await_end(const struct guard *);

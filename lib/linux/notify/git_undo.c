@@ -17,7 +17,6 @@
 #include "util/fd.h"
 #include "util/path.h"
 
-#define SHA1_DIGITS 40
 #define MAX_KEPT (256 << 20)  /* bytes; past that, a file is not put back */
 #define MAX_COPIED (32 << 20) /* a larger file is kept open instead */
 
@@ -253,24 +252,6 @@ take_step(const struct guard_call *cause, const struct undo_step *step)
 	return !missing;
 }
 
-/* git stash has had the untracked files removed before it resets the rest. */
-static bool
-follows_cleaning(const struct target *target)
-{
-	autostrv struct strv words = { 0 };
-	struct target parent = *target;
-	bool found = false;
-
-	parent.thread = target_parent(target);
-	if (git_calls_runs_command(&parent, "stash", NULL))
-		target_arguments(&parent, &words);
-	VEC_FOREACH(word, &words)
-		found |= (*word)[0] == '-' && (*word)[1] != '-' &&
-		    strpbrk(*word, "ua") != NULL;
-	return found || strv_has(&words, "--all") ||
-	    strv_has(&words, "--include-untracked");
-}
-
 /* The log is not in the list, so the steps are not noted in their turn. */
 static void
 undo(struct guard_call *call, struct undo_log *log, const char *protected)
@@ -283,29 +264,11 @@ undo(struct guard_call *call, struct undo_log *log, const char *protected)
 	for (size_t i = log->n; i-- > 0;)
 		log->incomplete |= !take_step(call, &log->v[i]);
 	log->undone = true;
-	log->incomplete |= follows_cleaning(&call->target);
+	log->incomplete |= git_command_follows_cleaning(&call->target);
 	git_calls_tell(guard,
 	    (protected != NULL ? GIT_UNDONE : GIT_UNDONE_ABOVE) |
 		log->incomplete << GIT_REQUEST_BITS,
 	    protected != NULL ? protected : log->tree, log->git_dir);
-}
-
-/*
- * After a failed merge, git brings the user's edits back from a stash, which it
- * names by its object.  An alias too makes git the parent.
- */
-static bool
-restores_edits(const struct target *target)
-{
-	autostrv struct strv words = { 0 };
-	struct target parent = *target;
-
-	if (!git_calls_runs_command(target, "stash", "apply") ||
-	    target_arguments(target, &words) < 0 || words.n == 0 ||
-	    strspn(words.v[words.n - 1], "0123456789abcdef") < SHA1_DIGITS)
-		return false;
-	parent.thread = target_parent(target);
-	return target_runs(&parent, "git");
 }
 
 /* git works from the top of its tree. */
@@ -315,7 +278,8 @@ begin_log(const struct guard_call *call)
 	char cwd[PATH_MAX];
 
 	if (!file_name_read_callers(&call->target, AT_FDCWD, cwd) ||
-	    !target_runs(&call->target, "git") || restores_edits(&call->target))
+	    !target_runs(&call->target, "git") ||
+	    git_command_restores_edits(&call->target))
 		return;
 	struct undo_log *log = xmalloc(sizeof(*log));
 	*log = (struct undo_log){ .owner = call->target.thread,
@@ -399,7 +363,7 @@ would_be_lost(const struct guard_call *call)
 	struct verdict v = guard_judge_file(call->guard, path);
 	return !v.allowed && v.protection != PROTECTION_GIT_CONFIG &&
 	    v.protection != PROTECTION_GIT_POINTER &&
-	    !git_calls_runs_command(&call->target, "rm", NULL);
+	    !git_command_is(&call->target, "rm", NULL);
 }
 
 /*

@@ -141,7 +141,7 @@ look(struct guard_call *call, enum look_kind kind, const __u64 *args)
 	int error = find(call->guard, lists ? GIT_LIST : GIT_FIND, path, &file);
 	/* With mounts it still finds the name in a listing, and would die. */
 	if (error == ENOENT && !call->guard->bare &&
-	    git_calls_runs_command(target, "clean", NULL))
+	    git_command_is(target, "clean", NULL))
 		return GIT_NOT_HELD;
 	if (error != 0)
 		return error;

@@ -30,7 +30,7 @@ git_worktree_decide(struct guard_call *call)
 {
 	if (call->op != FILE_REMOVE ||
 	    strstr(call->name.path, "/worktrees/") == NULL ||
-	    !git_calls_runs_command(&call->target, "worktree", "remove"))
+	    !git_command_is(&call->target, "worktree", "remove"))
 		return GIT_PASS;
 
 	autofree char *dir = xstrdup(call->name.path);
