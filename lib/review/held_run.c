@@ -26,7 +26,7 @@ held_check(const struct policy *policy, struct error *err)
 	autoclose int lock = held_store_lock(policy->context);
 	held_store_load(policy->context, &stored);
 	VEC_FOREACH(file, &stored)
-		if (result == 0 && file->state == HELD_FILE &&
+		if (result == 0 && file->state != HELD_NOTHING &&
 		    paths_is_unprotected(policy->paths, file->path) &&
 		    paths_write(policy->paths, file->path).allowed)
 			result = error_set(err,

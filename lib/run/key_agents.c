@@ -75,12 +75,27 @@ is_hidden_by_user(const struct settings *s, const char *path)
 }
 
 static void
+tell_of_link(const struct settings *s, const char *path)
+{
+	autofree char *target = path_resolve(path);
+
+	VEC_FOREACH(entry, settings_list(s, KEY_ALLOW_READ))
+		if (path_expand_covers(entry, path))
+			return;
+	msg_notice(
+	    "ssh does not get %s, which leads to %s (allow: --allow-read %s)",
+	    path, target, path);
+}
+
+static void
 show_ssh_files(const struct context *context, struct settings *s,
     const struct entry *by, const char *socket)
 {
-	autostrv struct strv files = { 0 }, links = { 0 };
+	autostrv struct strv files = { 0 }, links = { 0 }, leading_out = { 0 };
 
-	ssh_config_read(context, socket, &files, &links);
+	ssh_config_read(context, socket, &files, &links, &leading_out);
+	VEC_FOREACH(path, &leading_out)
+		tell_of_link(s, *path);
 	VEC_FOREACH(link, &links)
 		add_path(s, by, KEY_ALLOW_UNIX_SOCKETS, *link, 0);
 	VEC_FOREACH(path, &files)

@@ -19,7 +19,7 @@ struct ssh_reader {
 	const struct context *context;
 	const char *dir; /* ~/.ssh */
 	const char *agent;
-	struct strv *files, *sockets;
+	struct strv *files, *sockets, *leading_out;
 	struct strv unlisted; /* directories that a wildcard needs, in vain */
 };
 
@@ -126,13 +126,23 @@ add_agent_link(struct ssh_reader *r, const char *word)
 }
 
 static void
+add_match(struct ssh_reader *r, const char *path, bool guessed)
+{
+	if (!guessed && path_within(path, r->dir) &&
+	    strstr(path, "/..") == NULL && !lies_in_dir(r, path) &&
+	    access(path, F_OK) == 0 && !strv_has(r->leading_out, path))
+		strv_add(r->leading_out, path);
+	add_file(r, path, guessed);
+}
+
+static void
 add_pattern(struct ssh_reader *r, const char *pattern, bool guessed)
 {
 	glob_t found = { 0 };
 
 	if (glob(pattern, 0, NULL, &found) == 0)
 		for (size_t i = 0; i < found.gl_pathc; i++)
-			add_file(r, found.gl_pathv[i], guessed);
+			add_match(r, found.gl_pathv[i], guessed);
 	globfree(&found);
 }
 
@@ -143,12 +153,6 @@ add_include(struct ssh_reader *r, const char *word)
 	size_t before = r->files->n;
 
 	add_pattern(r, path, false);
-	if (path_within(path, r->dir) && !lies_in_dir(r, path) &&
-	    access(path, F_OK) == 0)
-		msg_notice(
-		    "ssh cannot follow \"Include %s\", which leads out of %s "
-		    "(allow: --allow-read %s)",
-		    word, r->dir, path);
 	if (strpbrk(path_name(word), "*?[") != NULL && !add_directory(r, dir) &&
 	    r->files->n > before)
 		strv_add(&r->unlisted, dir);
@@ -218,13 +222,13 @@ read_config(struct ssh_reader *r, char *text)
 
 void
 ssh_config_read(const struct context *context, const char *agent,
-    struct strv *files, struct strv *sockets)
+    struct strv *files, struct strv *sockets, struct strv *leading_out)
 {
 	autofree char *dir = path_join(context->home, ".ssh");
 	autofree char *link = path_join(dir, "config");
 	autofree char *config = path_resolve(link);
-	struct ssh_reader reader = { context, dir, agent, files,
-		.sockets = sockets };
+	struct ssh_reader reader = { context, dir, agent, files, sockets,
+		.leading_out = leading_out };
 	autobuf struct buf text = { 0 };
 	struct error ignored;
 

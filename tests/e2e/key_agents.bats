@@ -323,6 +323,10 @@ logins() {
 	assert_output_has "(allow: --allow-read $HOME/.ssh/work)"
 	run -0 sbx-run --ssh-agent --allow-read ~/.ssh/work ssh -G work
 	assert_output_has 'hostname git.test'
+	refute_output_has sbx-run:
+	echo 'Include wor?' >~/.ssh/config
+	run -0 sbx-run --ssh-agent true
+	assert_output_has "which leads to $HOME/dot/work"
 
 	ln -s ../dot/netrc ~/.ssh/netrc
 	echo 'Include netrc hosts/*.test' >~/.ssh/config

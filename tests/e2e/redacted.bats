@@ -499,9 +499,14 @@ SAFE=$'ignore-scripts=true\n@corp:registry=https://registry.test/npm/'
 	echo 'npmRegistryServer: "${CORP:-https://public.test}"' >.yarnrc.yml
 	mkdir sub
 	cd sub
-	run -0 sbx-run --unset-env CORP printenv CORP
+	CORP=https://corp.test run -0 sbx-run --unset-env CORP printenv CORP
 	assert_output "sbx-run: the command does not get CORP, to which $PROJECT/.yarnrc.yml refers (allow: --keep-env CORP)
-withheld.invalid"
+https://withheld.invalid/"
+
+	printf '%s\n' 'a=${AWS_SECRET_ACCESS_KEY}' 'registry=${BASH_ENV}' >.npmrc
+	AWS_SECRET_ACCESS_KEY=hunter2 BASH_ENV=/dev/null run -0 sbx-run -p untrusted env
+	refute_output_has 'keep-env AWS'
+	assert_equal "$(grep ^BASH_ENV= <<<"$output")" BASH_ENV=
 }
 
 @test "a project's file is not read if it is a FIFO, or a link to a hidden file" {

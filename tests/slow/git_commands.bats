@@ -826,6 +826,11 @@ applies_like_outside() {
 	sbx-run --apply
 	sbx-run --unprotect web/.vscode git diff --exit-code next
 
+	sbx-run git rm -q .claude/a
+	run -125 sbx-run --unprotect .claude git add -A
+	sbx-run --drop
+	git reset -q
+
 	sbx-run --deny-write last git switch -qd HEAD^
 	run -0 sbx-run true
 	assert_output_has 'this run sees the old file'
@@ -851,6 +856,8 @@ applies_like_outside() {
 	cd "$T/new"
 	defer sbx-run --project "$PWD" --stop n
 	sbx-run --name n git init -q
+	run -0 sbx-run --name n -c 'mkdir x; ln -s ../.git x; rm -rf x'
+	assert_output ''
 	run -1 sbx-run --name n rm -rf .git
 	assert_output_has "denied write to $PWD/.git/hooks"
 }

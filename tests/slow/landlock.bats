@@ -181,6 +181,7 @@ except OSError: other.bind(("", 8124))'
 	echo secret >private && chmod 600 private "$T/other/file"
 	chown -R 1000:1000 . "$T/other"
 	install -o 1001 -m 644 /dev/null third
+	install -o 1001 -d "$T/other/.git"
 	run -0 in_container sbx-run sh -ec 'test -w . && test -w src/a
 	    mkdir build; echo 2 >>src/a; chmod +x src/a; touch -d 2020-01-01 src/a
 	    git mv src/b build/b; git remote add origin https://git.test/a
@@ -198,7 +199,7 @@ except OSError: other.bind(("", 8124))'
 	    'chmod 666 .git/config' 'cat private' 'cat .env' \
 	    "touch $T/other/new" "cat $T/other/file" "chmod 644 $T/other/file" \
 	    'cat <>private' 'chmod 644 private' 'chmod u+s .env' 'chmod 700 .' \
-	    'echo x >third'; do
+	    'echo x >third' "touch $T/other/.git/new"; do
 		run in_container sbx-run --deny-read .env -w "$T/other" sh -c "$line"
 		assert_failure
 		refute_output_has 'another user owns'

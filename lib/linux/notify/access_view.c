@@ -75,7 +75,6 @@ access_view_serve(struct guard_thread *thread, const struct target *target,
 		    &(struct name_request){
 			relative ? (int)data->args[0] : AT_FDCWD, path,
 			follows ? LAST_FOLLOW : LAST_NOFOLLOW, 0 });
-	fd_close(&name.dir);
 
 	uint64_t mode = data->args[relative + 1];
 	if ((mode & R_OK) && is_hidden(thread->guard, &name))
@@ -86,5 +85,6 @@ access_view_serve(struct guard_thread *thread, const struct target *target,
 		target_answer(target, 0);
 	else
 		target_continue(target);
+	fd_close(&name.dir);
 	return true;
 }

@@ -8,8 +8,6 @@
 #include "linux/notify/git_private.h"
 #include "util/fd.h"
 
-#define MAX_DRAFTS 64 /* git does not tell us of one that it gives up */
-
 struct draft *
 git_draft_find(const struct drafts *drafts, const char *path)
 {
@@ -35,7 +33,7 @@ git_draft_start(struct drafts *drafts, struct guard_call *call)
 	struct draft *old = git_draft_find(drafts, call->name.path);
 	autoclose int fd = memfd_create("draft", MFD_CLOEXEC);
 
-	if (old != NULL || drafts->n == MAX_DRAFTS)
+	if (old != NULL || drafts->n == GIT_MAX_DRAFTS)
 		git_draft_remove(drafts, old ? old : drafts->v);
 	fd_close(&call->fd);
 	if (fd < 0 || (call->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0)) < 0)

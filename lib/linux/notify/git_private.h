@@ -12,6 +12,7 @@
 
 /* What a part returns for a call that is not its own. */
 #define GIT_PASS (-100)
+#define GIT_MAX_DRAFTS 64 /* git does not tell us of one that it gives up */
 #define GIT_INDEX_MAX ((size_t)1 << 30)
 
 /* A memfd that a caller writes, in the belief that it is the file at path. */
@@ -100,7 +101,7 @@ void git_lfs_settle(const struct guard *, bool at_end);
 /* Reports each finished draft of a .git file that differs from the file. */
 void git_pointer_settle(const struct guard *, bool at_end);
 /* Reports each hook that a hook manager meant to change. */
-void git_reinstall_report(const struct guard *);
+void git_reinstall_report(const struct guard *, bool at_end);
 void git_made_note(const struct guard_call *);
 void git_made_report(const struct guard *);
 void git_state_note(const struct guard_call *);

@@ -18,7 +18,8 @@ static bool
 installs_hooks(const struct target *target)
 {
 	static const char *const scripts[] = { "*/husky", "*/husky/*",
-		"*/simple-git-hooks", "*/simple-git-hooks/*" };
+		"*/simple-git-hooks", "*/simple-git-hooks/*",
+		"*.husky/install.*js" };
 	autostrv struct strv words = { 0 };
 
 	if (target_arguments(target, &words) < 0 || words.n < 2)
@@ -42,24 +43,32 @@ is_unchanged(const struct draft *draft)
 	    new.len &&memcmp(buf_str(&old), buf_str(&new), old.len) == 0;
 }
 
+static void
+report(const struct guard *guard, const char *path)
+{
+	autofree char *dir = path_parent(path);
+
+	/* With a flag for one hook, it would still be refused the rest. */
+	git_calls_tell(guard, GIT_REFUSED,
+	    guard_judge_file(guard, dir).allowed ? path : dir, NULL);
+}
+
+/* Another command of a named sandbox may be about to fill an empty draft. */
 void
-git_reinstall_report(const struct guard *guard)
+git_reinstall_report(const struct guard *guard, bool at_end)
 {
 	struct drafts *drafts = &guard->git->reinstalled;
+	struct stat st;
 
 	pthread_mutex_lock(&guard->git->mutex);
-	while (drafts->n > 0) {
-		autofree char *dir = path_parent(drafts->v->path);
+	for (size_t i = drafts->n; i-- > 0;) {
+		struct draft *draft = &drafts->v[i];
 
-		/* With a flag for one hook, it would still be refused the rest.
-		 */
-		if (!is_unchanged(drafts->v))
-			git_calls_tell(guard, GIT_REFUSED,
-			    guard_judge_file(guard, dir).allowed ?
-				drafts->v->path :
-				dir,
-			    NULL);
-		git_draft_remove(drafts, drafts->v);
+		if (!at_end && fstat(draft->fd, &st) == 0 && st.st_size == 0)
+			continue;
+		if (!is_unchanged(draft))
+			report(guard, draft->path);
+		git_draft_remove(drafts, draft);
 	}
 	pthread_mutex_unlock(&guard->git->mutex);
 }
@@ -86,11 +95,16 @@ git_reinstall_decide(struct guard_call *call)
 		return GIT_PASS;
 	if (keeps_mode)
 		return 0;
+	/* It means to make a hook executable that is not. */
+	if (writes && (call->mode & ~name->st.st_mode & S_IXUSR))
+		return GIT_PASS;
 
 	/* A hook that is removed, and not written again, has an empty draft. */
 	git_calls_await_end(call->guard);
 	pthread_mutex_lock(&git->mutex);
-	int error = git_draft_start(&git->reinstalled, call);
+	int error = git->reinstalled.n < GIT_MAX_DRAFTS ?
+	    git_draft_start(&git->reinstalled, call) :
+	    GIT_PASS;
 	pthread_mutex_unlock(&git->mutex);
 	if (removes)
 		fd_close(&call->fd);

@@ -52,7 +52,10 @@ find_later_mount(const char *dir)
 {
 	autofree char *hooks = path_join(
 	    dir, strcmp(path_name(dir), ".git") == 0 ? "hooks" : ".git/hooks");
-	autoclose int fd = open(hooks, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	autofree char *real = git_calls_resolve(hooks);
+	autoclose int fd = real != NULL && strcmp(real, hooks) == 0 ?
+	    open(hooks, O_PATH | O_CLOEXEC) :
+	    -1;
 	struct statfs fs;
 
 	return fd >= 0 && fstatfs(fd, &fs) == 0 && (fs.f_flags & ST_RDONLY) ?

@@ -1,11 +1,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/capability.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "linux/confine/privileges.h"
 #include "linux/notify/root_writes.h"
-#include "policy/fs/git_names.h"
 #include "util/path.h"
 #include "util/text.h"
 
@@ -30,16 +30,24 @@ covers_path(const struct guard *guard, const char *path)
 {
 	return guard->reserve != 0 && path[0] == '/' &&
 	    (path_within(path, guard->policy->context->project) ||
-		git_names_place(path) != GIT_PLACE_OUTSIDE) &&
+		strstr(path, ".git/") != NULL) &&
 	    paths_in_writable_tree(guard->policy->paths, path);
+}
+
+static bool
+is_ours(const struct guard *guard, const struct stat *st)
+{
+	return st->st_uid == 0 || st->st_uid == guard->owner;
 }
 
 bool
 root_writes_cover(const struct guard *guard, const struct file_name *name)
 {
+	struct stat dir;
+
 	return covers_path(guard, name->path) && !name->foreign &&
-	    (!name->exists || name->st.st_uid == 0 ||
-		name->st.st_uid == guard->owner);
+	    (!name->exists || is_ours(guard, &name->st)) &&
+	    fstat(name->dir, &dir) == 0 && is_ours(guard, &dir);
 }
 
 bool

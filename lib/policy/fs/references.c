@@ -11,7 +11,7 @@
 #include "util/path.h"
 #include "util/text.h"
 
-#define NO_REGISTRY "withheld.invalid"
+#define NO_REGISTRY "https://withheld.invalid/"
 #define FILE_MAX (256 << 10)
 #define REFERENCES_MAX 256 /* in one of a project's files */
 #define NAME_CHARS \
@@ -107,6 +107,14 @@ is_login(const char *key)
 }
 
 static bool
+names_secret(const char *variable)
+{
+	return redact_mentions_secret(variable) ||
+	    redact_tokens_names_secret(
+		&(struct redaction){ .allowed = "" }, variable);
+}
+
+static bool
 may_expand(const struct reference *ref)
 {
 	const char *value = getenv(ref->name);
@@ -114,10 +122,7 @@ may_expand(const struct reference *ref)
 	bool is_path = value[0] == '/' && value[1] != '/';
 
 	return ref->fate == VARIABLE_UNLISTED && (url != NULL || is_path) &&
-	    !redact_keeps_unlisted(ref->syntax) &&
-	    !redact_mentions_secret(ref->name) &&
-	    !redact_tokens_names_secret(
-		&(struct redaction){ .allowed = "" }, ref->name) &&
+	    !redact_keeps_unlisted(ref->syntax) && !names_secret(ref->name) &&
 	    strpbrk(value, SPECIAL) == NULL;
 }
 
@@ -216,7 +221,8 @@ collect_reference(
 	 * An empty PATH means the working directory.  With an empty registry, a
 	 * private package would be sought in the public one.
 	 */
-	if (redact_matches("*registry*", key) && !is_login(key))
+	if (redact_matches("*registry*", key) && !is_login(key) &&
+	    text_starts(getenv(ref->name), "http"))
 		strv_setenv(&b->layout->referenced, ref->name, NO_REGISTRY);
 	else if (strcmp(ref->name, "PATH") != 0 &&
 	    strv_getenv(&b->layout->referenced, ref->name) == NULL)
@@ -225,7 +231,7 @@ collect_reference(
 		return;
 	if (is_login(key))
 		redacted_logins_add_variable(b, path, key, ref->name);
-	else if (!redact_mentions_secret(ref->name))
+	else if (!names_secret(ref->name))
 		builder_tell_once(xasprintf("the command does not get %s, to "
 					    "which %s refers (allow: "
 					    "--keep-env %s)",
