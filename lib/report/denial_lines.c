@@ -75,9 +75,8 @@ offer_all_hooks(const struct denial_record *r, struct buf *line)
 	    strcmp(r->grant, r->target) != 0 ||
 	    strcmp(path_name(dir), "hooks") != 0)
 		return;
-	buf_adds(line, " (for every hook: --unprotect ");
+	buf_adds(line, "; for every hook, --unprotect ");
 	text_quote_visibly(line, dir);
-	buf_addc(line, ')');
 }
 
 static char *
@@ -94,12 +93,12 @@ format_line(const struct policy *policy, const struct denial_record *r)
 
 		buf_printf(&line, " (rule \"%s\" from %s)", rule->text, source);
 	}
-	offer_all_hooks(r, &line);
 	if (r->flag != NULL) {
 		buf_printf(&line, " (allow: %s)", r->flag);
 		if (r->kind == DENIAL_WRITE && r->grant != NULL &&
 		    !r->verdict->sensitive && suggest_needs_creating(r->grant))
 			buf_adds(&line, "; create it first");
+		offer_all_hooks(r, &line);
 	} else if (is_plain_write(r) && r->known->advice != NULL) {
 		buf_printf(&line, " (%s)", r->known->advice);
 	} else if (is_plain_write(r) &&

@@ -847,7 +847,7 @@ applies_like_outside() {
 
 @test "a refused hook comes with the flag for every hook" {
 	run ! sbx-run -c 'echo x >.git/hooks/pre-commit'
-	assert_output_has "(for every hook: --unprotect $PWD/.git/hooks)"
+	assert_output_has "pre-commit); for every hook, --unprotect $PWD/.git/hooks"
 }
 
 # bats test_tags=bubblewrap
