@@ -337,7 +337,7 @@ git_calls_report(struct guard *guard, int fd)
 		return;
 	git_lfs_settle(guard, false);
 	git_pointer_settle(guard, false);
-	git_reinstall_report(guard, false);
+	git_reinstall_settle(guard, false);
 	git_made_report(guard);
 	git_state_report(guard);
 	git_calls_tell(guard, GIT_REPORTED, "/", NULL);
@@ -348,7 +348,7 @@ git_calls_finish(struct guard *guard)
 {
 	git_lfs_settle(guard, true);
 	git_pointer_settle(guard, true);
-	git_reinstall_report(guard, true);
+	git_reinstall_settle(guard, true);
 	git_made_report(guard);
 	git_state_report(guard);
 }

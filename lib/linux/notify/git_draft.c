@@ -8,6 +8,8 @@
 #include "linux/notify/git_private.h"
 #include "util/fd.h"
 
+#define MAX_COMPARED (1 << 16)
+
 struct draft *
 git_draft_find(const struct drafts *drafts, const char *path)
 {
@@ -54,17 +56,30 @@ git_draft_read(const struct draft *draft, size_t max, struct buf *out)
 	return fd < 0 ? -1 : fd_read_all(fd, max, out);
 }
 
+bool
+git_draft_changes_nothing(const struct draft *draft)
+{
+	autobuf struct buf real = { 0 }, text = { 0 };
+
+	return git_calls_read(AT_FDCWD, draft->path, MAX_COMPARED, &real) ==
+	    0 &&
+	    git_draft_read(draft, MAX_COMPARED, &text) == 0 &&
+	    real.len == text.len &&
+	    memcmp(buf_str(&real), buf_str(&text), real.len) == 0;
+}
+
 void
 git_draft_settle(const struct guard *guard, struct drafts *drafts, bool at_end,
     git_draft_fn *finish)
 {
-	for (size_t i = drafts->n; i-- > 0;) {
-		autobuf struct buf text = { 0 };
+	struct stat st;
 
-		if (git_draft_read(&drafts->v[i], PATH_MAX - 1, &text) == 0 &&
-		    text.len == 0 && !at_end)
+	for (size_t i = drafts->n; i-- > 0;) {
+		struct draft *draft = &drafts->v[i];
+
+		if (!at_end && fstat(draft->fd, &st) == 0 && st.st_size == 0)
 			continue;
-		finish(guard, drafts->v[i].path, buf_str(&text));
-		git_draft_remove(drafts, &drafts->v[i]);
+		finish(guard, draft);
+		git_draft_remove(drafts, draft);
 	}
 }

@@ -51,9 +51,12 @@ git_lfs_decide(struct guard_call *call)
 
 /* The monitor refuses any other text, and tells the user. */
 static void
-send_hook(const struct guard *guard, const char *path, const char *text)
+send_hook(const struct guard *guard, const struct draft *draft)
 {
-	git_calls_tell(guard, GIT_LFS_HOOK, path, text);
+	autobuf struct buf text = { 0 };
+
+	git_draft_read(draft, PATH_MAX - 1, &text);
+	git_calls_tell(guard, GIT_LFS_HOOK, draft->path, buf_str(&text));
 }
 
 void

@@ -9,13 +9,10 @@
 #include "linux/notify/git_private.h"
 
 static void
-report_change(const struct guard *guard, const char *path, const char *text)
+report_change(const struct guard *guard, const struct draft *draft)
 {
-	autobuf struct buf real = { 0 };
-
-	if (git_calls_read(AT_FDCWD, path, PATH_MAX, &real) < 0 ||
-	    strcmp(buf_str(&real), text) != 0)
-		git_calls_tell(guard, GIT_REFUSED, path, NULL);
+	if (!git_draft_changes_nothing(draft))
+		git_calls_tell(guard, GIT_REFUSED, draft->path, NULL);
 }
 
 void

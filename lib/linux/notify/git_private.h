@@ -69,9 +69,10 @@ struct draft *git_draft_find(const struct drafts *, const char *path);
 /* Appends a copy, which the caller's descriptor cannot change. */
 int git_draft_read(const struct draft *, size_t max, struct buf *);
 void git_draft_remove(struct drafts *, struct draft *);
-/* Finishes and removes each short draft that has text; at the end, all. */
-typedef void git_draft_fn(
-    const struct guard *, const char *path, const char *text);
+/* Whether the file at its path has that very text. */
+bool git_draft_changes_nothing(const struct draft *);
+/* Finishes and removes each draft that has text; at the end, all. */
+typedef void git_draft_fn(const struct guard *, const struct draft *);
 void git_draft_settle(
     const struct guard *, struct drafts *, bool at_end, git_draft_fn *finish);
 
@@ -101,7 +102,7 @@ void git_lfs_settle(const struct guard *, bool at_end);
 /* Reports each finished draft of a .git file that differs from the file. */
 void git_pointer_settle(const struct guard *, bool at_end);
 /* Reports each hook that a hook manager meant to change. */
-void git_reinstall_report(const struct guard *, bool at_end);
+void git_reinstall_settle(const struct guard *, bool at_end);
 void git_made_note(const struct guard_call *);
 void git_made_report(const struct guard *);
 void git_state_note(const struct guard_call *);

@@ -12,8 +12,6 @@
 #include "util/fd.h"
 #include "util/path.h"
 
-#define MAX_HOOK (1 << 16)
-
 static bool
 installs_hooks(const struct target *target)
 {
@@ -32,45 +30,45 @@ installs_hooks(const struct target *target)
 	return false;
 }
 
-static bool
-is_unchanged(const struct draft *draft)
-{
-	autobuf struct buf old = { 0 }, new = { 0 };
-
-	return git_calls_read(AT_FDCWD, draft->path, MAX_HOOK, &old) == 0 &&
-	    git_draft_read(draft, MAX_HOOK, &new) == 0 &&
-	    old.len ==
-	    new.len &&memcmp(buf_str(&old), buf_str(&new), old.len) == 0;
-}
-
 static void
-report(const struct guard *guard, const char *path)
+report_change(const struct guard *guard, const struct draft *draft)
 {
-	autofree char *dir = path_parent(path);
+	autofree char *dir = path_parent(draft->path);
 
 	/* With a flag for one hook, it would still be refused the rest. */
-	git_calls_tell(guard, GIT_REFUSED,
-	    guard_judge_file(guard, dir).allowed ? path : dir, NULL);
+	if (!git_draft_changes_nothing(draft))
+		git_calls_tell(guard, GIT_REFUSED,
+		    guard_judge_file(guard, dir).allowed ? draft->path : dir,
+		    NULL);
 }
 
-/* Another command of a named sandbox may be about to fill an empty draft. */
 void
-git_reinstall_report(const struct guard *guard, bool at_end)
+git_reinstall_settle(const struct guard *guard, bool at_end)
 {
-	struct drafts *drafts = &guard->git->reinstalled;
-	struct stat st;
-
 	pthread_mutex_lock(&guard->git->mutex);
-	for (size_t i = drafts->n; i-- > 0;) {
-		struct draft *draft = &drafts->v[i];
-
-		if (!at_end && fstat(draft->fd, &st) == 0 && st.st_size == 0)
-			continue;
-		if (!is_unchanged(draft))
-			report(guard, draft->path);
-		git_draft_remove(drafts, draft);
-	}
+	git_draft_settle(
+	    guard, &guard->git->reinstalled, at_end, report_change);
 	pthread_mutex_unlock(&guard->git->mutex);
+}
+
+static int
+start_draft(struct drafts *drafts, struct guard_call *call)
+{
+	bool was_removed = git_draft_find(drafts, call->name.path) != NULL;
+
+	/* It means to make a hook executable that is not. */
+	if (call->op == FILE_OPEN && was_removed &&
+	    (call->mode & ~call->name.st.st_mode & S_IXUSR))
+		return GIT_PASS;
+	if (drafts->n == GIT_MAX_DRAFTS)
+		return GIT_PASS;
+
+	int error = git_draft_start(drafts, call);
+	if (error != 0 || call->op == FILE_OPEN)
+		return error;
+	/* Unless the hook is written again, this NUL counts as a change. */
+	autoclose int fd = fd_take(&call->fd);
+	return fd_write_all(fd, "", 1) < 0 ? errno : 0;
 }
 
 int
@@ -95,18 +93,9 @@ git_reinstall_decide(struct guard_call *call)
 		return GIT_PASS;
 	if (keeps_mode)
 		return 0;
-	/* It means to make a hook executable that is not. */
-	if (writes && (call->mode & ~name->st.st_mode & S_IXUSR))
-		return GIT_PASS;
-
-	/* A hook that is removed, and not written again, has an empty draft. */
 	git_calls_await_end(call->guard);
 	pthread_mutex_lock(&git->mutex);
-	int error = git->reinstalled.n < GIT_MAX_DRAFTS ?
-	    git_draft_start(&git->reinstalled, call) :
-	    GIT_PASS;
+	int result = start_draft(&git->reinstalled, call);
 	pthread_mutex_unlock(&git->mutex);
-	if (removes)
-		fd_close(&call->fd);
-	return error;
+	return result;
 }
