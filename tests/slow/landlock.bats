@@ -182,6 +182,7 @@ except OSError: other.bind(("", 8124))'
 	chown -R 1000:1000 . "$T/other"
 	install -o 1001 -m 644 /dev/null third
 	install -o 1001 -d "$T/other/.git"
+	touch "$T/other/.git/roots"
 	run -0 in_container sbx-run sh -ec 'test -w . && test -w src/a
 	    mkdir build; echo 2 >>src/a; chmod +x src/a; touch -d 2020-01-01 src/a
 	    git mv src/b build/b; git remote add origin https://git.test/a
@@ -189,6 +190,10 @@ except OSError: other.bind(("", 8124))'
 	    git sparse-checkout disable'
 	assert_equal "$(git show --format= --name-only | xargs)" 'build/b src/a'
 	assert_equal "$(git ls-files -s src/a | cut -c1-6)" 100755
+
+	chown 1001 ..
+	in_container sbx-run touch "$PWD"
+	chown 0 ..
 
 	git worktree add -q "$T/linked"
 	chown -R 1000:1000 "$T/linked" .git
@@ -199,7 +204,7 @@ except OSError: other.bind(("", 8124))'
 	    'chmod 666 .git/config' 'cat private' 'cat .env' \
 	    "touch $T/other/new" "cat $T/other/file" "chmod 644 $T/other/file" \
 	    'cat <>private' 'chmod 644 private' 'chmod u+s .env' 'chmod 700 .' \
-	    'echo x >third' "touch $T/other/.git/new"; do
+	    'echo x >third' "touch $T/other/.git/new" "mv $T/other/.git/roots ."; do
 		run in_container sbx-run --deny-read .env -w "$T/other" sh -c "$line"
 		assert_failure
 		refute_output_has 'another user owns'

@@ -47,7 +47,18 @@ root_writes_cover(const struct guard *guard, const struct file_name *name)
 
 	return covers_path(guard, name->path) && !name->foreign &&
 	    (!name->exists || is_ours(guard, &name->st)) &&
-	    fstat(name->dir, &dir) == 0 && is_ours(guard, &dir);
+	    (strcmp(name->path, guard->policy->context->project) == 0 ||
+		(fstat(name->dir, &dir) == 0 && is_ours(guard, &dir)));
+}
+
+/* Whether root could take it from where it lies with no capability. */
+static bool
+is_roots_to_move(const struct file_name *source)
+{
+	struct stat dir;
+
+	return source->st.st_uid == 0 && fstat(source->dir, &dir) == 0 &&
+	    (dir.st_uid == 0 || (dir.st_mode & S_IWOTH));
 }
 
 bool
@@ -72,7 +83,7 @@ root_writes_suit(const struct guard_call *call)
 		return text_starts(call->text, "user.");
 	case FILE_RENAME:
 	case FILE_LINK:
-		return source->st.st_uid == 0 ||
+		return is_roots_to_move(source) ||
 		    root_writes_cover(call->guard, source);
 	default:
 		return true;
