@@ -195,7 +195,10 @@ def build():
     command = ["make", "-s", "-j2"]
     compare("make -j2 of this project",
             [Entry("unsandboxed", command, copy),
-             ours(command, 1.02, cwd=copy)], 4, prepare="rm -rf build")
+             ours(command, 1.02, cwd=copy),
+             ours(command, 1.05, "--backend landlock",
+                  ["--backend", "landlock"], cwd=copy)],
+            4, prepare="rm -rf build")
 
 
 def unpack():
