@@ -7,10 +7,15 @@
 #define LOWER "abcdefghijklmnopqrstuvwxyz-_"
 #define MIN_TOKEN 16
 
-/* Some registries put a token there: a long name that is more than words. */
+/*
+ * Some registries put a token there: a long name that is more than words, or
+ * conda's /t/TOKEN.
+ */
 static bool
 path_may_hold_token(const char *host)
 {
+	if (strstr(host, "/t/") != NULL)
+		return true;
 	for (const char *at = strchr(host, '/'); at != NULL;
 	     at = strchr(at, '/')) {
 		size_t len = strcspn(++at, "/");

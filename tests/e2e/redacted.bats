@@ -502,6 +502,9 @@ SAFE=$'ignore-scripts=true\n@corp:registry=https://registry.test/npm/'
 	CORP=https://corp.test run -0 sbx-run --unset-env CORP printenv CORP
 	assert_output "sbx-run: the command does not get CORP, to which $PROJECT/.yarnrc.yml refers (allow: --keep-env CORP)
 https://withheld.invalid/"
+	echo 'registry=https://${HOST_ONLY}/npm/' >.npmrc
+	HOST_ONLY=corp.test run -0 sbx-run -q --unset-env HOST_ONLY printenv HOST_ONLY
+	assert_output withheld.invalid
 
 	printf '%s\n' 'a=${AWS_SECRET_ACCESS_KEY}' 'registry=${BASH_ENV}' >.npmrc
 	AWS_SECRET_ACCESS_KEY=hunter2 BASH_ENV=/dev/null run -0 sbx-run -p untrusted env

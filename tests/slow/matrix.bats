@@ -360,6 +360,12 @@ make_wheel() {
 		assert_output "$value"
 	done
 	run -1 sbx-run -p untrusted --unset-env GOPROXY printenv GOPROXY
+
+	CONDA_CHANNELS=corp,https://u:hunter2@a.test/conda BUNDLE_MIRROR__ALL=https://hunter2@a.test \
+	    inside -p untrusted printenv CONDA_CHANNELS BUNDLE_MIRROR__ALL
+	assert_output $'corp,https://a.test/conda\nhttps://a.test'
+	CONDA_CHANNELS=https://a.test/t/hunter2/conda run -1 sbx-run -p untrusted printenv CONDA_CHANNELS
+	assert_output_has '(allow: --keep-env CONDA_CHANNELS)'
 }
 
 @test "under untrusted, Cargo keeps a registry in an inline table, and Poetry its settings" {
@@ -817,4 +823,16 @@ make_wheel() {
 	done
 	sbx-run --unprotect .husky/_ npm install
 	assert_equal "$(hooks)" "$before"
+	chmod -x .husky/_/pre-auto-gc
+	run -0 sbx-run husky
+	refute_output_has sbx-run:
+
+	git config --unset core.hooksPath
+	echo '{"simple-git-hooks": {"pre-commit": "true", "pre-push": "true"}}' >package.json
+	simple-git-hooks
+	echo '{"simple-git-hooks": {"pre-push": "true"}}' >package.json
+	defer sbx-run --stop hooks
+	run sbx-run --name hooks simple-git-hooks
+	assert_output_has "(allow: --unprotect $PWD/.git/hooks"
+	assert_exists .git/hooks/pre-commit
 }

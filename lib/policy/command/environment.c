@@ -41,8 +41,10 @@ static const char *const desktop[] = { "DISPLAY", "WAYLAND_DISPLAY",
 static const char *const useless[] = { "WSL_INTEROP", "SSH_AGENT_PID",
 	"npm_config_cache", NULL };
 static const char *const registries[] = { "*_registry*", "*:registry",
-	"*_index*", "*_find_links", "goproxy", NULL };
-static const char *const comma_lists[] = { "goproxy", "uv_find_links", NULL };
+	"*_index*", "*_find_links", "goproxy", "gosumdb", "conda_*channel*",
+	"bundle_mirror__*", NULL };
+static const char *const comma_lists[] = { "goproxy", "uv_find_links",
+	"conda_*channels", NULL };
 static const char *const temporary[] = { "TMP", "TEMP", "TEMPDIR", NULL };
 
 static bool

@@ -1,3 +1,4 @@
+#include <ctype.h>
 #include <stdint.h>
 #include <string.h>
 #include <unistd.h>
@@ -11,7 +12,7 @@
 #include "util/path.h"
 #include "util/text.h"
 
-#define NO_REGISTRY "https://withheld.invalid/"
+#define NO_HOST "withheld.invalid"
 #define FILE_MAX (256 << 10)
 #define REFERENCES_MAX 256 /* in one of a project's files */
 #define NAME_CHARS \
@@ -210,23 +211,34 @@ references_withheld(
 	return NULL;
 }
 
+/* With an empty registry, a private package would be sought in the public one.
+ */
+static const char *
+stand_in_for(const struct reference *ref, const char *key, const char *value)
+{
+	const char *real = getenv(ref->name), *scheme = strstr(value, "://");
+
+	if (!redact_matches("*registry*", key) || is_login(key))
+		return "";
+	if (scheme != NULL && scheme + strlen("://") == ref->start &&
+	    isalnum((uint8_t)*real))
+		return NO_HOST;
+	return text_starts(real, "http") ? "https://" NO_HOST "/" : "";
+}
+
 static void
 collect_reference(
     struct builder *b, const char *path, const struct reference *ref)
 {
 	const char *value;
 	autofree char *key = split_entry(ref, &value);
+	const char *stand_in = stand_in_for(ref, key, value);
 
-	/*
-	 * An empty PATH means the working directory.  With an empty registry, a
-	 * private package would be sought in the public one.
-	 */
-	if (redact_matches("*registry*", key) && !is_login(key) &&
-	    text_starts(getenv(ref->name), "http"))
-		strv_setenv(&b->layout->referenced, ref->name, NO_REGISTRY);
-	else if (strcmp(ref->name, "PATH") != 0 &&
-	    strv_getenv(&b->layout->referenced, ref->name) == NULL)
-		strv_setenv(&b->layout->referenced, ref->name, "");
+	/* An empty PATH means the working directory. */
+	if (strcmp(ref->name, "PATH") != 0 &&
+	    (*stand_in != '\0' ||
+		strv_getenv(&b->layout->referenced, ref->name) == NULL))
+		strv_setenv(&b->layout->referenced, ref->name, stand_in);
 	if (ref->fate == VARIABLE_KEPT)
 		return;
 	if (is_login(key))
