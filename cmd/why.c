@@ -44,10 +44,9 @@ print_verdict(const char *act, const char *target, struct verdict v)
 	if (!v.allowed && verdict_flag_stands_alone(&v)) {
 		print_line("  allow:  ", v.flag);
 	} else if (!v.allowed && v.flag != NULL) {
-		autobuf struct buf word = { 0 };
+		autofree char *word = text_word(target);
 
-		text_quote_visibly(&word, target);
-		printf("  allow:  %s %s\n", v.flag, buf_str(&word));
+		printf("  allow:  %s %s\n", v.flag, word);
 	}
 	return v.allowed ? 0 : 1;
 }

@@ -47,12 +47,11 @@ static void
 suggest_shell(const struct job *job)
 {
 	const char *first = job->argv.v[0];
-	autobuf struct buf quoted = { 0 };
+	autofree char *word = text_word(first);
 
-	text_quote_visibly(&quoted, first);
 	if (job->argv.n == 1 && strpbrk(first, " \t\n|&;<>") != NULL)
-		msg_notice("to run a line of shell, use -c: sbx-run -c %s",
-		    quoted.data);
+		msg_notice(
+		    "to run a line of shell, use -c: sbx-run -c %s", word);
 	else if (first[strcspn(first, "=/")] == '=')
 		msg_notice("to set a variable, put it before sbx-run");
 }
@@ -322,12 +321,13 @@ check_link(const struct policy *policy, const char *dir, const char *name)
 	autofree char *joined = path_join(dir, text);
 	autofree char *target = paths_resolve(policy->paths, joined);
 	const struct region *region = paths_region(policy->paths, target);
+	autofree char *word = text_word(region->path);
 
 	if (region->cache)
 		msg_warn("%s does not work outside: it leads into %s, where "
 			 "the command's writes are private (to install it for "
 			 "real, add: --allow-write %s)",
-		    link, region->path, region->path);
+		    link, region->path, word);
 }
 
 void

@@ -77,14 +77,27 @@ is_hidden_by_user(const struct settings *s, const char *path)
 static void
 tell_of_link(const struct settings *s, const char *path)
 {
-	autofree char *target = path_resolve(path);
+	autofree char *target = path_resolve(path), *word = text_word(path);
 
 	VEC_FOREACH(entry, settings_list(s, KEY_ALLOW_READ))
 		if (path_expand_covers(entry, path))
 			return;
 	msg_notice(
 	    "ssh does not get %s, which leads to %s (allow: --allow-read %s)",
-	    path, target, path);
+	    path, target, word);
+}
+
+static void
+show_public_files(
+    const struct context *context, struct settings *s, const struct entry *by)
+{
+	for (size_t i = 0; i < NITEMS(ssh_public); i++) {
+		autofree char *path = path_join(context->home, ssh_public[i]);
+
+		if (!is_hidden_by_user(s, path))
+			add_path(
+			    s, by, KEY_ALLOW_READ, path, strlen(context->home));
+	}
 }
 
 static void
@@ -94,22 +107,16 @@ show_ssh_files(const struct context *context, struct settings *s,
 	autostrv struct strv files = { 0 }, links = { 0 }, leading_out = { 0 };
 
 	ssh_config_read(context, socket, &files, &links, &leading_out);
-	VEC_FOREACH(path, &leading_out)
-		tell_of_link(s, *path);
 	VEC_FOREACH(link, &links)
 		add_path(s, by, KEY_ALLOW_UNIX_SOCKETS, *link, 0);
 	VEC_FOREACH(path, &files)
 		if (!is_hidden_by_user(s, *path))
 			add_path(s, by, KEY_ALLOW_READ, *path, 0);
-	if (!settings_bool(s, KEY_PRIVATE_HOME))
-		return;
-	for (size_t i = 0; i < NITEMS(ssh_public); i++) {
-		autofree char *path = path_join(context->home, ssh_public[i]);
-
-		if (!is_hidden_by_user(s, path))
-			add_path(
-			    s, by, KEY_ALLOW_READ, path, strlen(context->home));
-	}
+	if (settings_bool(s, KEY_PRIVATE_HOME))
+		show_public_files(context, s, by);
+	VEC_FOREACH(path, &leading_out)
+		if (!is_hidden_by_user(s, *path))
+			tell_of_link(s, *path);
 }
 
 static void

@@ -141,9 +141,8 @@ saved_patches_after_run(const struct context *c, const struct outcome *outcome)
 		return;
 
 	/* Applied outside, a command's patch could change a protected file. */
-	autobuf struct buf quoted = { 0 };
-	text_quote_visibly(&quoted, saved.v[0]);
+	autofree char *word = text_word(saved.v[0]);
 	msg_warn("pre-commit may not have put your unstaged changes back (if "
 		 "they are missing: sbx-run git apply <%s)",
-	    quoted.data);
+	    word);
 }

@@ -128,7 +128,7 @@ add_agent_link(struct ssh_reader *r, const char *word)
 static void
 add_match(struct ssh_reader *r, const char *path, bool guessed)
 {
-	if (!guessed && path_within(path, r->dir) &&
+	if (!guessed && r->leading_out != NULL && path_within(path, r->dir) &&
 	    strstr(path, "/..") == NULL && !lies_in_dir(r, path) &&
 	    access(path, F_OK) == 0 && !strv_has(r->leading_out, path))
 		strv_add(r->leading_out, path);
@@ -235,7 +235,9 @@ ssh_config_read(const struct context *context, const char *agent,
 	if (!context_is_workspace(context, config) &&
 	    file_read(config, CONFIG_MAX, &text, &ignored) == 0)
 		read_config(&reader, text.data);
-	/* git and "ssh -i" can name these too. */
+	/* git and "ssh -i" may name these too, so a link is not known to be a
+	 * loss. */
+	reader.leading_out = NULL;
 	autofree char *deeper = path_join(dir, "*/*.pub");
 	add_pattern(&reader, deeper, false);
 	VEC_FOREACH(each, &reader.unlisted)

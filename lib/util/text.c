@@ -133,6 +133,15 @@ text_quote_visibly(struct buf *out, const char *s)
 }
 
 char *
+text_word(const char *s)
+{
+	struct buf word = { 0 };
+
+	text_quote_visibly(&word, s);
+	return buf_take(&word);
+}
+
+char *
 text_command_line(char *const *argv)
 {
 	struct buf line = { 0 };

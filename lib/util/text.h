@@ -24,6 +24,8 @@ void text_escape(struct buf *, const char *s, size_t len);
 void text_quote(struct buf *, const char *s);
 /* The same for a terminal: control bytes become $'\xNN', safe to paste. */
 void text_quote_visibly(struct buf *, const char *s);
+/* That word alone, for advice that the user will paste.  Caller frees. */
+char *text_word(const char *s);
 /* The words of a NULL-terminated array, quoted and joined.  Caller frees. */
 char *text_command_line(char *const *argv);
 

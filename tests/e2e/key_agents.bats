@@ -327,6 +327,21 @@ logins() {
 	echo 'Include wor?' >~/.ssh/config
 	run -0 sbx-run --ssh-agent true
 	assert_output_has "which leads to $HOME/dot/work"
+	ln -s ../dot/work ~/.ssh/'w;x'
+	echo 'Include w?x' >~/.ssh/config
+	run -0 sbx-run --ssh-agent true
+	assert_output_has "(allow: --allow-read '$HOME/.ssh/w;x')"
+
+	# No line for what a private home shows anyway, or what nothing names.
+	mkdir ~/dot/more
+	touch ~/dot/more/a.pub
+	ln -s ../dot/more ~/.ssh/config.d
+	echo 'Include config.d/a.pub' >~/.ssh/config
+	run -0 sbx-run -p untrusted --ssh-agent cat ~/.ssh/config.d/a.pub
+	assert_output ''
+	: >~/.ssh/config
+	run -0 sbx-run --ssh-agent true
+	assert_output ''
 
 	ln -s ../dot/netrc ~/.ssh/netrc
 	echo 'Include netrc hosts/*.test' >~/.ssh/config

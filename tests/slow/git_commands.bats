@@ -127,6 +127,15 @@ undone() {
 	undone git switch main
 }
 
+@test "the flag that allows such a checkout can be pasted into a shell" {
+	mkdir 'my app'
+	cd 'my app'
+	make_repo
+	make_branches 'echo 2 >top'
+	run ! env -C sub sbx-run git switch next
+	assert_output_has "(allow: --allow-write '$PWD')"
+}
+
 @test "from a subdirectory, a checkout that stays in it works as outside" {
 	make_branches 'echo 2 >top'
 	git switch -q --detach next~

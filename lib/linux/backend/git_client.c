@@ -13,6 +13,7 @@
 #include "util/fd.h"
 #include "util/msg.h"
 #include "util/path.h"
+#include "util/text.h"
 
 #define MAX_LINES 20 /* of each kind */
 
@@ -147,10 +148,12 @@ warn_of_undo(const struct git_client *client, enum git_request request,
 	    partly ? "undone only in part (see: git status)" : "undone";
 
 	if (request == GIT_UNDONE_ABOVE) {
+		autofree char *word = text_word(path);
+
 		msg_warn("git may not change files above the working "
 			 "directory, so its checkout was %s (allow: "
 			 "--allow-write %s)",
-		    how, path);
+		    how, word);
 		return;
 	}
 	refuse_write(client, path);

@@ -91,11 +91,12 @@ prepend_npm_global(
 static void
 tell_of_loss(const struct redaction *r, const char *name)
 {
+	autofree char *word = text_word(r->file);
+
 	builder_tell_once(
 	    xasprintf("the command does not get %s from %s: its value "
-		      "cannot be told from a secret (allow: --allow-read "
-		      "%s)",
-		name, r->file, r->file));
+		      "cannot be told from a secret (allow: --allow-read %s)",
+		name, r->file, word));
 }
 
 /* The rest of a file in UTF-16 would pass for having nothing to remove. */
@@ -298,13 +299,14 @@ tell_of_ancestors(const struct builder *b, const struct tool_settings *tool)
 		    path_tree_find(dir, tool->path, strlen(tool->path));
 		struct precedence s = builder_precedence(b, file ? file : dir);
 
-		if (!precedence_read(&s).allowed && lstat(path, &st) == 0 &&
-		    S_ISREG(st.st_mode))
-			builder_tell_once(xasprintf(
-			    "the command does not get the settings in %s, "
-			    "which "
-			    "lies above its directory (allow: --allow-read %s)",
-			    path, path));
+		if (precedence_read(&s).allowed || lstat(path, &st) < 0 ||
+		    !S_ISREG(st.st_mode))
+			continue;
+		autofree char *word = text_word(path);
+		builder_tell_once(xasprintf(
+		    "the command does not get the settings in %s, which lies "
+		    "above its directory (allow: --allow-read %s)",
+		    path, word));
 	}
 }
 
