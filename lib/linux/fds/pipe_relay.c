@@ -25,6 +25,7 @@
 /* After this many bytes the pipes grow, which saves wake-ups. */
 #define STREAMING_AT (256 << 10)
 #define STREAMING_SIZE (1 << 20)
+#define BATCH_PAUSE_US 30
 #define CHUNK (64 << 10)
 #define RECHECK_MAX_MS 512
 
@@ -274,6 +275,18 @@ recheck_later(struct pipe_relay *relay, bool progressed)
 	    (&(struct timeval){ 0, (suseconds_t)relay->recheck_ms * 1000 }));
 }
 
+/*
+ * Waking us for each page would slow the writer more than the copies do.  Short
+ * messages get no pause, since their writer may be waiting for an answer.
+ */
+static void
+await_batch(const struct pipe_relay *relay, size_t just_sent)
+{
+	if (relay->total >= STREAMING_AT && relay->sent >= PIPE_BUF &&
+	    just_sent < STREAMING_SIZE / 4)
+		usleep(BATCH_PAUSE_US);
+}
+
 static void
 on_ready(UNUSED int fd, UNUSED short what, void *arg)
 {
@@ -293,7 +306,9 @@ on_ready(UNUSED int fd, UNUSED short what, void *arg)
 	if (grow && fcntl(relay->outer, F_GETPIPE_SZ) < STREAMING_SIZE)
 		fcntl(relay->outer, F_SETPIPE_SZ, STREAMING_SIZE);
 	fit_pipes(relay);
+	size_t had = relay->sent;
 	(relay->shared ? forward : mirror)(relay);
+	await_batch(relay, relay->sent - had);
 	if (is_complete(relay))
 		stop(relay);
 	else if (relay->bytes.len > relay->start || unread_in(relay->outer) > 0)
