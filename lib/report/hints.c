@@ -17,6 +17,7 @@
 #include "util/dir.h"
 #include "util/msg.h"
 #include "util/path.h"
+#include "util/socket_file.h"
 #include "util/text.h"
 
 #define WORD_BREAKS " \t\n'\"<>|&;()=,"
@@ -64,21 +65,31 @@ hides_something(const struct region *region)
 	    region->why.rule != NULL;
 }
 
-/* The hidden file that a word of the command line names, or NULL. */
+/* The first words of the command line.  The caller frees them. */
+static struct strv
+split_line(const struct job *job, const char *breaks)
+{
+	autofree char *line = xstrdup(job->line);
+	struct strv words = { 0 };
+
+	for (char *rest = line, *word;
+	     words.n < MAX_WORDS && (word = strsep(&rest, breaks)) != NULL;)
+		if (*word != '\0')
+			strv_add(&words, word);
+	return words;
+}
+
+/* Where a word of the command line would lead, as a path. */
 static char *
-hidden_operand(const struct policy *policy, const char *word)
+resolve_word(const struct policy *policy, const char *word)
 {
 	const struct context *context = policy->context;
 	autofree char *joined = text_starts(word, "~/") ?
 	    path_join(context->home, word + 2) :
 	    text_starts(word, "$HOME/") ? path_join(context->home, word + 6) :
 					  path_join(context->start_dir, word);
-	autofree char *path = paths_resolve(policy->paths, joined);
 
-	return hides_something(paths_region(policy->paths, path)) &&
-		access(path, F_OK) == 0 ?
-	    TAKE(path) :
-	    NULL;
+	return paths_resolve(policy->paths, joined);
 }
 
 /* Whether dir holds private keys, and no flag is left that would help. */
@@ -119,17 +130,16 @@ hidden_namesake(const struct policy *policy, const char *program)
 static char *
 likely_hidden_file(const struct policy *policy, const struct job *job)
 {
-	autofree char *line = xstrdup(job->line);
-	char *rest, *first = strtok_r(line, WORD_BREAKS, &rest), *word = first;
+	autostrv struct strv words = split_line(job, WORD_BREAKS);
 
-	for (int n = 0; word != NULL && n < MAX_WORDS; n++) {
-		char *path = hidden_operand(policy, word);
+	VEC_FOREACH(word, &words) {
+		autofree char *path = resolve_word(policy, *word);
 
-		if (path != NULL)
-			return path;
-		word = strtok_r(NULL, WORD_BREAKS, &rest);
+		if (hides_something(paths_region(policy->paths, path)) &&
+		    access(path, F_OK) == 0)
+			return TAKE(path);
 	}
-	return first ? hidden_namesake(policy, first) : NULL;
+	return words.n > 0 ? hidden_namesake(policy, words.v[0]) : NULL;
 }
 
 /* next is how to learn more, or NULL if --explain has told all that it can. */
@@ -241,12 +251,7 @@ static bool
 suggest_login(
     const struct policy *policy, const struct job *job, struct clues clues)
 {
-	autofree char *line = xstrdup(job->line);
-	autostrv struct strv words = { 0 };
-
-	for (char *rest = line; rest != NULL && words.n < MAX_WORDS;)
-		strv_add(&words, strsep(&rest, WORD_BREAKS));
-
+	autostrv struct strv words = split_line(job, WORD_BREAKS);
 	const struct withheld_login *login =
 	    login_advice_find(policy, &words, clues.targets);
 	if (login != NULL)
@@ -254,6 +259,42 @@ suggest_login(
 			   "is withheld (allow: %s)",
 		    login->file, login->flags);
 	return login != NULL;
+}
+
+/*
+ * A connect(2) is not watched if its address is as long as an IP address.  Such
+ * a path makes it so, with or without its NUL.
+ */
+static bool
+may_pass_unwatched(const char *word)
+{
+	size_t len = strlen(text_starts(word, "///") ? word + 2 : word);
+
+	return len == 13 || len == 14 || len == 25 || len == 26;
+}
+
+static bool
+suggest_socket(const struct policy *policy, const struct job *job)
+{
+	/* The colon is for unix:PATH and unix://PATH. */
+	autostrv struct strv words = split_line(job, WORD_BREAKS ":");
+	struct stat st;
+
+	VEC_FOREACH(word, &words) {
+		autofree char *path = resolve_word(policy, *word);
+		struct verdict verdict = paths_socket(policy->paths, path);
+
+		if (!may_pass_unwatched(*word) || verdict.allowed ||
+		    verdict.sensitive || stat(path, &st) < 0 ||
+		    !S_ISSOCK(st.st_mode) || socket_file_is_stale(path))
+			continue;
+		autofree char *quoted = text_word(path);
+		msg_notice("the command may have needed the socket %s (allow: "
+			   "--allow-socket %s)",
+		    path, quoted);
+		return true;
+	}
+	return false;
 }
 
 bool
@@ -305,7 +346,8 @@ hints_print(
 			" --set sandbox.allowNestedUserNamespaces=false, and "
 			"give Chromium --no-sandbox" :
 			"");
-	else if (!suggest_login(policy, job, clues))
+	else if (!suggest_socket(policy, job) &&
+	    !suggest_login(policy, job, clues))
 		suggest_hidden_file(policy, job, clues);
 }
 

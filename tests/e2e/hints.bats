@@ -238,6 +238,23 @@ setup_file() {
 	rm "$socket"
 }
 
+@test "so is one whose address is as long as an IP address, if the command line has it" {
+	local socket ask='import socket, sys; socket.socket(1).connect(sys.argv[1])'
+
+	for socket in /tmp/app.sock /tmp/a-longer-name.socket; do
+		background socat "UNIX-LISTEN:$socket,fork" /dev/null
+		wait_until socket_listens "$socket"
+		run -1 sbx-run python3 -c "$ask" "$socket"
+		assert_output_has "(allow: --allow-socket $socket)"
+		run -1 sbx-run --allow-socket "$socket" python3 -c "$ask; exit(1)" "$socket"
+		assert_output ''
+		stop "$PID"
+		run -1 sbx-run python3 -c "$ask" "$socket"
+		refute_output_has allow-socket
+		rm "$socket"
+	done
+}
+
 @test "a refused user namespace is named after a failure" {
 	run -1 sbx-run unshare --user true
 	assert_output_has "Operation not permitted"

@@ -1,10 +1,7 @@
-#include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/un.h>
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -17,6 +14,7 @@
 #include "sandbox/backend.h"
 #include "util/fd.h"
 #include "util/path.h"
+#include "util/socket_file.h"
 
 /* The C library tries these by itself, and does as well without them. */
 static const char *const probed_sockets[] = { "/run/nscd", "/var/run/nscd",
@@ -150,24 +148,16 @@ refusals_log_file(
 		log_read(sandbox, path);
 }
 
-/*
- * Whether no socket is bound to this file, as that process sees it.  Connecting
- * a datagram socket finds that out, by ECONNREFUSED, and no server notices.
- */
+/* As that process sees the file. */
 static bool
 is_stale(pid_t pid, const char *path)
 {
 	autofree char *link = xasprintf("/proc/%d/root", pid);
 	autoclose int root = open(link, O_PATH | O_CLOEXEC);
 	autoclose int file = root < 0 ? -1 : mount_fd_open(root, path + 1);
-	autoclose int probe = fd_socket(AF_UNIX, SOCK_DGRAM);
-	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	autofree char *handle = xasprintf("/proc/self/fd/%d", file);
 
-	snprintf(address.sun_path, sizeof(address.sun_path), "/proc/self/fd/%d",
-	    file);
-	return file >= 0 &&
-	    connect(probe, (struct sockaddr *)&address, sizeof(address)) < 0 &&
-	    errno == ECONNREFUSED;
+	return file >= 0 && socket_file_is_stale(handle);
 }
 
 bool
