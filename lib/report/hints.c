@@ -65,6 +65,21 @@ hides_something(const struct region *region)
 	    region->why.rule != NULL;
 }
 
+/* Whether the user has this path, and the command finds nothing there. */
+static bool
+is_hidden(const struct policy *policy, const char *path)
+{
+	const struct region *region = paths_region(policy->paths, path);
+
+	if (access(path, F_OK) < 0)
+		return false;
+	if (region->source == NULL)
+		return hides_something(region);
+	autofree char *own =
+	    xasprintf("%s%s", region->source, path + strlen(region->path));
+	return access(own, F_OK) < 0;
+}
+
 /* The first words of the command line.  The caller frees them. */
 static struct strv
 split_line(const struct job *job, const char *breaks)
@@ -135,8 +150,7 @@ likely_hidden_file(const struct policy *policy, const struct job *job)
 	VEC_FOREACH(word, &words) {
 		autofree char *path = resolve_word(policy, *word);
 
-		if (hides_something(paths_region(policy->paths, path)) &&
-		    access(path, F_OK) == 0)
+		if (is_hidden(policy, path))
 			return TAKE(path);
 	}
 	return words.n > 0 ? hidden_namesake(policy, words.v[0]) : NULL;
@@ -177,16 +191,14 @@ suggest_hidden_file(
 	bool explained = settings_bool(policy->settings, KEY_EXPLAIN);
 	bool any = false;
 
-	if (!explained &&
-	    (options->report != NULL || options->learn != NULL ||
-		options->name != NULL))
+	if (!explained && (options->report != NULL || options->learn != NULL))
 		return;
 	const char *how = options->request.features.explains && !explained ?
 	    "run it again with --explain" :
 	    "ask --why read:PATH";
 	autofree char *path = likely_hidden_file(policy, job);
 	VEC_FOREACH(region, &paths_layout(policy->paths)->regions)
-		any |= hides_something(region);
+		any |= hides_something(region) || region->source != NULL;
 	if (path != NULL)
 		name_hidden_file(policy, path, explained ? NULL : how);
 	else if (any && !clues.told_denial && isatty(STDERR_FILENO))

@@ -41,6 +41,18 @@ setup_file() {
 	assert_output_has "whether the command needed a hidden file"
 }
 
+@test "so is a file of the real home, where the command has a private one" {
+	touch ~/notes ~/own
+	sbx-run -p untrusted touch ~/own
+	run -1 sbx-run -p untrusted cat ~/notes
+	assert_output_has "may have needed $HOME/notes, which is hidden"
+	sbx-run -p untrusted --allow-read ~/notes cat ~/notes
+	run -1 sbx-run -p untrusted false ~ ~/own ~/missing
+	assert_output ""
+	run on_terminal -- sbx-run -p untrusted false
+	assert_output_has "whether the command needed a hidden file"
+}
+
 @test "a hidden directory is named by its own path, and not by a second mount" {
 	mkdir ~/.aws "$T/a" bin
 	as_root mount --bind ~ "$T/a"
