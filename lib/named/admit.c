@@ -10,6 +10,7 @@
 #include "named/server.h"
 #include "sandbox/init_message.h"
 #include "sandbox/shared.h"
+#include "util/clock.h"
 #include "util/fd.h"
 
 /* Empty compartments are kept for later commands, up to this many. */
@@ -247,8 +248,10 @@ start_job(struct visitor *v, struct compartment *c, int leader_fd)
 	v->compartment = c;
 	v->number = ++server->commands;
 	v->turn = c->joined;
+	v->began = clock_ms();
 	v->connections_before =
 	    proxy_connections(server->daemon->sandbox.proxy);
+	server_check_terminals(server);
 
 	reply.value = c->init;
 	protocol_put_list(

@@ -253,6 +253,7 @@ describe_command(struct joiner *j)
 	join->idle_ms = j->job->options->idle_ms;
 	join->counts_bytes = denial_log_counts_bytes(j->sandbox->net.log);
 	join->logs = j->job->options->log != NULL;
+	join->on_terminal = isatty(STDERR_FILENO);
 	join->limits_processes =
 	    settings_number(policy->settings, KEY_PROCESSES) > 0;
 	join->can_ask = host_approval_possible(j->sandbox->net.approval);

@@ -228,10 +228,10 @@ daemon_before_command(struct daemon *d, bool alone)
 }
 
 void
-daemon_after_command(struct daemon *d, bool failed)
+daemon_after_command(struct daemon *d, bool failed, int64_t began)
 {
 	if (d->backend->after_command != NULL)
-		d->backend->after_command(&d->sandbox, failed);
+		d->backend->after_command(&d->sandbox, failed, began);
 	pass_messages(d);
 }
 

@@ -45,7 +45,7 @@ void daemon_report(struct daemon *, enum readiness);
 /* As before_command in struct backend. */
 void daemon_before_command(struct daemon *, bool alone);
 /* Passes on what there is to say now that a command has ended. */
-void daemon_after_command(struct daemon *, bool failed);
+void daemon_after_command(struct daemon *, bool failed, int64_t began);
 /* As rest in struct backend. */
 void daemon_rest(struct daemon *);
 /* Takes the compartment down, and passes on what there was to say. */

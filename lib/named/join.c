@@ -10,6 +10,7 @@ join_encode(const struct join *join, const char *build, struct buf *out)
 	protocol_put_number(out, join->can_ask);
 	protocol_put_number(out, join->counts_bytes);
 	protocol_put_number(out, join->logs);
+	protocol_put_number(out, join->on_terminal);
 	protocol_put_number(out, join->limits_processes);
 	protocol_put_list(out, &join->outline);
 	protocol_put_list(out, &join->grants);
@@ -25,6 +26,7 @@ join_decode(struct view in, struct join *join)
 	join->can_ask = protocol_get_number(&in) != 0;
 	join->counts_bytes = protocol_get_number(&in) != 0;
 	join->logs = protocol_get_number(&in) != 0;
+	join->on_terminal = protocol_get_number(&in) != 0;
 	join->limits_processes = protocol_get_number(&in) != 0;
 	protocol_get_list(&in, &join->outline);
 	protocol_get_list(&in, &join->grants);

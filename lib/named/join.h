@@ -11,6 +11,7 @@ struct join {
 	bool can_ask;	   /* about a host that no rule lists */
 	bool counts_bytes; /* for a report */
 	bool logs;	   /* has --log */
+	bool on_terminal;  /* its stderr is one */
 	bool limits_processes;
 	struct strv outline;
 	struct strv grants; /* hosts that are for this command alone */

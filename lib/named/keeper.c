@@ -22,16 +22,18 @@ static int
 obey(struct keeper *keeper, const struct message *m)
 {
 	struct daemon *d = keeper->daemon;
+	struct view in = protocol_body(m);
 
 	if (m->type == NAMED_HOSTS)
-		return host_lists_apply(&keeper->hosts, protocol_body(m),
-		    d->sandbox.proxy, &d->err);
+		return host_lists_apply(
+		    &keeper->hosts, in, d->sandbox.proxy, &d->err);
 	if (m->type == NAMED_BEGIN)
 		daemon_before_command(d, m->value);
 	else if (m->type == NAMED_REST)
 		daemon_rest(d);
 	else
-		daemon_after_command(d, m->value & DONE_FAILED);
+		daemon_after_command(
+		    d, m->value & DONE_FAILED, protocol_get_number(&in));
 	return 0;
 }
 

@@ -35,7 +35,8 @@ enum named_message {
 	NAMED_CONNECTION, /* value: 1 when it is made, 0 when it has ended */
 	NAMED_QUESTION,	  /* value: its number; body: host, port */
 	NAMED_ANSWER,	  /* value: the same; body: 1 or 0, a reason */
-	NAMED_DONE, /* value: enum done_flag; is echoed, by a keeper too */
+	NAMED_DONE, /* value: enum done_flag; is echoed, by a keeper too, whose
+		       body has when the command joined */
 
 	/* With the keeper of a further compartment. */
 	NAMED_KEEP,  /* value: its init; body: the first init, its outline and

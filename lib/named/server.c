@@ -49,6 +49,19 @@ server_check_idle(struct server *server)
 	loop_after_ms(server->idle, server->idle_ms);
 }
 
+void
+server_check_terminals(struct server *server)
+{
+	struct daemon *d = server->daemon;
+	const struct visitor *v;
+	bool any = false;
+
+	TAILQ_FOREACH(v, &server->visitors, link)
+		any |= v->role == VISITOR_COMMAND && v->join.on_terminal;
+	if (d->backend->look_for_servers != NULL && !server->ending)
+		d->backend->look_for_servers(&d->sandbox, any);
+}
+
 static void
 on_idle(UNUSED int fd, UNUSED short what, void *server)
 {

@@ -49,7 +49,8 @@ struct visitor {
 	pid_t leader;		   /* as it is numbered inside */
 	size_t connections_before; /* the proxy's, when it joined */
 	struct event *settling;	   /* until those of the command have ended */
-	int64_t settle_by;
+	int64_t began, settle_by;
+	int32_t done; /* its NAMED_DONE's value */
 	bool missed_records;
 };
 
@@ -87,6 +88,8 @@ void server_main(struct daemon *);
 void server_end(struct server *, const char *why, ...) PRINTF(2, 3);
 /* Starts or stops the idle timer, after anything has started or ended. */
 void server_check_idle(struct server *);
+/* Looks for servers inside for as long as a command has a terminal. */
+void server_check_terminals(struct server *);
 int server_add_owner(struct server *, pid_t, struct error *);
 
 /* visitor.c */

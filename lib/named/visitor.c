@@ -12,7 +12,7 @@
 #include "util/fd.h"
 #include "util/loop.h"
 
-/* How long closing connections may delay a report, or the end of a grant. */
+/* How long the network may delay a command's last records. */
 #define SETTLE_MS 500
 #define SETTLE_STEP_MS 2
 /* How long to wait, once, for a command that has stopped reading. */
@@ -51,22 +51,49 @@ finish_command(struct visitor *v)
 	v->role = VISITOR_WAITING;
 	questions_abandon(v);
 	host_grants_release(v->server);
+	server_check_terminals(v->server);
+}
+
+/* A report and the end of a grant wait for the command's connections. */
+static bool
+is_settled(const struct visitor *v)
+{
+	const struct daemon *d = v->server->daemon;
+
+	if (d->backend->has_backlog != NULL &&
+	    d->backend->has_backlog(&d->sandbox))
+		return false;
+	return !((v->done & DONE_COUNTS_BYTES) || v->join.grants.n > 0) ||
+	    proxy_connections(d->sandbox.proxy) <= v->connections_before;
+}
+
+static void
+after_command(struct visitor *v)
+{
+	automessage struct message m = { .type = NAMED_DONE, .value = v->done };
+
+	protocol_put_number(&m.body, v->began);
+	if (v->compartment != NULL && v->compartment->keeper != NULL)
+		compartment_call_keeper(v->compartment, &m);
+	culprit_set(&(struct culprit){ .command = v->number });
+	daemon_after_command(
+	    v->server->daemon, v->done & DONE_FAILED, v->began);
+	culprit_set(NULL);
 }
 
 static void
 on_settling(UNUSED int fd, UNUSED short what, void *arg)
 {
 	struct visitor *v = arg;
-	struct daemon *d = v->server->daemon;
 
-	if (clock_ms() < v->settle_by &&
-	    proxy_connections(d->sandbox.proxy) > v->connections_before) {
+	if (clock_ms() < v->settle_by && !is_settled(v)) {
 		if (v->settling == NULL)
-			v->settling = loop_checked(
-			    evtimer_new(d->events, on_settling, v));
+			v->settling = loop_checked(evtimer_new(
+			    v->server->daemon->events, on_settling, v));
 		loop_after_ms(v->settling, SETTLE_STEP_MS);
 		return;
 	}
+	after_command(v);
 	finish_command(v);
 	ipc_send_text(v->fd, NAMED_DONE, v->missed_records, NULL);
 }
@@ -74,11 +101,8 @@ on_settling(UNUSED int fd, UNUSED short what, void *arg)
 static void
 handle_done(struct visitor *v, const struct message *m)
 {
-	if (v->compartment != NULL && v->compartment->keeper != NULL)
-		compartment_call_keeper(v->compartment, m);
-	daemon_after_command(v->server->daemon, m->value & DONE_FAILED);
-	if ((m->value & DONE_COUNTS_BYTES) || v->join.grants.n > 0)
-		v->settle_by = clock_ms() + SETTLE_MS;
+	v->done = m->value;
+	v->settle_by = clock_ms() + SETTLE_MS;
 	on_settling(-1, 0, v);
 }
 

@@ -71,11 +71,17 @@ struct backend {
 	 * Catches up with the host.  May be NULL.
 	 */
 	void (*before_command)(struct sandbox *, bool alone);
+	/* Whether to point out an unpublished server from now.  May be NULL. */
+	void (*look_for_servers)(struct sandbox *, bool wanted);
+	/* Whether after_command would come too soon to know all.  May be NULL.
+	 */
+	bool (*has_backlog)(const struct sandbox *);
 	/*
 	 * A command of a named sandbox has ended.  Says and stores now what
-	 * finish would at the end of a plain run.  May be NULL.
+	 * finish would at the end of a plain run.  What was refused before
+	 * began, by clock_ms, is not this command's.  May be NULL.
 	 */
-	void (*after_command)(struct sandbox *, bool failed);
+	void (*after_command)(struct sandbox *, bool failed, int64_t began);
 	/* A named sandbox is idle, until before_command.  May be NULL. */
 	void (*rest)(struct sandbox *);
 	/* Ends what is left of the sandbox, cleans up, and frees the state. */

@@ -346,13 +346,29 @@ before_command(struct sandbox *sandbox, bool alone)
 }
 
 static void
-after_command(struct sandbox *sandbox, bool failed)
+look_for_servers(struct sandbox *sandbox, bool wanted)
 {
 	const struct linux_sandbox *b = sandbox->state;
 
-	if (b->netns != NULL && failed)
-		netns_explain_failure(b->netns);
-	notify_client_after_command(b->notify);
+	netns_look_for_servers(b->netns, wanted);
+}
+
+static bool
+has_backlog(const struct sandbox *sandbox)
+{
+	const struct linux_sandbox *b = sandbox->state;
+
+	return netns_has_backlog(b->netns);
+}
+
+static void
+after_command(struct sandbox *sandbox, bool failed, int64_t began)
+{
+	const struct linux_sandbox *b = sandbox->state;
+
+	if (b->netns != NULL)
+		netns_after_command(b->netns, failed, began);
+	notify_client_after_command(b->notify, failed, began);
 	git_client_after_command(b->git);
 }
 
@@ -441,6 +457,8 @@ const struct backend bubblewrap_backend = {
 	.may_poll = wchan_may_poll,
 	.publish = publish,
 	.before_command = before_command,
+	.look_for_servers = look_for_servers,
+	.has_backlog = has_backlog,
 	.after_command = after_command,
 	.rest = rest,
 	.finish = finish,

@@ -34,7 +34,8 @@ struct notify_client {
 	pid_t pid;	  /* 0 before the fork; not reaped before the end */
 	int socket;
 	struct event *first_call, *reader;
-	bool told_blind, refused_namespace;
+	bool told_blind;
+	int64_t refused_namespace_at; /* by clock_ms, or 0 */
 	unsigned refused_udp_port;
 	uint8_t listened[(UINT16_MAX + 1) / 8]; /* a bit for each TCP port */
 };
@@ -181,7 +182,7 @@ dispatch(struct notify_client *client, const struct notify_message *m, int *fd)
 		refusals_log_file(client->sandbox, m->path, m->value);
 		return false;
 	case NOTIFY_USER_NAMESPACE:
-		client->refused_namespace = true;
+		client->refused_namespace_at = clock_ms();
 		return false;
 	case NOTIFY_LISTENS:
 		client->listened[m->value / 8] |= 1U << m->value % 8;
@@ -300,13 +301,35 @@ warn_of_timeout(void)
 		 "long, and was given up; run git inside the sandbox");
 }
 
+/* Many programs try for these, and do as well without. */
+static void
+explain_failure(const struct notify_client *client, int64_t began)
+{
+	if (client->refused_namespace_at > began)
+		msg_notice("the command was refused a user namespace %s",
+		    client->variant & FILTER_BARE ?
+			"(the Landlock back end allows none: turn the "
+			"program's own sandbox off)" :
+			"(allow: --set sandbox.allowNestedUserNamespaces=true) "
+			"(for Chromium: -p browser)");
+	if (client->refused_udp_port != 0)
+		msg_notice(
+		    "the command was refused UDP port %u, since the Landlock "
+		    "back end has no UDP (fix: --backend bubblewrap)",
+		    client->refused_udp_port);
+}
+
 void
-notify_client_after_command(struct notify_client *client)
+notify_client_after_command(
+    struct notify_client *client, bool failed, int64_t began)
 {
 	int64_t end = clock_ms() + LAST_MESSAGES_MS;
 
-	if (client == NULL || client->reader == NULL ||
-	    !git_client_awaits_end(client->git))
+	if (client == NULL || client->reader == NULL)
+		return;
+	if (failed)
+		explain_failure(client, began);
+	if (!git_client_awaits_end(client->git))
 		return;
 	struct pollfd ready = { client->socket, POLLIN, 0 };
 	unsigned reports = git_client_reports(client->git);
@@ -349,27 +372,6 @@ read_last_messages(struct notify_client *client)
 		warn_of_timeout();
 }
 
-/* Many programs try for these, and do as well without. */
-static void
-explain_failure(const struct notify_client *client)
-{
-	if (!(client->refused_namespace || client->refused_udp_port != 0) ||
-	    !denial_log_command_failed(client->sandbox->net.log))
-		return;
-	if (client->refused_namespace)
-		msg_notice("the command was refused a user namespace %s",
-		    client->variant & FILTER_BARE ?
-			"(the Landlock back end allows none: turn the "
-			"program's own sandbox off)" :
-			"(allow: --set sandbox.allowNestedUserNamespaces=true) "
-			"(for Chromium: -p browser)");
-	if (client->refused_udp_port != 0)
-		msg_notice(
-		    "the command was refused UDP port %u, since the Landlock "
-		    "back end has no UDP (fix: --backend bubblewrap)",
-		    client->refused_udp_port);
-}
-
 void
 notify_client_finish(struct notify_client *client)
 {
@@ -378,7 +380,10 @@ notify_client_finish(struct notify_client *client)
 	client->login = NULL;
 	if (client->reader != NULL)
 		read_last_messages(client);
-	explain_failure(client);
+	if ((client->refused_namespace_at != 0 ||
+		client->refused_udp_port != 0) &&
+	    denial_log_command_failed(client->sandbox->net.log))
+		explain_failure(client, 0);
 	loop_free_event(&client->first_call);
 	loop_free_event(&client->reader);
 	if (client->pid > 0) {

@@ -89,14 +89,35 @@ netns_used_port(const struct netns *netns, uint16_t port)
 int
 netns_publish(struct netns *netns, const char *ports, struct error *err)
 {
-	return publish_add(netns->publish, ports, err);
+	if (publish_add(netns->publish, ports, err) < 0)
+		return -1;
+	port_hints_published(netns->hints, ports);
+	return 0;
+}
+
+void
+netns_look_for_servers(struct netns *netns, bool wanted)
+{
+	port_hints_look(netns->hints, wanted);
+}
+
+bool
+netns_has_backlog(const struct netns *netns)
+{
+	return transparent_tcp_has_backlog(netns->tcp);
+}
+
+void
+netns_after_command(struct netns *netns, bool failed, int64_t began)
+{
+	port_hints_after_command(netns->hints, failed, began);
 }
 
 void
 netns_explain_failure(struct netns *netns)
 {
 	transparent_tcp_catch_up(netns->tcp);
-	port_hints_log(netns->hints);
+	netns_after_command(netns, true, 0);
 }
 
 void

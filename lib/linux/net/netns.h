@@ -14,12 +14,15 @@ void netns_environment(struct strv *env);
 struct netns *netns_serve(const struct proxy_config *, struct proxy *,
     bool explain, const struct socket_factory *, const struct fds *,
     struct error *);
-/* After a command has failed, logs the ports of the host's localhost that it
- * tried. */
+/* At the end of a failed run, logs the host's ports that it tried. */
 void netns_explain_failure(struct netns *);
 void netns_free(struct netns *);
-/* Adds a "HOSTPORT:PORT" of --publish. */
+
+/* For a named sandbox, as in struct backend. */
 int netns_publish(struct netns *, const char *ports, struct error *);
+void netns_look_for_servers(struct netns *, bool wanted);
+bool netns_has_backlog(const struct netns *);
+void netns_after_command(struct netns *, bool failed, int64_t began);
 
 /* Whether a connection to the outside holds this port inside, or did. */
 bool netns_used_port(const struct netns *, uint16_t port);

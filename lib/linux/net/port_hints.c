@@ -1,7 +1,6 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 
-#include <limits.h>
 #include <linux/inet_diag.h>
 #include <linux/netlink.h>
 #include <linux/sock_diag.h>
@@ -9,6 +8,7 @@
 
 #include "linux/net/port_hints.h"
 #include "report/denial_log.h"
+#include "util/clock.h"
 #include "util/fd.h"
 #include "util/loop.h"
 #include "util/msg.h"
@@ -18,13 +18,18 @@
 /* From here on, a port is most likely one that a test asked the kernel for. */
 #define FIRST_EPHEMERAL 32768
 
+struct port {
+	int64_t refused_at; /* when last tried, if only the host serves it */
+	uint32_t checked;   /* the round in which that was found out */
+	bool known;	    /* to the user: it is published, or was named */
+};
+
 struct port_hints {
 	const struct proxy_config *config;
 	struct loopback *inside, host;
 	bool at_once;
-	uint8_t *noted; /* a bit for each port */
-	uint16_t refused[MAX_REFUSED];
-	size_t count;
+	struct port *ports; /* by number; NULL until one is needed */
+	uint32_t round;	    /* from 1; each command that ends starts another */
 
 	struct event *look;
 	uint16_t listening; /* at the last look, or 0 */
@@ -36,54 +41,74 @@ make_host_socket(UNUSED void *arg, int domain, int type, int protocol)
 	return socket(domain, type | SOCK_NONBLOCK | SOCK_CLOEXEC, protocol);
 }
 
-void
-port_hints_log(struct port_hints *hints)
+static struct port *
+find_port(struct port_hints *hints, uint16_t number)
 {
-	for (size_t i = 0; i < hints->count; i++) {
-		uint16_t port = hints->refused[i];
-		autofree char *target = xasprintf("localhost:%u", port);
-		struct verdict verdict = hosts_judge(
-		    hints->config->policy->hosts, "localhost", port);
+	if (hints->ports == NULL)
+		hints->ports = xcalloc(UINT16_MAX + 1, sizeof(*hints->ports));
+	return &hints->ports[number];
+}
 
-		if (verdict.allowed)
-			continue;
-		if (verdict.rule == NULL)
-			verdict.reason =
-			    "the sandbox has a localhost of its own";
-		denial_log_deny(
-		    hints->config->log, DENIAL_NETWORK, target, &verdict);
+static void
+log_refusal(const struct port_hints *hints, uint16_t number)
+{
+	autofree char *target = xasprintf("localhost:%u", number);
+	struct verdict verdict =
+	    hosts_judge(hints->config->policy->hosts, "localhost", number);
+
+	if (verdict.allowed)
+		return;
+	if (verdict.rule == NULL)
+		verdict.reason = "the sandbox has a localhost of its own";
+	denial_log_deny(hints->config->log, DENIAL_NETWORK, target, &verdict);
+}
+
+void
+port_hints_after_command(struct port_hints *hints, bool failed, int64_t began)
+{
+	size_t logged = 0;
+
+	hints->round++;
+	if (!failed || hints->ports == NULL)
+		return;
+	for (unsigned i = 1; i <= UINT16_MAX && logged < MAX_REFUSED; i++) {
+		if (hints->ports[i].refused_at > began) {
+			log_refusal(hints, (uint16_t)i);
+			logged++;
+		}
 	}
-	hints->count = 0;
 }
 
 void
 port_hints_note(
-    struct port_hints *hints, const struct address *address, uint16_t port)
+    struct port_hints *hints, const struct address *address, uint16_t number)
 {
-	uint8_t bit = (uint8_t)(1U << port % CHAR_BIT);
+	struct port *port = find_port(hints, number);
+	bool refused = port->refused_at != 0;
 
-	if (hints->noted == NULL)
-		hints->noted = xcalloc((UINT16_MAX + 1) / CHAR_BIT, 1);
-	if ((hints->noted[port / CHAR_BIT] & bit) ||
-	    hints->count == MAX_REFUSED)
-		return;
-	hints->noted[port / CHAR_BIT] |= bit;
-	if (loopback_server(&hints->host, address, port) == NULL ||
-	    loopback_server(hints->inside, address, port) != NULL)
-		return;
-	hints->refused[hints->count++] = port;
-	if (hints->at_once)
-		port_hints_log(hints);
+	if (port->checked != hints->round)
+		refused =
+		    loopback_server(&hints->host, address, number) != NULL &&
+		    loopback_server(hints->inside, address, number) == NULL;
+	port->checked = hints->round;
+	port->refused_at = refused && !hints->at_once ? clock_ms() : 0;
+	if (refused && hints->at_once)
+		log_refusal(hints, number);
+}
+
+void
+port_hints_published(struct port_hints *hints, const char *ports)
+{
+	uint16_t number = (uint16_t)strtoul(strchr(ports, ':') + 1, NULL, 10);
+
+	find_port(hints, number)->known = true;
 }
 
 static bool
-is_worth_publishing(const struct port_hints *hints, uint16_t port)
+is_worth_publishing(const struct port_hints *hints, uint16_t number)
 {
-	VEC_FOREACH(
-	    entry, settings_list(hints->config->policy->settings, KEY_PUBLISH))
-		if (strtoul(strchr(entry->value, ':') + 1, NULL, 10) == port)
-			return false;
-	return port < FIRST_EPHEMERAL;
+	return number < FIRST_EPHEMERAL &&
+	    (hints->ports == NULL || !hints->ports[number].known);
 }
 
 /* The lowest port worth publishing in the rest of a dump, or best. */
@@ -148,10 +173,20 @@ on_look(UNUSED int fd, UNUSED short what, void *arg)
 		msg_notice("a server listens on port %u inside the sandbox; to "
 			   "reach it from outside, add --publish %u",
 		    port, port);
+		find_port(hints, port)->known = true;
 		return;
 	}
 	hints->listening = port;
 	loop_after_ms(hints->look, LOOK_MS);
+}
+
+void
+port_hints_look(struct port_hints *hints, bool wanted)
+{
+	if (!wanted)
+		event_del(hints->look);
+	else if (!evtimer_pending(hints->look, NULL))
+		loop_after_ms(hints->look, LOOK_MS);
 }
 
 struct port_hints *
@@ -162,12 +197,11 @@ port_hints_new(
 	struct port_hints *hints = xmalloc(sizeof(*hints));
 
 	*hints = (struct port_hints){ config, inside, { &host, -1 },
-		.at_once = at_once };
-	if (isatty(STDERR_FILENO)) {
-		hints->look =
-		    loop_checked(evtimer_new(config->events, on_look, hints));
-		loop_after_ms(hints->look, LOOK_MS);
-	}
+		.at_once = at_once, .round = 1 };
+	hints->look = loop_checked(evtimer_new(config->events, on_look, hints));
+	VEC_FOREACH(entry, settings_list(config->policy->settings, KEY_PUBLISH))
+		port_hints_published(hints, entry->value);
+	port_hints_look(hints, isatty(STDERR_FILENO));
 	return hints;
 }
 
@@ -176,6 +210,6 @@ port_hints_free(struct port_hints *hints)
 {
 	loop_free_event(&hints->look);
 	fd_close(&hints->host.diag);
-	free(hints->noted);
+	free(hints->ports);
 	free(hints);
 }

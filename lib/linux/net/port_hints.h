@@ -20,6 +20,13 @@ struct port_hints *port_hints_new(
  */
 void port_hints_note(
     struct port_hints *, const struct address *, uint16_t port);
-/* Logs each such port that is closed inside and served on the host. */
-void port_hints_log(struct port_hints *);
+/*
+ * If the command failed, logs each such port that is closed inside and served
+ * on the host, and was tried after began, which is by clock_ms.
+ */
+void port_hints_after_command(struct port_hints *, bool failed, int64_t began);
+/* Starts or stops looking for a server.  Each port is named once. */
+void port_hints_look(struct port_hints *, bool wanted);
+/* Takes a "HOSTPORT:PORT" that needs no hint. */
+void port_hints_published(struct port_hints *, const char *ports);
 void port_hints_free(struct port_hints *);

@@ -329,14 +329,19 @@ transparent_tcp_start_soon(struct transparent_tcp *tcp)
 		alloc_failed();
 }
 
+bool
+transparent_tcp_has_backlog(const struct transparent_tcp *tcp)
+{
+	return packet_reader_is_busy(tcp->v4.reader) ||
+	    packet_reader_is_busy(tcp->v6.reader);
+}
+
 void
 transparent_tcp_catch_up(struct transparent_tcp *tcp)
 {
 	int64_t until = clock_ms() + CATCH_UP_MS;
 
-	while ((packet_reader_is_busy(tcp->v4.reader) ||
-		   packet_reader_is_busy(tcp->v6.reader)) &&
-	    clock_ms() < until) {
+	while (transparent_tcp_has_backlog(tcp) && clock_ms() < until) {
 		event_base_loop(
 		    tcp->config->events, EVLOOP_ONCE | EVLOOP_NONBLOCK);
 		poll(NULL, 0, 1);

@@ -24,7 +24,9 @@ bool transparent_tcp_start(struct transparent_tcp *);
  */
 void transparent_tcp_start_soon(struct transparent_tcp *);
 
-/* Runs the event loop briefly, until the SYNs that have arrived are handled. */
+/* Whether a SYN has arrived that is not yet handled. */
+bool transparent_tcp_has_backlog(const struct transparent_tcp *);
+/* Runs the event loop briefly, until none is.  Not for use in a callback. */
 void transparent_tcp_catch_up(struct transparent_tcp *);
 
 /* Whether a connection of ours holds this port inside, or did. */
