@@ -8,20 +8,19 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "report/hidden_advice.h"
 #include "report/hints.h"
 #include "report/key_advice.h"
+#include "report/line_words.h"
 #include "report/login_advice.h"
 #include "report/suggest.h"
 #include "settings/merge.h"
-#include "settings/path_expand.h"
 #include "util/dir.h"
 #include "util/msg.h"
 #include "util/path.h"
 #include "util/socket_file.h"
 #include "util/text.h"
 
-#define WORD_BREAKS " \t\n'\"<>|&;()=,"
-#define MAX_WORDS 64
 #define GIT_FATAL 128
 
 /* Names of programs, as patterns for fnmatch(3). */
@@ -57,156 +56,6 @@ suggest_shell(const struct job *job)
 		msg_notice("to set a variable, put it before sbx-run");
 }
 
-/* Whether a setting hides something that the user does have. */
-static bool
-hides_something(const struct region *region)
-{
-	return region->access == ACCESS_NONE && region->kind != KIND_MISSING &&
-	    region->why.rule != NULL;
-}
-
-/* Whether the user has this path, and the command finds nothing there. */
-static bool
-is_hidden(const struct policy *policy, const char *path)
-{
-	const struct region *region = paths_region(policy->paths, path);
-
-	if (access(path, F_OK) < 0)
-		return false;
-	if (region->source == NULL)
-		return hides_something(region);
-	autofree char *own =
-	    xasprintf("%s%s", region->source, path + strlen(region->path));
-	return access(own, F_OK) < 0;
-}
-
-/* The first words of the command line.  The caller frees them. */
-static struct strv
-split_line(const struct job *job, const char *breaks)
-{
-	autofree char *line = xstrdup(job->line);
-	struct strv words = { 0 };
-
-	for (char *rest = line, *word;
-	     words.n < MAX_WORDS && (word = strsep(&rest, breaks)) != NULL;)
-		if (*word != '\0')
-			strv_add(&words, word);
-	return words;
-}
-
-/* Where a word of the command line would lead, as a path. */
-static char *
-resolve_word(const struct policy *policy, const char *word)
-{
-	const struct context *context = policy->context;
-	autofree char *joined = text_starts(word, "~/") ?
-	    path_join(context->home, word + 2) :
-	    text_starts(word, "$HOME/") ? path_join(context->home, word + 6) :
-					  path_join(context->start_dir, word);
-
-	return paths_resolve(policy->paths, joined);
-}
-
-/* Whether dir holds private keys, and no flag is left that would help. */
-static bool
-is_beyond_advice(const struct policy *policy, const char *dir)
-{
-	const char *agent;
-
-	return key_advice_for(policy, dir, &agent) && agent == NULL;
-}
-
-/* Whether it is hidden only as a second mount of what its rule names. */
-static bool
-is_alias(const struct region *region)
-{
-	autofree char *named = path_resolve(region->why.rule->value);
-
-	return strcmp(named, region->path) != 0 &&
-	    !path_expand_covers(region->why.rule, region->path);
-}
-
-/* The hidden directory of a program, such as ~/.aws for aws, or NULL. */
-static char *
-hidden_namesake(const struct policy *policy, const char *program)
-{
-	VEC_FOREACH(region, &paths_layout(policy->paths)->regions) {
-		const char *name = path_name(region->path);
-
-		if (hides_something(region) && region->kind == KIND_DIRECTORY &&
-		    strcmp(name + (name[0] == '.'), path_name(program)) == 0 &&
-		    !is_alias(region) &&
-		    !is_beyond_advice(policy, region->path))
-			return xstrdup(region->path);
-	}
-	return NULL;
-}
-
-static char *
-likely_hidden_file(const struct policy *policy, const struct job *job)
-{
-	autostrv struct strv words = split_line(job, WORD_BREAKS);
-
-	VEC_FOREACH(word, &words) {
-		autofree char *path = resolve_word(policy, *word);
-
-		if (is_hidden(policy, path))
-			return TAKE(path);
-	}
-	return words.n > 0 ? hidden_namesake(policy, words.v[0]) : NULL;
-}
-
-/* next is how to learn more, or NULL if --explain has told all that it can. */
-static void
-name_hidden_file(
-    const struct policy *policy, const char *path, const char *next)
-{
-	autobuf struct buf advice = { 0 };
-	const char *agent;
-	bool is_key = key_advice_for(policy, path, &agent);
-
-	if (agent != NULL) {
-		buf_printf(&advice, " (to use its keys: %s)", agent);
-	} else if (next != NULL) {
-		buf_printf(&advice, "; to find out, %s", next);
-	} else if (!is_key) {
-		buf_adds(&advice, " (allow: --allow-read ");
-		text_quote_visibly(&advice, path);
-		buf_addc(&advice, ')');
-	}
-	msg_notice("the command may have needed %s, which is hidden%s", path,
-	    buf_str(&advice));
-}
-
-/*
- * This can only guess.  Only --explain and the options that imply it trap
- * reads, and even they miss a program that gives up after stat(2).  Where there
- * is no likely file, a script's output is left alone and only a person is told.
- */
-static void
-suggest_hidden_file(
-    const struct policy *policy, const struct job *job, struct clues clues)
-{
-	const struct options *options = job->options;
-	bool explained = settings_bool(policy->settings, KEY_EXPLAIN);
-	bool any = false;
-
-	if (!explained && (options->report != NULL || options->learn != NULL))
-		return;
-	const char *how = options->request.features.explains && !explained ?
-	    "run it again with --explain" :
-	    "ask --why read:PATH";
-	autofree char *path = likely_hidden_file(policy, job);
-	VEC_FOREACH(region, &paths_layout(policy->paths)->regions)
-		any |= hides_something(region) || region->source != NULL;
-	if (path != NULL)
-		name_hidden_file(policy, path, explained ? NULL : how);
-	else if (any && !clues.told_denial && isatty(STDERR_FILENO))
-		msg_notice(
-		    "to find out whether the command %s a hidden file, %s",
-		    explained ? "only looked for" : "needed", how);
-}
-
 static bool
 is_among(const char *word, const char *const *patterns)
 {
@@ -216,14 +65,15 @@ is_among(const char *word, const char *const *patterns)
 	return false;
 }
 
-/* Whether the command line starts with one of the programs. */
 static bool
-starts_with(const struct job *job, const char *const *programs)
+runs_one_of(const struct job *job, const char *const *patterns)
 {
-	const char *line = job->line + strspn(job->line, WORD_BREAKS);
-	autofree char *first = xstrndup(line, strcspn(line, WORD_BREAKS));
+	autostrv struct strv programs = line_programs(job);
 
-	return is_among(path_name(first), programs);
+	VEC_FOREACH(program, &programs)
+		if (is_among(*program, patterns))
+			return true;
+	return false;
 }
 
 /* git has another status for nothing to commit, a conflict or a hook's veto. */
@@ -263,7 +113,7 @@ static bool
 suggest_login(
     const struct policy *policy, const struct job *job, struct clues clues)
 {
-	autostrv struct strv words = split_line(job, WORD_BREAKS);
+	autostrv struct strv words = line_words(job, WORD_BREAKS);
 	const struct withheld_login *login =
 	    login_advice_find(policy, &words, clues.targets);
 	if (login != NULL)
@@ -289,11 +139,11 @@ static bool
 suggest_socket(const struct policy *policy, const struct job *job)
 {
 	/* The colon is for unix:PATH and unix://PATH. */
-	autostrv struct strv words = split_line(job, WORD_BREAKS ":");
+	autostrv struct strv words = line_words(job, WORD_BREAKS ":");
 	struct stat st;
 
 	VEC_FOREACH(word, &words) {
-		autofree char *path = resolve_word(policy, *word);
+		autofree char *path = line_word_as_path(policy, *word);
 		struct verdict verdict = paths_socket(policy->paths, path);
 
 		if (!may_pass_unwatched(*word) || verdict.allowed ||
@@ -339,7 +189,7 @@ hints_print(
 	}
 	if (!exited_with_failure(job) || hints_say_if_closed_to_root(policy))
 		return;
-	if ((clues.used_ssh || starts_with(job, ssh_clients) ||
+	if ((clues.used_ssh || runs_one_of(job, ssh_clients) ||
 		may_have_signed(policy, job)) &&
 	    lacks_ssh_keys(policy))
 		msg_notice(
@@ -350,7 +200,7 @@ hints_print(
 	    key_advice_agent_is_empty())
 		msg_notice("the ssh-agent holds no key, and those on disk are "
 			   "hidden (fix: ssh-add)");
-	else if (starts_with(job, browsers) &&
+	else if (runs_one_of(job, browsers) &&
 	    !suggest_uses_profile(policy, "browser"))
 		msg_notice("Chromium needs a directory and a user namespace of "
 			   "its own (allow: -p browser%s)",
@@ -360,7 +210,7 @@ hints_print(
 			"");
 	else if (!suggest_socket(policy, job) &&
 	    !suggest_login(policy, job, clues))
-		suggest_hidden_file(policy, job, clues);
+		hidden_advice_print(policy, job, clues.told_denial);
 }
 
 static void

@@ -41,6 +41,27 @@ setup_file() {
 	assert_output_has "whether the command needed a hidden file"
 }
 
+@test "so is the file of a program anywhere in the line, but not of a mere word" {
+	local line
+
+	mkdir ~/.aws ~/.kube bin
+	touch ~/.pgpass
+	for line in aws kubectl psql; do
+		ln -s /bin/false bin/$line
+	done
+	PATH=$PWD/bin:$PATH
+	for line in 'cd bin && A=1 timeout 9 aws s3 ls:.aws' 'true | kubectl apply:.kube' \
+	    'sh -c "psql -l":.pgpass'; do
+		run -1 sbx-run -c "${line%:*}"
+		assert_output_has "may have needed $HOME/${line#*:},"
+	done
+	run -1 sbx-run -c 'grep "aws" /dev/null'
+	assert_output ""
+	rm ~/.pgpass
+	run -1 sbx-run psql
+	assert_output ""
+}
+
 @test "so is a file of the real home, where the command has a private one" {
 	touch ~/notes ~/own
 	sbx-run -p untrusted touch ~/own

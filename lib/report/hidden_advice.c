@@ -1,0 +1,162 @@
+#include <string.h>
+#include <unistd.h>
+
+#include "report/hidden_advice.h"
+#include "report/key_advice.h"
+#include "report/line_words.h"
+#include "settings/merge.h"
+#include "settings/path_expand.h"
+#include "shell/wrappers.h"
+#include "util/msg.h"
+#include "util/path.h"
+#include "util/text.h"
+
+/* Hidden paths that are not named after the programs that read them. */
+static const struct {
+	const char *name, *programs; /* as for wrappers_listed */
+} readers[] = {
+	{ ".aws", " cdk sam " },
+	{ ".azure", " az " },
+	{ ".gnupg", " gpg " },
+	{ ".kube", " kubectl helm " },
+	{ ".my.cnf", " mysql mysqldump mariadb " },
+	{ ".password-store", " pass " },
+	{ ".pgpass", " psql pg_dump pg_restore " },
+	{ ".pypirc", " twine " },
+	{ ".s3cfg", " s3cmd " },
+	{ ".vault-token", " vault " },
+	{ "credentials.tfrc.json", " terraform " },
+	{ "gcloud", " gsutil bq " },
+	{ "glab-cli", " glab " },
+};
+
+/* Whether a setting hides something that the user does have. */
+static bool
+hides_something(const struct region *region)
+{
+	return region->access == ACCESS_NONE && region->kind != KIND_MISSING &&
+	    region->why.rule != NULL;
+}
+
+/* Whether the user has this path, and the command finds nothing there. */
+static bool
+is_hidden(const struct policy *policy, const char *path)
+{
+	const struct region *region = paths_region(policy->paths, path);
+
+	if (access(path, F_OK) < 0)
+		return false;
+	if (region->source == NULL)
+		return hides_something(region);
+	autofree char *own =
+	    xasprintf("%s%s", region->source, path + strlen(region->path));
+	return access(own, F_OK) < 0;
+}
+
+/* Whether dir holds private keys, and no flag is left that would help. */
+static bool
+is_beyond_advice(const struct policy *policy, const char *dir)
+{
+	const char *agent;
+
+	return key_advice_for(policy, dir, &agent) && agent == NULL;
+}
+
+/* Whether it is hidden only as a second mount of what its rule names. */
+static bool
+is_alias(const struct region *region)
+{
+	autofree char *named = path_resolve(region->why.rule->value);
+
+	return strcmp(named, region->path) != 0 &&
+	    !path_expand_covers(region->why.rule, region->path);
+}
+
+/* As ~/.aws is by aws. */
+static bool
+is_read_by(const struct region *region, const char *program)
+{
+	const char *name = path_name(region->path);
+
+	for (size_t i = 0; i < NITEMS(readers); i++)
+		if (strcmp(name, readers[i].name) == 0 &&
+		    wrappers_listed(readers[i].programs, program))
+			return true;
+	return region->kind == KIND_DIRECTORY &&
+	    strcmp(name + (name[0] == '.'), program) == 0;
+}
+
+/* The hidden path of a program that the line runs, or NULL. */
+static char *
+hidden_by_program(const struct policy *policy, const struct job *job)
+{
+	autostrv struct strv programs = line_programs(job);
+
+	VEC_FOREACH(program, &programs)
+		VEC_FOREACH(region, &paths_layout(policy->paths)->regions)
+			if (hides_something(region) &&
+			    is_read_by(region, *program) && !is_alias(region) &&
+			    !is_beyond_advice(policy, region->path))
+				return xstrdup(region->path);
+	return NULL;
+}
+
+static char *
+likely_hidden_file(const struct policy *policy, const struct job *job)
+{
+	autostrv struct strv words = line_words(job, WORD_BREAKS);
+
+	VEC_FOREACH(word, &words) {
+		autofree char *path = line_word_as_path(policy, *word);
+
+		if (is_hidden(policy, path))
+			return TAKE(path);
+	}
+	return hidden_by_program(policy, job);
+}
+
+/* next is how to learn more, or NULL if --explain has told all that it can. */
+static void
+name_hidden_file(
+    const struct policy *policy, const char *path, const char *next)
+{
+	autobuf struct buf advice = { 0 };
+	const char *agent;
+	bool is_key = key_advice_for(policy, path, &agent);
+
+	if (agent != NULL) {
+		buf_printf(&advice, " (to use its keys: %s)", agent);
+	} else if (next != NULL) {
+		buf_printf(&advice, "; to find out, %s", next);
+	} else if (!is_key) {
+		buf_adds(&advice, " (allow: --allow-read ");
+		text_quote_visibly(&advice, path);
+		buf_addc(&advice, ')');
+	}
+	msg_notice("the command may have needed %s, which is hidden%s", path,
+	    buf_str(&advice));
+}
+
+void
+hidden_advice_print(
+    const struct policy *policy, const struct job *job, bool told_denial)
+{
+	const struct options *options = job->options;
+	bool explained = settings_bool(policy->settings, KEY_EXPLAIN);
+	bool any = false;
+
+	if (!explained && (options->report != NULL || options->learn != NULL))
+		return;
+	const char *how = options->request.features.explains && !explained ?
+	    "run it again with --explain" :
+	    "ask --why read:PATH";
+	autofree char *path = likely_hidden_file(policy, job);
+	VEC_FOREACH(region, &paths_layout(policy->paths)->regions)
+		any |= hides_something(region) || region->source != NULL;
+	if (path != NULL)
+		name_hidden_file(policy, path, explained ? NULL : how);
+	else if (any && !told_denial && isatty(STDERR_FILENO))
+		msg_notice(
+		    "to find out whether the command %s a hidden file, %s",
+		    explained ? "only looked for" : "needed", how);
+}
