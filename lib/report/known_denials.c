@@ -15,6 +15,7 @@ static const struct known_denial table[] = {
 	{ DENIAL_WRITE, "*/go/telemetry/local/*", .when = TELL_NEVER },
 	{ DENIAL_WRITE, "*/go/telemetry/upload/*", .when = TELL_NEVER },
 	{ DENIAL_WRITE, "*/.local/state/gh/*", .when = TELL_NEVER },
+	{ DENIAL_WRITE, "/run/user/*/gnupg/", .when = TELL_NEVER },
 	{ DENIAL_SOCKET, "*/run/nscd/socket", .when = TELL_NEVER },
 	{ DENIAL_SOCKET, "*/run/systemd/userdb/*", .when = TELL_NEVER },
 	{ DENIAL_SOCKET, "*/run/systemd/resolve/*", .when = TELL_NEVER },
@@ -33,6 +34,7 @@ static const struct known_denial table[] = {
 	{ DENIAL_WRITE, "*/go/telemetry/local", .when = TELL_AFTER_FAILURE },
 	{ DENIAL_WRITE, "*/go/telemetry/upload", .when = TELL_AFTER_FAILURE },
 	{ DENIAL_WRITE, "*/.local/state/gh", .when = TELL_AFTER_FAILURE },
+	{ DENIAL_WRITE, "*/.mamba", .when = TELL_AFTER_FAILURE },
 	/* ssh goes on if it cannot record a host's key. */
 	{ DENIAL_WRITE, "*/.ssh/known_hosts*", .when = TELL_AFTER_FAILURE },
 

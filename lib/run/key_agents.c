@@ -198,26 +198,57 @@ find_gpg_socket(
 	return gpgconf(context, "--list-dirs", "agent-extra-socket", to, err);
 }
 
+static bool
+is_granted(const struct context *context, const struct settings *s,
+    enum key key, const char *path)
+{
+	VEC_FOREACH(grant, settings_list(s, key))
+		if (path_expand_covers(grant, path) &&
+		    !path_expand_covers(grant, context->home))
+			return true;
+	return false;
+}
+
+/*
+ * The default profile knows only of ~/.gnupg.  A GnuPG home that was made for
+ * the command to use is left open, unless it is to use the agent.
+ */
+static void
+hide_moved_gpg_keys(const struct context *context, struct settings *s)
+{
+	static const struct entry builtin = {
+		.origin = { .source = SOURCE_BUILTIN, .file = "GNUPGHOME" }
+	};
+
+	if (getenv("GNUPGHOME") == NULL)
+		return;
+	autofree char *home = gpg_home(context);
+	autofree char *keys = path_join(home, "private-keys-v1.d");
+	if (settings_bool(s, KEY_GPG_AGENT))
+		add_path(s, settings_scalar(s, KEY_GPG_AGENT), KEY_DENY_READ,
+		    keys, 0);
+	else if (!context_is_workspace(context, home) &&
+	    !is_granted(context, s, KEY_ALLOW_WRITE, keys) &&
+	    !is_granted(context, s, KEY_ALLOW_READ, keys))
+		add_path(s, &builtin, KEY_DENY_READ, keys, 0);
+}
+
 int
 key_agents_grant(
     const struct context *context, struct settings *s, struct error *err)
 {
 	if (settings_bool(s, KEY_SSH_AGENT))
 		grant_ssh(context, s);
+	hide_moved_gpg_keys(context, s);
 	if (!settings_bool(s, KEY_GPG_AGENT))
 		return 0;
 
 	const struct entry by = *settings_scalar(s, KEY_GPG_AGENT);
-	autofree char *home = gpg_home(context);
-	autofree char *keys = path_join(home, "private-keys-v1.d");
 	autobuf struct buf socket = { 0 };
 
 	if (find_gpg_socket(context, &socket, err) < 0)
 		return -1;
 	add_path(s, &by, KEY_ALLOW_UNIX_SOCKETS, buf_str(&socket), 0);
-	/* The default profile knows only of ~/.gnupg. */
-	if (getenv("GNUPGHOME") != NULL)
-		add_path(s, &by, KEY_DENY_READ, keys, 0);
 	return 0;
 }
 

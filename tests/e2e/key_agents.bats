@@ -243,6 +243,34 @@ logins() {
 	sbx-run -p untrusted --gpg-agent gpg --clearsign <<<text | gpg --verify
 }
 
+@test "--gpg-agent signs in silence where the user has a runtime directory" {
+	as_root install -d -o "$UID" -m 700 "/run/user/$UID"
+	defer as_root rm -r "/run/user/$UID"
+	make_gpg_key
+	run -0 sbx-run --gpg-agent git commit -qS --allow-empty -m signed
+	assert_output ""
+	git verify-commit HEAD
+}
+
+@test "the keys of a moved GnuPG home are hidden, unless it is the command's own" {
+	local key=~/moved/private-keys-v1.d/key backend
+
+	mkdir -p "${key%/*}"
+	echo hunter2 >"$key"
+	export GNUPGHOME=~/moved
+	for backend in $(backends); do
+		run -1 sbx-run --backend "$backend" cat "$key"
+		refute_output_has hunter2
+		sbx-run --backend "$backend" -w ~/moved cat "$key"
+	done
+	run -1 sbx-run cat "$key"
+	assert_output_has --gpg-agent
+	run -1 sbx-run -w ~ cat "$key"
+	sbx-run --allow-read ~/moved cat "$key"
+	cp -r ~/moved .
+	GNUPGHOME=$PROJECT/moved sbx-run cat moved/private-keys-v1.d/key
+}
+
 @test "--gpg-agent does not use a GnuPG home that a command can write" {
 	need gpg
 	GNUPGHOME=$PROJECT/gnupg run -125 sbx-run --gpg-agent true
