@@ -117,9 +117,10 @@ suggest_login(
 	const struct withheld_login *login =
 	    login_advice_find(policy, &words, clues.targets);
 	if (login != NULL)
-		msg_notice("the command may have needed a login from %s, which "
+		msg_notice("the command may have needed %s from %s, which "
 			   "is withheld (allow: %s)",
-		    login->file, login->flags);
+		    login->plain ? "a property" : "a login", login->file,
+		    login->flags);
 	return login != NULL;
 }
 

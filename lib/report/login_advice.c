@@ -105,9 +105,9 @@ login_advice_find(const struct policy *policy, const struct strv *words,
 			by_host = login;
 		if (!runs_reader(login, words))
 			continue;
-		if (login->host != NULL ?
-			reached :
-			may_log_in || is_in_build_script(policy, login))
+		if (login->host != NULL ? reached :
+					  (may_log_in && !login->plain) ||
+			    is_in_build_script(policy, login))
 			return login;
 	}
 	return by_host;

@@ -104,6 +104,8 @@ struct withheld_login {
 	char *key;
 	char *host;  /* with any port; NULL if the line names none */
 	char *flags; /* that would give it */
+	/* Not a login, but a property of Gradle's that is not listed. */
+	bool plain;
 };
 
 struct withheld_logins {

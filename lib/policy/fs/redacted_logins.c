@@ -1,3 +1,4 @@
+#include <ctype.h>
 #include <string.h>
 
 #include "policy/fs/redacted_logins.h"
@@ -33,20 +34,30 @@ host_of(const char *line)
 	return NULL;
 }
 
+static bool
+is_secret(enum redact_syntax syntax, const char *line)
+{
+	autofree char *key = key_of(line);
+
+	return redact_mentions_secret(line) ||
+	    redact_matches(syntax == REDACT_BUNDLER ?
+		    "*--*" :
+		    "*authident* *auths* *key *secret",
+		key);
+}
+
+/* A Gradle build can ask for any property, so there each one counts. */
 static void
 list_secret_lines(enum redact_syntax syntax, const char *text, struct strv *to)
 {
 	while (*text != '\0' && to->n < LOGINS_MAX) {
 		autofree char *whole = redact_text_take_line(&text, "#;");
 		autofree char *line = redact_text_trim(whole, strlen(whole));
-		autofree char *key = key_of(line);
+		bool property = syntax == REDACT_PROPERTIES &&
+		    isalpha((uint8_t)*line) && strchr(line, '=') != NULL;
 
 		if (!text_ends(line, "\"\"") &&
-		    (redact_mentions_secret(line) ||
-			redact_matches(syntax == REDACT_BUNDLER ?
-				"*--*" :
-				"*authident* *auths* *key *secret",
-			    key)))
+		    (property || is_secret(syntax, line)))
 			strv_push(to, TAKE(line));
 	}
 }
@@ -54,11 +65,11 @@ list_secret_lines(enum redact_syntax syntax, const char *text, struct strv *to)
 /* Takes flags. */
 static void
 add_login(struct builder *b, const char *tool, const char *file,
-    const char *line, char *flags)
+    const char *line, char *flags, bool plain)
 {
 	VEC_PUSH(&b->layout->logins,
 	    (struct withheld_login){ xstrdup(tool), xstrdup(file), key_of(line),
-		host_of(line), flags });
+		host_of(line), flags, plain });
 }
 
 /* The proxy puts no token into plain HTTP. */
@@ -112,7 +123,8 @@ redacted_logins_add(struct builder *b, const struct tool_settings *tool,
 			kept |= strstr(*each, key) != NULL;
 		if (!kept)
 			add_login(b, tool->path, r->file, *line,
-			    narrowest_flags(b, tool, r, *line, text));
+			    narrowest_flags(b, tool, r, *line, text),
+			    !is_secret(r->syntax, *line));
 	}
 }
 
@@ -120,6 +132,6 @@ void
 redacted_logins_add_variable(
     struct builder *b, const char *file, const char *key, const char *name)
 {
-	add_login(
-	    b, strrchr(file, '/'), file, key, xasprintf("--keep-env %s", name));
+	add_login(b, strrchr(file, '/'), file, key,
+	    xasprintf("--keep-env %s", name), false);
 }

@@ -1,6 +1,6 @@
 /*
- * No list names a proxy or the place of a cache: the sandbox has its own, or
- * see redacted_files.c.  Nor does one name a program that fetches a secret.
+ * No list names a proxy, since the sandbox has its own, or a program that
+ * fetches a secret.  redacted_files.c adds the key that moves a cache.
  *
  * Where any key may matter, a file has two rows: an allow list for a private
  * home, and elsewhere a copy that loses only what looks like a secret.
@@ -75,13 +75,25 @@ static const char cargo[] =
 /* Cargo refuses one of these tables if it has only its booleans. */
 static const char cargo_tables[] = "env.*.* patch.*";
 
+/*
+ * The names that builds give to a repository's URL.  Any other URL may be a
+ * webhook's, or a database's with its password.
+ */
+#define URL_OF(in, name) " " in "*" name "url " in "*" name "[.-]url"
+/* clang-format off */
+#define REPOSITORY_URLS(in) \
+	URL_OF(in, "repo") URL_OF(in, "repository") URL_OF(in, "mirror") \
+	URL_OF(in, "maven") URL_OF(in, "nexus") URL_OF(in, "artifactory") \
+	URL_OF(in, "artifactory[.-]context")
+/* clang-format on */
+
 static const char gradle[] =
     "org.gradle.jvmargs kotlin.daemon.jvmargs org.gradle.java.home "
     "org.gradle.java.installations.* org.gradle.console org.gradle.priority "
     "org.gradle.logging.* org.gradle.warning.mode org.gradle.workers.max "
     "org.gradle.daemon.idletimeout org.gradle.dependency.verification* "
     "org.gradle.configuration-cache.* kotlin.code.style "
-    "systemProp.javax.net.ssl.trustStore";
+    "systemProp.javax.net.ssl.trustStore" REPOSITORY_URLS("");
 
 static const char maven[] =
     "localRepository pluginGroups.pluginGroup mirrors.mirror.* "
@@ -90,14 +102,8 @@ static const char maven[] =
     "profiles.profile.activation.* profiles.profile.repositories.* "
     "profiles.profile.pluginRepositories.* "
     "profiles.profile.properties.maven.compiler.* "
-    "profiles.profile.properties.project.build.* "
-    /* Any other URL may be a webhook's, or a database's with its password. */
-    "profiles.profile.properties.*repo[.-]url "
-    "profiles.profile.properties.*repourl "
-    "profiles.profile.properties.*repository[.-]url "
-    "profiles.profile.properties.*repositoryurl "
-    "profiles.profile.properties.*nexus[.-]url "
-    "profiles.profile.properties.*artifactory[.-]url";
+    "profiles.profile.properties.project.build.*" REPOSITORY_URLS(
+	"profiles.profile.properties.");
 
 static const char docker[] = "currentContext *Format detachKeys experimental "
 			     "features aliases cliPluginsExtraDirs";
