@@ -83,7 +83,8 @@ is_cache(const char *dir)
 
 	globfree(&found);
 	/* A plain "cache", as /var/cache, is shared between tools. */
-	return tagged || fnmatch("?*cache", path_name(dir), FNM_CASEFOLD) == 0;
+	return tagged || text_ends(dir, "pnpm-store") ||
+	    fnmatch("?*cache", path_name(dir), FNM_CASEFOLD) == 0;
 }
 
 char *

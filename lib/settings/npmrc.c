@@ -2,11 +2,7 @@
 
 #include "settings/npmrc.h"
 #include "syntax/redact_text.h"
-#include "util/file.h"
 #include "util/path.h"
-#include "util/text.h"
-
-#define FILE_MAX (256 << 10)
 
 /* The last value counts. */
 static char *
@@ -29,20 +25,6 @@ find_value(const char *text, const char *name)
 	return found;
 }
 
-static char *
-expand(const struct context *context, const char *value)
-{
-	static const char *const homes[] = { "~/", "${HOME}/" };
-
-	if (value == NULL)
-		return NULL;
-	for (size_t i = 0; i < NITEMS(homes); i++)
-		if (text_starts(value, homes[i]))
-			return xasprintf(
-			    "%s/%s", context->home, value + strlen(homes[i]));
-	return *value == '/' ? xstrdup(value) : NULL;
-}
-
 char *
 npmrc_global_file(const struct context *context, const char *text)
 {
@@ -51,22 +33,9 @@ npmrc_global_file(const struct context *context, const char *text)
 	    getenv("NPM_CONFIG_PREFIX");
 	autofree char *value =
 	    set && *set ? xstrdup(set) : find_value(text, "prefix");
-	autofree char *prefix = expand(context, value);
+	autofree char *prefix = context_expand_home(context, value);
 
 	return prefix != NULL ? path_join(prefix, "etc/npmrc") : NULL;
-}
-
-char *
-npmrc_cache(const struct context *context, const char *path)
-{
-	autobuf struct buf text = { 0 };
-	struct error ignored;
-
-	if (file_read(path, FILE_MAX, &text, &ignored) < 0)
-		return NULL;
-	autofree char *value = find_value(buf_str(&text), "cache");
-	autofree char *cache = expand(context, value);
-	return cache != NULL && strchr(cache, '$') == NULL ? TAKE(cache) : NULL;
 }
 
 size_t

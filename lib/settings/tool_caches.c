@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "settings/npmrc.h"
+#include "settings/moved_caches.h"
 #include "settings/path_expand.h"
 #include "settings/tool_caches.h"
 #include "util/dir.h"
@@ -84,6 +84,7 @@ tool_caches_follow(const struct context *context, const char *path)
 	/* A usual place, its variable, and what is added to the value. */
 	static const char *const moves[][3] = {
 		{ ".cache", "XDG_CACHE_HOME", "" },
+		{ ".local/share/mamba", "MAMBA_ROOT_PREFIX", "" },
 		{ ".local/share", "XDG_DATA_HOME", "" },
 		{ ".yarn/berry", "XDG_DATA_HOME", "/yarn/berry" },
 		{ "go", "GOPATH", "" },
@@ -93,6 +94,8 @@ tool_caches_follow(const struct context *context, const char *path)
 		{ ".npmrc", "NPM_CONFIG_USERCONFIG", "" },
 		{ ".gitconfig", "GIT_CONFIG_GLOBAL", "" },
 		{ ".config/pip/pip.conf", "PIP_CONFIG_FILE", "" },
+		{ ".docker", "DOCKER_CONFIG", "" },
+		{ ".config/gh", "GH_CONFIG_DIR", "" },
 		{ ".config", "XDG_CONFIG_HOME", "" },
 	};
 
@@ -117,14 +120,8 @@ tool_caches_chosen(const struct context *context, const struct tool_cache *tool)
 {
 	const char *set = tool->options ? NULL : path_in(tool->variable);
 
-	if (set != NULL)
-		return xstrndup(set, strcspn(set, ":"));
-	if (strcmp(tool->variable, "npm_config_cache") != 0)
-		return NULL;
-	autofree char *npmrc = tool_caches_follow(context, ".npmrc");
-	return context_is_workspace(context, npmrc) ?
-	    NULL :
-	    npmrc_cache(context, npmrc);
+	return set != NULL ? xstrndup(set, strcspn(set, ":")) :
+			     moved_caches_main(context, tool->variable);
 }
 
 char *
@@ -160,6 +157,22 @@ has_another_home(const struct context *context, const struct tool_cache *tool)
 }
 
 bool
+tool_caches_can_write(const struct context *context, const struct settings *s,
+    const char *place, const struct strv *layered)
+{
+	autofree char *resolved = layered->n ? path_resolve(place) : NULL;
+
+	VEC_FOREACH(grant, settings_list(s, KEY_ALLOW_WRITE))
+		if (path_expand_covers(grant, place) &&
+		    !path_expand_covers(grant, context->home))
+			return true;
+	VEC_FOREACH(dir, layered)
+		if (path_within(resolved, *dir))
+			return true;
+	return false;
+}
+
+bool
 tool_caches_is_needless(const struct context *context, const struct settings *s,
     const struct entry *set, const struct strv *layered)
 {
@@ -176,16 +189,7 @@ tool_caches_is_needless(const struct context *context, const struct settings *s,
 		    path_in(tool->variable) == NULL && tool->usual != NULL;
 	}
 	autofree char *place = tool_caches_place(context, tool);
-	autofree char *resolved = layered->n ? path_resolve(place) : NULL;
-
-	VEC_FOREACH(grant, settings_list(s, KEY_ALLOW_WRITE))
-		if (path_expand_covers(grant, place) &&
-		    !path_expand_covers(grant, context->home))
-			return true;
-	VEC_FOREACH(dir, layered)
-		if (path_within(resolved, *dir))
-			return true;
-	return false;
+	return tool_caches_can_write(context, s, place, layered);
 }
 
 void

@@ -39,9 +39,14 @@ char *tool_caches_directory(const struct context *, const struct entry *);
 bool tool_caches_is_builtin(const struct entry *);
 
 /*
+ * Whether a cache is under a grant that is narrower than the home directory, or
+ * in one of layered, which are resolved paths.
+ */
+bool tool_caches_can_write(const struct context *, const struct settings *,
+    const char *place, const struct strv *layered);
+/*
  * Whether an environment.set entry would move a cache that can be written where
- * it is: in a private home, under a grant that is narrower than the home
- * directory, or in one of layered, which are resolved paths.
+ * it is, or in a private home.
  */
 bool tool_caches_is_needless(const struct context *, const struct settings *,
     const struct entry *, const struct strv *layered);

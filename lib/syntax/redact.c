@@ -179,6 +179,8 @@ redact_value(struct redaction *r, const char *name, const char *value)
 		r->removed = true;
 		return NULL;
 	}
+	if (r->values != NULL)
+		strv_add(r->values, value);
 	/* Each JDBC driver has its own place for a password. */
 	if (strstr(value, "jdbc:") != NULL) {
 		redact_note_loss(r, name);

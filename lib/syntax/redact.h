@@ -7,6 +7,7 @@
 #pragma once
 
 #include "util/buf.h"
+#include "util/vec.h"
 
 enum redact_syntax {
 	REDACT_NPMRC,	   /* key=value, each on one line */
@@ -43,7 +44,8 @@ struct redaction {
 	void *arg;
 	/* Told of a listed entry that does not keep its meaning; or NULL. */
 	void (*lost)(const struct redaction *, const char *name);
-	const char *file; /* for lost to name */
+	const char *file;    /* for lost to name */
+	struct strv *values; /* gets each listed entry's value; or NULL */
 
 	struct buf copy; /* the result, which the caller frees */
 	bool removed;	 /* an entry, or a part of a value */

@@ -9,6 +9,7 @@
 #include "util/context.h"
 #include "util/file.h"
 #include "util/path.h"
+#include "util/text.h"
 
 static char *
 find_home(uid_t uid)
@@ -211,6 +212,21 @@ context_make_dirs(const struct context *c, bool home, struct error *err)
 		if (dirs[i] != NULL && make_private(dirs[i], c->uid, err) < 0)
 			return -1;
 	return 0;
+}
+
+char *
+context_expand_home(const struct context *context, const char *value)
+{
+	/* The last two are Maven's. */
+	static const char *const homes[] = { "~/", "$HOME/", "${HOME}/",
+		"${user.home}/", "${env.HOME}/" };
+
+	if (value == NULL)
+		return NULL;
+	for (size_t i = 0; i < NITEMS(homes); i++)
+		if (text_skip(&value, homes[i]))
+			return xasprintf("%s/%s", context->home, value);
+	return *value == '/' ? xstrdup(value) : NULL;
 }
 
 bool

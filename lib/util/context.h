@@ -67,3 +67,8 @@ void context_find_user_dirs(struct context *);
  * unless that holds the home directory, or in any project's cache or $TMPDIR.
  */
 bool context_is_workspace(const struct context *, const char *path);
+/*
+ * A path from a tool's settings, which may start with a word for the home
+ * directory.  NULL if it is NULL or relative.  The caller frees it.
+ */
+char *context_expand_home(const struct context *, const char *value);

@@ -131,6 +131,21 @@ SAFE=$'ignore-scripts=true\n@corp:registry=https://registry.test/npm/'
 	CARGO_HOME=$PROJECT/cargo sbx-run grep hunter2 cargo/credentials.toml
 }
 
+@test "so do those of Docker and gh" {
+	put docker/config.json '{"currentContext": "kept", "auths": {"r.test": {"auth": "hunter2"}}}'
+	put gh/hosts.yml 'git.test:' '  user: kept' '  oauth_token: hunter2'
+	local files=(~/docker/config.json ~/gh/hosts.yml)
+
+	run -0 sbx-run cat "${files[@]}"
+	assert_equal "$(grep -c hunter2 <<<"$output")" 2
+	export DOCKER_CONFIG=~/docker GH_CONFIG_DIR=~/gh
+	for backend in $(backends); do
+		run -0 sbx-run --backend "$backend" cat "${files[@]}"
+		assert_equal "$(grep -c kept <<<"$output")" 2
+		refute_output_has hunter2
+	done
+}
+
 @test "a file that a variable names loses its secrets, and nothing else" {
 	put npm unlisted=kept //h/:_authToken=hunter2
 	put pip '[global]' 'unlisted = https://u:hunter2@kept.test'

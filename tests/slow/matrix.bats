@@ -1,5 +1,6 @@
 # Everyday tools with the user's own settings and caches.  Each task is done
 # outside first, as a control, and the real home must not change inside.
+# shellcheck disable=SC2016
 load ../helpers
 
 URL=https://registry.test
@@ -174,6 +175,76 @@ make_wheel() {
 	inside -p node -d registry.test pnpm add @corp/dep
 	pnpm remove @corp/dep
 	refute_exists .pnpm-store
+}
+
+@test "so it does where its settings name the store" {
+	need pnpm
+	private_package
+	local way
+
+	mkdir -p ~/.config/pnpm
+	for way in 'echo store-dir=~/one >~/.config/pnpm/rc' \
+	    "rm ~/.config/pnpm/rc; echo 'store-dir=\${HOME}/two' >>~/.npmrc" \
+	    'export npm_config_store_dir=~/three'; do
+		eval "$way"
+		rm -rf node_modules
+		pnpm install
+		inside -p node -d registry.test -c 'pnpm remove @corp/dep && pnpm add @corp/dep'
+		assert_equal "$(sbx-run -p node pnpm store path)" "$(pnpm store path)"
+	done
+}
+
+@test "and where the project is on another file system than the home" {
+	need pnpm
+	private_package
+	local disk=$T/disk before
+
+	mkdir "$disk"
+	as_root mount -t tmpfs -o "uid=$UID,mode=755" disk "$disk"
+	defer as_root umount -l "$disk"
+	mkdir -p "$disk/work/app"
+	cp package.json "$disk/work/app"
+	cd "$disk/work/app"
+	pnpm install
+	before=$(find "$disk/.pnpm-store" -printf '%p %s %T@\n')
+	inside -p node -d registry.test -c 'pnpm remove @corp/dep && pnpm add @corp/dep'
+	assert_equal "$(find "$disk/.pnpm-store" -printf '%p %s %T@\n')" "$before"
+
+	rm -r node_modules "$disk/.pnpm-store"
+	inside -p node -d registry.test pnpm install
+	pnpm remove @corp/dep
+	echo store-dir=own >.npmrc
+	assert_equal "$(sbx-run -p node pnpm store path)" "$(pnpm store path)"
+}
+
+@test "a cache that a tool's own settings have moved is used, and does not change" {
+	need uv ccache cc poetry pip go yarn
+	make_wheel
+	export UV_INDEX_URL=$URL/simple UV_PYTHON=/usr/bin/python3 GOTOOLCHAIN=local
+	local ask
+
+	mkdir -p ~/.config/{uv,ccache,pypoetry,pip,go/telemetry} ~/moved/{poetry,pip,go,yarn}
+	echo off >~/.config/go/telemetry/mode
+	echo "cache-dir = \"$HOME/moved/uv\" # on the big disk" >~/.config/uv/uv.toml
+	echo 'cache_dir = $HOME/moved/objects' >~/.config/ccache/ccache.conf
+	printf '%s\n' "cache-dir = '$HOME/moved/poetry'" '[virtualenvs]' \
+	    'path = "~/moved/venvs"' >~/.config/pypoetry/config.toml
+	printf '[global]\ncache-dir = ~/moved/pip\n' >~/.config/pip/pip.conf
+	echo "GOMODCACHE=$HOME/moved/go" >~/.config/go/env
+	printf '%s\n' 'disable-self-update-check true' "cache-folder \"$HOME/moved/yarn\"" >~/.yarnrc
+	echo 'int a;' >a.c
+	echo 'int b;' >b.c
+	uv tool run dep
+	ccache cc -c a.c
+	inside -c 'uv tool run --offline dep && ccache cc -c a.c && ccache cc -c b.c && ccache --print-stats'
+	assert_output_has "from dep"
+	assert_output_has $'direct_cache_hit\t1'
+	inside -p python -p go -p node touch ~/moved/{poetry,venvs,pip,go,yarn}/new
+	for ask in 'poetry config cache-dir' 'pip cache dir' 'go env GOMODCACHE' 'yarn cache dir'; do
+		assert_equal "$(sbx-run -p python -p go -p node -c "$ask")" "$($ask)"
+	done
+	need_landlock
+	inside --backend landlock -d registry.test -c 'uv tool run dep && ccache cc -c b.c'
 }
 
 @test "pnpm keeps every setting of its own file but the secrets" {
@@ -445,6 +516,10 @@ make_wheel() {
 	inside -p java -c 'mvn -B validate && cat ~/.m2/settings.xml'
 	refute_output_has hunter2
 	mvn -B validate
+
+	mkdir ~/artifacts
+	sed -i 's,<settings>,&<localRepository>${user.home}/artifacts</localRepository>,' ~/.m2/settings.xml
+	inside -p java -c 'mvn -B validate && test -d ~/artifacts/test'
 }
 
 @test "Gradle keeps its properties without the password, and uses the host's cache" {
@@ -485,6 +560,22 @@ make_wheel() {
 	assert_output_has "from dep 2, 7, null"
 }
 
+@test "Gradle keeps a repository's URL, and another property is named if the build fails for it" {
+	need gradle java
+	HOME=$(getent passwd "$USER" | cut -d: -f6)
+	mkdir -p ~/.gradle
+	printf '%s\n' org.gradle.daemon=false 'artifactoryUrl=https\://u\:hunter2@registry.test/m' \
+	    team=blue reportUrl=https://hook.test/hunter2 >~/.gradle/gradle.properties
+	touch settings.gradle
+	echo 'println "${findProperty("artifactoryUrl") ?: "public"} $team"' >build.gradle
+	assert_contains "$(gradle -q --offline help)" "registry.test/m blue"
+	run -1 sbx-run -p java gradle -q --offline help
+	assert_output_has "a property from $HOME/.gradle/gradle.properties, which is withheld (allow: --allow-read"
+	inside -p untrusted -p java -c 'gradle -q --offline -Pteam=red help; cat ~/.gradle/gradle.properties'
+	assert_output_has "https://registry.test/m red"
+	refute_output_has hunter2
+}
+
 @test "ccache hits the host's cache, and its own" {
 	need ccache cc
 	echo 'int a;' >a.c
@@ -506,7 +597,8 @@ make_wheel() {
 	inside ccache cc -c b.c
 	rm -r ~/.ccache
 	for dir in ~/.objects ~/ccache ~/big/cc "$OUTSIDE/build-cache"; do
-		echo "cache_dir = $dir" >~/.config/ccache/ccache.conf
+		export CCACHE_CONFIGPATH=~/.config/ccache/unusual.conf
+		echo "cache_dir = $dir" >"$CCACHE_CONFIGPATH"
 		ccache cc -c a.c
 		run -1 sbx-run --learn learned.json ccache cc -c b.c
 		assert_equal "$(jq -r '.filesystem.allowWrite[]' learned.json)" "$dir"
@@ -595,7 +687,7 @@ make_wheel() {
 }
 
 @test "conda makes an environment, and finds it again" {
-	need conda
+	need conda micromamba
 	local package=$WEB/root/conda/noarch/dep-1-0.tar.bz2
 	local about='{"name": "dep", "version": "1", "build": "0", "build_number": 0,
 	    "depends": [], "noarch": "generic", "subdir": "noarch"}'
@@ -604,7 +696,9 @@ make_wheel() {
 	echo "$about" >"$T/dep/info/index.json"
 	echo share/dep | tee "$T/dep/share/dep" >"$T/dep/info/files"
 	tar -C "$T/dep" -cjf "$package" info share
-	jq --argjson size "$(stat -c %s "$package")" '{packages: {"dep-1-0.tar.bz2": (. + {$size})}}' \
+	jq --argjson size "$(stat -c %s "$package")" \
+	    --arg sha256 "$(sha256sum <"$package" | cut -c1-64)" \
+	    '{packages: {"dep-1-0.tar.bz2": (. + {$size, $sha256})}}' \
 	    <<<"$about" >"${package%/*}/repodata.json"
 	printf '%s\n' "channels: [$URL/conda]" "ssl_verify: $WEB/ca.crt" 'solver: classic' \
 	    'number_channel_notices: 0' 'report_errors: false' \
@@ -613,6 +707,17 @@ make_wheel() {
 	inside -p conda cat ~/.conda/envs/one/share/dep
 	conda create -qy --override-channels -c "$URL/conda" -n two dep
 	inside -p conda conda create -qy --offline --override-channels -c "$URL/conda" -n three dep
+	sed -i '/_dirs/d' ~/.condarc
+	local mamba=(micromamba create -qy --override-channels -c "$URL/conda" -n first dep)
+	HOME=$OUTSIDE "${mamba[@]}" --rc-file ~/.condarc
+	inside -p conda -d registry.test "${mamba[@]}"
+	refute_output_has denied
+	"${mamba[@]}"
+	mkdir -p ~/micromamba/pkgs
+	assert_contains "$(micromamba info)" ~/micromamba
+	printf '%s\n' 'envs_dirs:' '  - ~/envs' "  - $OUTSIDE" 'pkgs_dirs: [~/pkgs, /nowhere]' >>~/.condarc
+	conda create -qy --override-channels -c "$URL/conda" -n two dep
+	inside -p conda -c "conda create -qy --offline --override-channels -c $URL/conda -n four dep && ls ~/envs/four"
 	echo "custom_channels: {conda: $URL/t/hunter2}" >>~/.condarc
 	inside -p untrusted -p conda -d registry.test env "CONDA_SSL_VERIFY=$WEB/ca.crt" \
 	    conda create -qy --override-channels -c conda --prefix ./mapped dep
@@ -677,10 +782,11 @@ make_wheel() {
 
 @test "gem and Bundler install a gem" {
 	need gem bundle
-	mkdir -p "$T/dep/lib" "$WEB/root/ruby/gems"
+	mkdir -p "$T/dep/"{lib,bin} "$WEB/root/ruby/gems"
+	printf '#!/usr/bin/env ruby\nrequire "dep"\n' >"$T/dep/bin/dep"
 	echo 'puts "from dep"' >"$T/dep/lib/dep.rb"
 	echo 'Gem::Specification.new { |s| s.name = s.summary = "dep"; s.version = "1";
-	    s.authors = ["a"]; s.files = ["lib/dep.rb"] }' >"$T/dep/dep.gemspec"
+	    s.authors = ["a"]; s.files = ["lib/dep.rb"]; s.executables = ["dep"] }' >"$T/dep/dep.gemspec"
 	gem build -q -C "$T/dep" dep.gemspec -o "$WEB/root/ruby/gems/dep-1.gem"
 	gem generate_index -q -d "$WEB/root/ruby"
 	printf 'source "%s/ruby"\ngem "dep"\n' $URL >Gemfile
@@ -689,6 +795,8 @@ make_wheel() {
 	inside -p ruby bundle exec ruby -e 'require "dep"'
 	assert_output "from dep"
 	inside -p ruby -d registry.test gem install --clear-sources -s $URL/ruby/ dep
+	inside -p ruby dep
+	assert_output "from dep"
 }
 
 @test "Chromium renders a page, with its own sandbox on" {

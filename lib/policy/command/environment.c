@@ -7,6 +7,7 @@
 #include "policy/command/environment.h"
 #include "settings/merge.h"
 #include "settings/path_expand.h"
+#include "settings/pnpm_store.h"
 #include "settings/tool_caches.h"
 #include "syntax/registry_urls.h"
 #include "util/compat.h"
@@ -394,6 +395,32 @@ keep_git_attached(const struct settings *s, struct strv *env)
 	set_own(s, "GIT_CONFIG_PARAMETERS", all, env);
 }
 
+static void
+name_pnpm_store(const struct context *context, const struct settings *s,
+    const struct strv *layered, struct strv *env)
+{
+	autofree char *store = pnpm_store_find(context);
+
+	if (store == NULL || !tool_caches_can_write(context, s, store, layered))
+		return;
+	/* pnpm 11 reads only the second. */
+	set_own(s, "npm_config_store_dir", store, env);
+	set_own(s, "pnpm_config_store_dir", store, env);
+}
+
+/* gem puts a gem's programs beside it, once a profile has moved GEM_HOME. */
+static void
+add_gems_to_path(const struct context *context, struct strv *env)
+{
+	const char *gems = strv_getenv(env, "GEM_HOME");
+	const char *old = strv_getenv(env, "PATH");
+
+	if (gems == NULL || old == NULL || !path_within(gems, context->cache))
+		return;
+	autofree char *path = xasprintf("%s:%s/bin", old, gems);
+	strv_setenv(env, "PATH", path);
+}
+
 /* Version managers look under HOME for what they have installed. */
 static void
 move_home(
@@ -439,6 +466,7 @@ environment_build_layered(const struct context *context,
 		if (s->features.read_only_tmp)
 			steer_from_tmp(s, context->tmpdir, env);
 		keep_git_attached(s, env);
+		name_pnpm_store(context, s, layered, env);
 		set_own(s, ENVIRONMENT_MARK, "1", env);
 		/* Only a mount can show one directory in place of another. */
 		if (settings_bool(s, KEY_PRIVATE_HOME) &&
@@ -449,6 +477,8 @@ environment_build_layered(const struct context *context,
 			strv_setenv(env, "HOME", context->home);
 	}
 	apply_sets(context, s, ours != NULL, layered, env);
+	if (ours != NULL)
+		add_gems_to_path(context, env);
 }
 
 void

@@ -3,9 +3,12 @@
  * contents there, and what it writes is kept apart, for its project.
  */
 
+#include <string.h>
 #include <unistd.h>
 
 #include "policy/fs/builder.h"
+#include "settings/moved_caches.h"
+#include "settings/pnpm_store.h"
 #include "settings/tool_caches.h"
 #include "util/path.h"
 
@@ -37,15 +40,13 @@ obstacle(const struct builder *b, const struct path_node *dir)
 	return NULL;
 }
 
-/* A mount needs a directory to sit on.  A trailing slash has an empty one made.
- */
+/* A mount needs a directory to sit on. */
 static const char *
-find_or_create(
-    struct builder *b, const struct entry *entry, struct path_node *dir)
+find_or_create(struct builder *b, struct path_node *dir, bool create)
 {
 	struct path_node *base = dir;
 
-	if (dir->kind == KIND_MISSING && !entry->directory)
+	if (dir->kind == KIND_MISSING && !create)
 		return "it does not exist (end it with a slash to have it "
 		       "made)";
 	/* This also passes our own directories, which a run makes first. */
@@ -63,7 +64,8 @@ find_or_create(
 
 /* The user is told of an entry of theirs that comes to nothing. */
 static void
-add_cache(struct builder *b, const struct entry *entry, const char *path)
+add_cache(
+    struct builder *b, const struct entry *entry, const char *path, bool create)
 {
 	struct path_node *dir = grants_resolve(b, b->cwd, path, NULL);
 	const char *why = dir == NULL ?
@@ -72,12 +74,16 @@ add_cache(struct builder *b, const struct entry *entry, const char *path)
 
 	if (why == NULL && is_in_cache(dir))
 		return;
+	bool missing = why == NULL && dir->kind == KIND_MISSING;
 	if (why == NULL)
-		why = find_or_create(b, entry, dir);
+		why = find_or_create(b, dir, create);
 	if (why != NULL && !tool_caches_is_builtin(entry))
 		builder_notice(entry, "no private layer: %s", why);
 	if (why != NULL)
 		return;
+	/* micromamba aborts, outside too, if its root is an empty directory. */
+	if (missing && strcmp(entry->text, "~/.local/share/mamba/") == 0)
+		strv_push(&b->layout->create, path_join(dir->path, "pkgs"));
 	dir->cache = entry;
 	dir->scratch = true;
 }
@@ -92,6 +98,27 @@ state_is_held(struct builder *b)
 	    builder_precedence(b, state).grant.priority != PRIORITY_NONE;
 }
 
+/* The user may keep a tool's cache elsewhere, as with CARGO_HOME. */
+static void
+add_moved(struct builder *b, const struct entry *set)
+{
+	autofree char *chosen =
+	    tool_caches_chosen(b->context, tool_caches_find(set));
+	char *store = strcmp(set->value, "PNPM_HOME") == 0 ?
+	    pnpm_store_find(b->context) :
+	    NULL;
+	autostrv struct strv others = { 0 };
+
+	if (chosen != NULL)
+		add_cache(b, set, chosen, false);
+	if (store != NULL)
+		strv_push(&others, store);
+	moved_caches_others(b->context, set->value, &others);
+	/* No variable takes over if one of these is missing. */
+	VEC_FOREACH(dir, &others)
+		add_cache(b, set, *dir, true);
+}
+
 void
 caches_add(struct builder *b)
 {
@@ -100,16 +127,9 @@ caches_add(struct builder *b)
 	VEC_FOREACH(entry, settings_list(b->settings, KEY_CACHES)) {
 		autofree char *path = tool_caches_directory(b->context, entry);
 
-		add_cache(b, entry, path);
+		add_cache(b, entry, path, entry->directory);
 	}
-	/* The user may keep a cache elsewhere, as with CARGO_HOME. */
-	VEC_FOREACH(set, settings_list(b->settings, KEY_ENV_SET)) {
-		const struct tool_cache *tool = tool_caches_find(set);
-		autofree char *path = tool == NULL || b->home->private_home ?
-		    NULL :
-		    tool_caches_chosen(b->context, tool);
-
-		if (path != NULL)
-			add_cache(b, set, path);
-	}
+	VEC_FOREACH(set, settings_list(b->settings, KEY_ENV_SET))
+		if (tool_caches_find(set) != NULL && !b->home->private_home)
+			add_moved(b, set);
 }

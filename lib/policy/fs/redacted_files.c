@@ -9,6 +9,7 @@
 #include "policy/fs/redacted_logins.h"
 #include "policy/fs/references.h"
 #include "policy/fs/tool_settings.h"
+#include "settings/moved_caches.h"
 #include "settings/npmrc.h"
 #include "settings/path_expand.h"
 #include "settings/tool_caches.h"
@@ -127,12 +128,11 @@ fill_copy(struct builder *b, const struct tool_settings *tool,
     struct redaction *r, const char *real)
 {
 	/* The place that it names has a layer, or a variable overrides it. */
-	autofree char *cache =
-	    (tool->flags & TOOL_NPM) && !b->home->private_home ?
-	    npmrc_cache(b->context, r->file) :
-	    NULL;
+	const char *cache = b->home->private_home ?
+	    NULL :
+	    moved_caches_key(b->context, tool->path);
 	autofree char *allowed =
-	    xasprintf("%s%s", tool->allowed, cache != NULL ? " cache" : "");
+	    xasprintf("%s %s", tool->allowed, cache != NULL ? cache : "");
 	autobuf struct buf text = { 0 };
 
 	buf_adds(&text, real);

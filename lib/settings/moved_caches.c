@@ -1,0 +1,138 @@
+#include <string.h>
+
+#include "settings/moved_caches.h"
+#include "settings/tool_caches.h"
+#include "syntax/redact_text.h"
+#include "util/file.h"
+#include "util/path.h"
+#include "util/text.h"
+
+#define FILE_MAX (256 << 10)
+
+static const struct setting {
+	const char *variable;
+	const char *file; /* under the home directory */
+	const char *key;  /* as allowed in struct redaction */
+	enum redact_syntax syntax;
+	bool main; /* the variable overrides it */
+} table[] = {
+	{ "npm_config_cache", ".npmrc", "cache", REDACT_NPMRC, true },
+	{ "YARN_CACHE_FOLDER", ".yarnrc", "cache-folder", REDACT_WORDS, true },
+	{ "PNPM_HOME", ".npmrc", "store-dir", REDACT_NPMRC, false },
+	{ "PNPM_HOME", ".config/pnpm/rc", "store-dir", REDACT_NPMRC, false },
+	{ "PNPM_HOME", ".config/pnpm/config.yaml", "storeDir", REDACT_YAML,
+	    false },
+	{ "PIP_CACHE_DIR", ".config/pip/pip.conf", "global.cache-dir",
+	    REDACT_INI, true },
+	{ "PIP_CACHE_DIR", ".pip/pip.conf", "global.cache-dir", REDACT_INI,
+	    true },
+	{ "UV_CACHE_DIR", ".config/uv/uv.toml", "cache-dir", REDACT_TOML,
+	    true },
+	{ "POETRY_CACHE_DIR", ".config/pypoetry/config.toml", "cache-dir",
+	    REDACT_TOML, true },
+	{ "POETRY_CACHE_DIR", ".config/pypoetry/config.toml",
+	    "virtualenvs.path", REDACT_TOML, false },
+	{ "CCACHE_DIR", ".ccache/ccache.conf", "cache-dir", REDACT_NPMRC,
+	    true },
+	{ "CCACHE_DIR", ".config/ccache/ccache.conf", "cache-dir", REDACT_NPMRC,
+	    true },
+	{ "GOCACHE", ".config/go/env", "GOCACHE", REDACT_NPMRC, true },
+	{ "GOPATH", ".config/go/env", "GOPATH", REDACT_NPMRC, true },
+	{ "GOMODCACHE", ".config/go/env", "GOMODCACHE", REDACT_NPMRC, true },
+	{ "MAVEN_OPTS", ".m2/settings.xml", "localRepository", REDACT_XML,
+	    true },
+	{ "CONDA_PKGS_DIRS", ".condarc", "pkgs-dirs pkgs-dirs.*", REDACT_YAML,
+	    true },
+	{ "CONDA_PKGS_DIRS", ".condarc", "envs-dirs envs-dirs.*", REDACT_YAML,
+	    false },
+};
+
+static const char *const pnpm_variables[] = { "npm_config_store_dir",
+	"NPM_CONFIG_STORE_DIR", "pnpm_config_store_dir" };
+
+/* Of a list, conda writes to the first.  Otherwise the last value counts. */
+static char *
+choose_value(const struct setting *setting, const struct strv *values)
+{
+	if (!text_ends(setting->key, "*"))
+		return redact_text_trim(
+		    values->v[values->n - 1], strlen(values->v[values->n - 1]));
+
+	const char *first = values->v[0] + strspn(values->v[0], "[ ");
+	return redact_text_trim(first, redact_text_span(first, ",]"));
+}
+
+/* The absolute path that the user's file gives, or NULL. */
+static char *
+read_setting(const struct context *context, const struct setting *setting)
+{
+	autofree char *path = tool_caches_follow(context, setting->file);
+	autostrv struct strv values = { 0 };
+	struct redaction r = { setting->syntax, setting->key,
+		.values = &values };
+	autobuf struct buf text = { 0 };
+	struct error ignored;
+
+	if (context_is_workspace(context, path) ||
+	    file_read(path, FILE_MAX, &text, &ignored) < 0)
+		return NULL;
+	redact(&r, buf_str(&text));
+	buf_free(&r.copy);
+	if (values.n == 0)
+		return NULL;
+
+	autofree char *quoted = choose_value(setting, &values);
+	autofree char *value = redact_text_unquote(quoted);
+	autofree char *dir = context_expand_home(context, value);
+	return dir != NULL && strchr(dir, '$') == NULL ? TAKE(dir) : NULL;
+}
+
+char *
+moved_caches_main(const struct context *context, const char *variable)
+{
+	char *dir = NULL;
+
+	for (size_t i = 0; i < NITEMS(table) && dir == NULL; i++)
+		if (table[i].main && strcmp(table[i].variable, variable) == 0)
+			dir = read_setting(context, &table[i]);
+	return dir;
+}
+
+void
+moved_caches_others(
+    const struct context *context, const char *variable, struct strv *dirs)
+{
+	for (size_t i = 0; i < NITEMS(table); i++) {
+		char *dir =
+		    !table[i].main && strcmp(table[i].variable, variable) == 0 ?
+		    read_setting(context, &table[i]) :
+		    NULL;
+
+		if (dir != NULL)
+			strv_push(dirs, dir);
+	}
+	if (strcmp(variable, "PNPM_HOME") != 0)
+		return;
+	for (size_t i = 0; i < NITEMS(pnpm_variables); i++) {
+		char *dir =
+		    context_expand_home(context, getenv(pnpm_variables[i]));
+
+		if (dir != NULL)
+			strv_push(dirs, dir);
+	}
+}
+
+const char *
+moved_caches_key(const struct context *context, const char *file)
+{
+	for (size_t i = 0; i < NITEMS(table); i++) {
+		autofree char *dir =
+		    table[i].main && strcmp(table[i].file, file) == 0 ?
+		    read_setting(context, &table[i]) :
+		    NULL;
+
+		if (dir != NULL)
+			return table[i].key;
+	}
+	return NULL;
+}

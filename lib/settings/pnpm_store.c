@@ -1,0 +1,90 @@
+#include <sys/stat.h>
+
+#include <string.h>
+#include <unistd.h>
+
+#include "settings/moved_caches.h"
+#include "settings/pnpm_store.h"
+#include "settings/tool_caches.h"
+#include "util/file.h"
+#include "util/path.h"
+
+#define FILE_MAX (256 << 10)
+
+/* That of its nearest ancestor, if it is missing. */
+static dev_t
+device_of(const char *path)
+{
+	autofree char *at = xstrdup(path);
+	struct stat st = { 0 };
+
+	while (stat(at, &st) < 0 && at[1] != '\0') {
+		autofree char *child = at;
+
+		at = path_parent(child);
+	}
+	return st.st_dev;
+}
+
+/* The working directory, or the nearest above it in the project, or NULL. */
+static char *
+find_lock_file(const struct context *context)
+{
+	autofree char *dir = xstrdup(context->start_dir);
+
+	while (dir[1] != '\0' && path_within(dir, context->project)) {
+		autofree char *lock = path_join(dir, "pnpm-lock.yaml");
+
+		if (access(lock, F_OK) == 0)
+			return TAKE(dir);
+		autofree char *child = dir;
+		dir = path_parent(child);
+	}
+	return NULL;
+}
+
+static bool
+mentions(const char *dir, const char *name, const char *word)
+{
+	autofree char *path = path_join(dir, name);
+	autobuf struct buf text = { 0 };
+	struct error ignored;
+
+	return file_read(path, FILE_MAX, &text, &ignored) == 0 &&
+	    strstr(buf_str(&text), word) != NULL;
+}
+
+static bool
+is_set(const struct context *context, const char *root)
+{
+	autostrv struct strv dirs = { 0 };
+
+	moved_caches_others(context, "PNPM_HOME", &dirs);
+	return dirs.n > 0 || mentions(root, ".npmrc", "store-dir") ||
+	    mentions(root, "pnpm-workspace.yaml", "storeDir");
+}
+
+char *
+pnpm_store_find(const struct context *context)
+{
+	autofree char *root = find_lock_file(context);
+
+	if (root == NULL)
+		return NULL;
+	autofree char *home =
+	    tool_caches_place(context, tool_caches_named("PNPM_HOME"));
+	dev_t device = device_of(root);
+	if (device == device_of(home) || is_set(context, root))
+		return NULL;
+	/* pnpm takes the highest directory in which it can make a link. */
+	for (const char *end = root; end != NULL; end = strchr(end + 1, '/')) {
+		autofree char *dir =
+		    xstrndup(root, end == root ? 1 : (size_t)(end - root));
+
+		if (device_of(dir) == device && access(dir, W_OK) == 0)
+			return path_within(dir, context->project) ?
+			    NULL :
+			    path_join(dir, ".pnpm-store");
+	}
+	return NULL;
+}
