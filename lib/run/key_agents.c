@@ -142,9 +142,13 @@ static char *
 gpg_home(const struct context *context)
 {
 	const char *set = getenv("GNUPGHOME");
-	autofree char *path = set && *set ? path_join(context->cwd, set) :
-					    path_join(context->home, ".gnupg");
+	const char *base = context->cwd;
 
+	if (set == NULL || *set == '\0')
+		set = "~/.gnupg";
+	if (text_skip(&set, "~/"))
+		base = context->home;
+	autofree char *path = path_join(base, set);
 	return path_clean(path);
 }
 
@@ -199,19 +203,21 @@ find_gpg_socket(
 }
 
 static bool
-is_granted(const struct context *context, const struct settings *s,
-    enum key key, const char *path)
+is_granted(
+    const struct settings *s, enum key key, const char *home, const char *keys)
 {
+	autofree char *parent = path_parent(home);
+
 	VEC_FOREACH(grant, settings_list(s, key))
-		if (path_expand_covers(grant, path) &&
-		    !path_expand_covers(grant, context->home))
+		if (path_expand_covers(grant, keys) &&
+		    !path_expand_covers(grant, parent))
 			return true;
 	return false;
 }
 
 /*
- * The default profile knows only of ~/.gnupg.  A GnuPG home that was made for
- * the command to use is left open, unless it is to use the agent.
+ * The default profile knows only of ~/.gnupg.  A GnuPG home that may have been
+ * made for the command, as in /tmp, is left open unless it is to use the agent.
  */
 static void
 hide_moved_gpg_keys(const struct context *context, struct settings *s)
@@ -227,9 +233,10 @@ hide_moved_gpg_keys(const struct context *context, struct settings *s)
 	if (settings_bool(s, KEY_GPG_AGENT))
 		add_path(s, settings_scalar(s, KEY_GPG_AGENT), KEY_DENY_READ,
 		    keys, 0);
-	else if (!context_is_workspace(context, home) &&
-	    !is_granted(context, s, KEY_ALLOW_WRITE, keys) &&
-	    !is_granted(context, s, KEY_ALLOW_READ, keys))
+	else if (path_within(home, context->home) &&
+	    !context_is_workspace(context, home) &&
+	    !is_granted(s, KEY_ALLOW_WRITE, home, keys) &&
+	    !is_granted(s, KEY_ALLOW_READ, home, keys))
 		add_path(s, &builtin, KEY_DENY_READ, keys, 0);
 }
 

@@ -62,9 +62,9 @@ choose_value(const struct setting *setting, const struct strv *values)
 	return redact_text_trim(first, redact_text_span(first, ",]"));
 }
 
-/* The absolute path that the user's file gives, or NULL. */
+/* The value in the user's file, or NULL. */
 static char *
-read_setting(const struct context *context, const struct setting *setting)
+read_value(const struct context *context, const struct setting *setting)
 {
 	autofree char *path = tool_caches_follow(context, setting->file);
 	autostrv struct strv values = { 0 };
@@ -73,16 +73,27 @@ read_setting(const struct context *context, const struct setting *setting)
 	autobuf struct buf text = { 0 };
 	struct error ignored;
 
-	if (context_is_workspace(context, path) ||
-	    file_read(path, FILE_MAX, &text, &ignored) < 0)
+	if (file_read(path, FILE_MAX, &text, &ignored) < 0)
 		return NULL;
 	redact(&r, buf_str(&text));
 	buf_free(&r.copy);
-	if (values.n == 0)
-		return NULL;
 
+	autofree char *real = values.n > 0 ? path_resolve(path) : NULL;
+	if (real == NULL || context_is_workspace(context, real))
+		return NULL;
 	autofree char *quoted = choose_value(setting, &values);
-	autofree char *value = redact_text_unquote(quoted);
+	return redact_text_unquote(quoted);
+}
+
+/* That value, if it is an absolute path. */
+static char *
+read_path(const struct context *context, const struct setting *setting)
+{
+	autofree char *value = read_value(context, setting);
+
+	/* The first of its entries holds the cache. */
+	if (value != NULL && strcmp(setting->key, "GOPATH") == 0)
+		value[strcspn(value, ":")] = '\0';
 	autofree char *dir = context_expand_home(context, value);
 	return dir != NULL && strchr(dir, '$') == NULL ? TAKE(dir) : NULL;
 }
@@ -94,22 +105,22 @@ moved_caches_main(const struct context *context, const char *variable)
 
 	for (size_t i = 0; i < NITEMS(table) && dir == NULL; i++)
 		if (table[i].main && strcmp(table[i].variable, variable) == 0)
-			dir = read_setting(context, &table[i]);
+			dir = read_path(context, &table[i]);
 	return dir;
 }
 
 void
-moved_caches_others(
-    const struct context *context, const char *variable, struct strv *dirs)
+moved_caches_others(const struct context *context, const char *variable,
+    struct moved_caches *found)
 {
 	for (size_t i = 0; i < NITEMS(table); i++) {
 		char *dir =
 		    !table[i].main && strcmp(table[i].variable, variable) == 0 ?
-		    read_setting(context, &table[i]) :
+		    read_path(context, &table[i]) :
 		    NULL;
 
 		if (dir != NULL)
-			strv_push(dirs, dir);
+			VEC_PUSH(found, (struct moved_cache){ dir, table[i].file });
 	}
 	if (strcmp(variable, "PNPM_HOME") != 0)
 		return;
@@ -118,17 +129,39 @@ moved_caches_others(
 		    context_expand_home(context, getenv(pnpm_variables[i]));
 
 		if (dir != NULL)
-			strv_push(dirs, dir);
+			VEC_PUSH(found, (struct moved_cache){ dir, NULL });
 	}
 }
 
-const char *
-moved_caches_key(const struct context *context, const char *file)
+bool
+moved_caches_has_pnpm_store(const struct context *context)
 {
 	for (size_t i = 0; i < NITEMS(table); i++) {
+		autofree char *value =
+		    strcmp(table[i].variable, "PNPM_HOME") == 0 ?
+		    read_value(context, &table[i]) :
+		    NULL;
+
+		if (value != NULL)
+			return true;
+	}
+	for (size_t i = 0; i < NITEMS(pnpm_variables); i++)
+		if (getenv(pnpm_variables[i]) != NULL)
+			return true;
+	return false;
+}
+
+const char *
+moved_caches_key(
+    const struct context *context, const char *variable, const char *file)
+{
+	for (size_t i = 0; i < NITEMS(table); i++) {
+		if (!table[i].main || strcmp(table[i].variable, variable) != 0)
+			continue;
+		autofree char *used = tool_caches_follow(context, table[i].file);
 		autofree char *dir =
-		    table[i].main && strcmp(table[i].file, file) == 0 ?
-		    read_setting(context, &table[i]) :
+		    strcmp(file, table[i].file) == 0 || strcmp(file, used) == 0 ?
+		    read_path(context, &table[i]) :
 		    NULL;
 
 		if (dir != NULL)

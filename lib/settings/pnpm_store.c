@@ -9,7 +9,7 @@
 #include "util/file.h"
 #include "util/path.h"
 
-#define FILE_MAX (256 << 10)
+#define FILE_MAX (4 << 20)
 
 /* That of its nearest ancestor, if it is missing. */
 static dev_t
@@ -57,34 +57,44 @@ mentions(const char *dir, const char *name, const char *word)
 static bool
 is_set(const struct context *context, const char *root)
 {
-	autostrv struct strv dirs = { 0 };
-
-	moved_caches_others(context, "PNPM_HOME", &dirs);
-	return dirs.n > 0 || mentions(root, ".npmrc", "store-dir") ||
+	return moved_caches_has_pnpm_store(context) ||
+	    mentions(root, ".npmrc", "store-dir") ||
 	    mentions(root, "pnpm-workspace.yaml", "storeDir");
 }
 
-char *
-pnpm_store_find(const struct context *context)
+/* pnpm takes the highest directory in which it can make a link. */
+static char *
+choose_store(const char *root)
 {
-	autofree char *root = find_lock_file(context);
-
-	if (root == NULL)
-		return NULL;
-	autofree char *home =
-	    tool_caches_place(context, tool_caches_named("PNPM_HOME"));
 	dev_t device = device_of(root);
-	if (device == device_of(home) || is_set(context, root))
-		return NULL;
-	/* pnpm takes the highest directory in which it can make a link. */
+
 	for (const char *end = root; end != NULL; end = strchr(end + 1, '/')) {
 		autofree char *dir =
 		    xstrndup(root, end == root ? 1 : (size_t)(end - root));
 
 		if (device_of(dir) == device && access(dir, W_OK) == 0)
-			return path_within(dir, context->project) ?
-			    NULL :
-			    path_join(dir, ".pnpm-store");
+			return path_join(dir, ".pnpm-store");
 	}
 	return NULL;
+}
+
+char *
+pnpm_store_find(const struct context *context)
+{
+	static const char record[] = "node_modules/.modules.yaml";
+	autofree char *locked = find_lock_file(context);
+	const char *root = locked != NULL ? locked : context->start_dir;
+	autofree char *home =
+	    tool_caches_place(context, tool_caches_named("PNPM_HOME"));
+	autofree char *store =
+	    device_of(root) != device_of(home) ? choose_store(root) : NULL;
+
+	if (store == NULL || path_within(store, context->project) ||
+	    is_set(context, root))
+		return NULL;
+	/* pnpm refuses a project that was installed from another store. */
+	if (mentions(root, record, "storeDir"))
+		return mentions(root, record, store) ? TAKE(store) : NULL;
+	/* Someone who does not use pnpm gets no store. */
+	return locked != NULL || access(store, F_OK) == 0 ? TAKE(store) : NULL;
 }

@@ -78,8 +78,9 @@ path_in(const char *variable)
 	return value != NULL && value[0] == '/' ? value : NULL;
 }
 
-char *
-tool_caches_follow(const struct context *context, const char *path)
+void
+tool_caches_follow_all(
+    const struct context *context, const char *path, struct strv *places)
 {
 	/* A usual place, its variable, and what is added to the value. */
 	static const char *const moves[][3] = {
@@ -87,7 +88,6 @@ tool_caches_follow(const struct context *context, const char *path)
 		{ ".local/share/mamba", "MAMBA_ROOT_PREFIX", "" },
 		{ ".local/share", "XDG_DATA_HOME", "" },
 		{ ".yarn/berry", "XDG_DATA_HOME", "/yarn/berry" },
-		{ "go", "GOPATH", "" },
 		{ ".cargo", "CARGO_HOME", "" },
 		{ ".gradle", "GRADLE_USER_HOME", "" },
 		{ ".npmrc", "npm_config_userconfig", "" },
@@ -104,15 +104,26 @@ tool_caches_follow(const struct context *context, const char *path)
 		    path_in(moves[i][1]) :
 		    NULL;
 
-		if (base == NULL)
-			continue;
-		/* GOPATH is a list, and its first entry holds the cache. */
-		int len =
-		    (int)strcspn(base, path_within(path, "go") ? ":" : "");
-		return xasprintf("%.*s%s%s", len, base, moves[i][2],
-		    path + strlen(moves[i][0]));
+		if (base != NULL)
+			strv_push(places,
+			    xasprintf("%s%s%s", base, moves[i][2],
+				path + strlen(moves[i][0])));
 	}
-	return path_join(context->home, path);
+	autofree char *go = path_within(path, "go") ?
+	    tool_caches_chosen(context, tool_caches_named("GOPATH")) :
+	    NULL;
+	if (go != NULL)
+		strv_push(places, xasprintf("%s%s", go, path + strlen("go")));
+}
+
+char *
+tool_caches_follow(const struct context *context, const char *path)
+{
+	autostrv struct strv places = { 0 };
+
+	tool_caches_follow_all(context, path, &places);
+	return places.n > 0 ? xstrdup(places.v[0]) :
+			      path_join(context->home, path);
 }
 
 char *

@@ -35,6 +35,10 @@ char *tool_caches_chosen(const struct context *, const struct tool_cache *);
 /* A filesystem.caches entry.  Those of the built-in profiles follow XDG_*. */
 char *tool_caches_directory(const struct context *, const struct entry *);
 
+/* Appends each place that some variable gives such a path, the one in use first. */
+void tool_caches_follow_all(
+    const struct context *, const char *relative, struct strv *);
+
 /* Whether an entry is from a profile that is compiled in. */
 bool tool_caches_is_builtin(const struct entry *);
 

@@ -4,6 +4,7 @@
 
 #include "syntax/gitconfig.h"
 #include "syntax/redact_text.h"
+#include "syntax/registry_urls.h"
 #include "util/text.h"
 
 #define LOWER "abcdefghijklmnopqrstuvwxyz"
@@ -154,6 +155,23 @@ is_unsafe_alias(const char *name, const char *value)
 	    value[strspn(value, LOWER " -@'\"")] != '\0';
 }
 
+/*
+ * Java's escapes could hide a URL's parts from add_url.  Repositories for Gradle
+ * also often have their token in the path.
+ */
+static bool
+is_unsafe_property(const char *name, const char *value)
+{
+	if (!redact_matches("*url", name))
+		return false;
+	for (const char *at = value; (at = strchr(at, '\\')) != NULL; at++)
+		if (at[1] != ':' && at[1] != '=')
+			return true;
+
+	autofree char *plain = registry_urls_redact(value, "");
+	return plain == NULL || strpbrk(value, REDACT_BLANKS) != NULL;
+}
+
 void
 redact_note_loss(struct redaction *r, const char *name)
 {
@@ -182,7 +200,8 @@ redact_value(struct redaction *r, const char *name, const char *value)
 	if (r->values != NULL)
 		strv_add(r->values, value);
 	/* Each JDBC driver has its own place for a password. */
-	if (strstr(value, "jdbc:") != NULL) {
+	if (strstr(value, "jdbc:") != NULL ||
+	    (r->syntax == REDACT_PROPERTIES && is_unsafe_property(name, value))) {
 		redact_note_loss(r, name);
 		return NULL;
 	}

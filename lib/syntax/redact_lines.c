@@ -27,14 +27,16 @@ take_entry(enum redact_syntax syntax, const char **text)
 			*text = redact_text_next_content(*text, comments);
 		if (**text == '\0')
 			break;
-		if (syntax == REDACT_PROPERTIES && text_ends(line, "\\"))
+		if (syntax == REDACT_PROPERTIES && text_ends(line, "\\")) {
 			buf_resize(&entry, entry.len - 1);
-		else if ((syntax == REDACT_TOML && open > 0) ||
+			*text += strspn(*text, " \t");
+		} else if ((syntax == REDACT_TOML && open > 0) ||
 		    (syntax == REDACT_INI && has_value &&
-			strspn(*text, " \t") > indent))
+			strspn(*text, " \t") > indent)) {
 			buf_addc(&entry, '\n');
-		else
+		} else {
 			break;
+		}
 	}
 	return buf_take(&entry);
 }

@@ -236,3 +236,24 @@ hold() {
 	sbx-run --name n touch ~/.npm/private
 	assert_equal "$(ls ~/.npm)" granted
 }
+
+@test "a store that pnpm's settings name is made, unless a command could have chosen it" {
+	mkdir -p ~/.config/pnpm
+	echo 'store-dir=~/store' >~/.config/pnpm/rc
+	sbx-run -p node touch ~/store/new
+	assert_equal "$(ls ~/store)" ""
+
+	sbx-run -w ~/.config/pnpm -c 'echo "store-dir=~/granted" >~/.config/pnpm/rc'
+	sbx-run -p node true
+	assert_missing ~/granted
+
+	rm -r ~/.config/pnpm
+	mkdir ~/xdg
+	ln -s "$PROJECT" ~/xdg/pnpm
+	sbx-run -c 'echo "store-dir=~/linked" >rc'
+	XDG_CONFIG_HOME=~/xdg sbx-run -p node true
+	mkdir "$OUTSIDE/other"
+	cd "$OUTSIDE/other"
+	XDG_CONFIG_HOME=~/xdg sbx-run -p node true
+	assert_missing ~/linked
+}

@@ -267,6 +267,11 @@ logins() {
 	assert_output_has --gpg-agent
 	run -1 sbx-run -w ~ cat "$key"
 	sbx-run --allow-read ~/moved cat "$key"
+	mkdir ~/settings
+	cp -r ~/moved ~/settings
+	cp -r ~/moved "$OUTSIDE"
+	GNUPGHOME=\~/settings/moved run -1 sbx-run -w ~/settings cat ~/settings/moved/private-keys-v1.d/key
+	GNUPGHOME=$OUTSIDE/moved sbx-run cat "$OUTSIDE/moved/private-keys-v1.d/key"
 	cp -r ~/moved .
 	GNUPGHOME=$PROJECT/moved sbx-run cat moved/private-keys-v1.d/key
 }

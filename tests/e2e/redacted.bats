@@ -144,6 +144,24 @@ SAFE=$'ignore-scripts=true\n@corp:registry=https://registry.test/npm/'
 		assert_equal "$(grep -c kept <<<"$output")" 2
 		refute_output_has hunter2
 	done
+	XDG_CONFIG_HOME=~ GH_CONFIG_DIR=~/second run -0 sbx-run cat ~/gh/hosts.yml
+	assert_output_has kept
+	refute_output_has hunter2
+}
+
+@test "a URL in Gradle's properties is kept only if no secret can be in it" {
+	local url
+
+	for url in https://h.test/hunter2AbCdEf123456/maven 'https:\/\/u:hunter2@h.test/m' \
+	    'https\u003a//u:hunter2@h.test/m' u:hunter2@h.test/m 'https://u:a hunter2@h.test/m'; do
+		put .gradle/gradle.properties "aRepoUrl=$url"
+		run -0 sbx-run cat ~/.gradle/gradle.properties
+		assert_output_has "does not get aRepoUrl"
+		refute_output_has hunter2
+	done
+	put .gradle/gradle.properties $'aRepoUrl=https://u:\\\n  hunter2@h.test/\\\n  m?t=hunter2'
+	run -0 sbx-run cat ~/.gradle/gradle.properties
+	assert_output aRepoUrl=https://h.test/m
 }
 
 @test "a file that a variable names loses its secrets, and nothing else" {

@@ -215,6 +215,21 @@ make_wheel() {
 	pnpm remove @corp/dep
 	echo store-dir=own >.npmrc
 	assert_equal "$(sbx-run -p node pnpm store path)" "$(pnpm store path)"
+	rm .npmrc
+	echo store-dir=relative >>~/.npmrc
+	refute_contains "$(sbx-run -p node pnpm store path)" .pnpm-store
+	sed -i '$d' ~/.npmrc
+
+	# A new project, on a disk that has a store and then on one that has none.
+	cp "$PROJECT/package.json" .
+	rm -r node_modules pnpm-lock.yaml
+	inside -p node -d registry.test pnpm install
+	pnpm remove @corp/dep
+	cp "$PROJECT/package.json" .
+	rm -r node_modules pnpm-lock.yaml "$disk/.pnpm-store"
+	inside -p node -d registry.test pnpm install
+	inside -p node -d registry.test pnpm remove @corp/dep
+	assert_missing "$disk/.pnpm-store"
 }
 
 @test "a cache that a tool's own settings have moved is used, and does not change" {
@@ -243,6 +258,12 @@ make_wheel() {
 	for ask in 'poetry config cache-dir' 'pip cache dir' 'go env GOMODCACHE' 'yarn cache dir'; do
 		assert_equal "$(sbx-run -p python -p go -p node -c "$ask")" "$($ask)"
 	done
+	refute_contains "$(sbx-run yarn cache dir)" moved
+	mkdir -p ~/gopath/pkg/mod ~/xdg
+	echo "GOPATH=$HOME/gopath:/nowhere" >~/.config/go/env
+	assert_equal "$(sbx-run -p go go env GOMODCACHE)" "$(go env GOMODCACHE)"
+	mv ~/.config/pip ~/xdg
+	assert_equal "$(XDG_CONFIG_HOME=~/xdg sbx-run pip cache dir)" ~/moved/pip
 	need_landlock
 	inside --backend landlock -d registry.test -c 'uv tool run dep && ccache cc -c b.c'
 }

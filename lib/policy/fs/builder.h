@@ -77,6 +77,8 @@ void grants_defer(
 /* NULL for a loop, or a link that a command may have made: *link says which. */
 struct path_node *grants_resolve(struct builder *, struct path_node *from,
     const char *path, const struct path_node **link);
+/* Whether no command can have written the file, or a link on the way to it. */
+bool grants_is_untouched(struct builder *, const char *path);
 void grants_apply(struct builder *);
 /* Once the denials are in: what to create, and which grants came to nothing. */
 void grants_finish(struct builder *);

@@ -107,16 +107,27 @@ add_moved(struct builder *b, const struct entry *set)
 	char *store = strcmp(set->value, "PNPM_HOME") == 0 ?
 	    pnpm_store_find(b->context) :
 	    NULL;
-	autostrv struct strv others = { 0 };
+	struct moved_caches others = { 0 };
 
 	if (chosen != NULL)
 		add_cache(b, set, chosen, false);
 	if (store != NULL)
-		strv_push(&others, store);
+		VEC_PUSH(&others, (struct moved_cache){ store, NULL });
 	moved_caches_others(b->context, set->value, &others);
-	/* No variable takes over if one of these is missing. */
-	VEC_FOREACH(dir, &others)
-		add_cache(b, set, *dir, true);
+	/*
+	 * No variable takes over if one of these is missing, so it is made,
+	 * unless a command could have chosen the place.
+	 */
+	VEC_FOREACH(other, &others) {
+		autofree char *file = other->file != NULL ?
+		    tool_caches_follow(b->context, other->file) :
+		    NULL;
+
+		add_cache(b, set, other->dir,
+		    file == NULL || grants_is_untouched(b, file));
+		free(other->dir);
+	}
+	free(others.v);
 }
 
 void

@@ -137,6 +137,14 @@ grants_resolve(struct builder *b, struct path_node *from, const char *path,
 	return resolve(b, from, path, &trail, link);
 }
 
+bool
+grants_is_untouched(struct builder *b, const char *path)
+{
+	const struct path_node *file = grants_resolve(b, b->home, path, NULL);
+
+	return file != NULL && !file->exposed && !may_be_planted(b, file);
+}
+
 void
 grants_defer(struct builder *b, const struct entry *entry, const char *path,
     bool matched)

@@ -122,15 +122,25 @@ is_granted(const struct builder *b, const struct path_node *file)
 		s.allow_read.priority);
 }
 
+/* Such a key is kept if its place has a layer, or a variable overrides it. */
+static const char *
+find_cache_key(const struct builder *b, const struct tool_settings *tool)
+{
+	const char *key = NULL;
+
+	VEC_FOREACH(set, settings_list(b->settings, KEY_ENV_SET))
+		if (key == NULL && !b->home->private_home &&
+		    tool_caches_is_builtin(set))
+			key = moved_caches_key(b->context, set->value, tool->path);
+	return key;
+}
+
 /* Fills r's copy from the text of the real file. */
 static void
 fill_copy(struct builder *b, const struct tool_settings *tool,
     struct redaction *r, const char *real)
 {
-	/* The place that it names has a layer, or a variable overrides it. */
-	const char *cache = b->home->private_home ?
-	    NULL :
-	    moved_caches_key(b->context, tool->path);
+	const char *cache = find_cache_key(b, tool);
 	autofree char *allowed =
 	    xasprintf("%s %s", tool->allowed, cache != NULL ? cache : "");
 	autobuf struct buf text = { 0 };
@@ -453,12 +463,17 @@ add_moved_file(struct builder *b, const struct tool_settings *tool)
 {
 	autofree char *usual =
 	    xstrndup(tool->path, path_name(tool->path) - tool->path);
-	autofree char *dir = tool_caches_follow(b->context, usual);
-	autofree char *path = path_join(dir, path_name(tool->path));
 	autofree char *unmoved = path_join(b->context->home, tool->path);
+	autostrv struct strv dirs = { 0 };
 
-	if (strcmp(path, unmoved) != 0)
-		add_file_at(b, tool, path);
+	/* A place that the tool does not use today may still hold a token. */
+	tool_caches_follow_all(b->context, usual, &dirs);
+	VEC_FOREACH(dir, &dirs) {
+		autofree char *path = path_join(*dir, path_name(tool->path));
+
+		if (strcmp(path, unmoved) != 0)
+			add_file_at(b, tool, path);
+	}
 }
 
 /* For a variable that "*" unsets: it names a copy of its file instead. */
