@@ -156,8 +156,8 @@ is_unsafe_alias(const char *name, const char *value)
 }
 
 /*
- * Java's escapes could hide a URL's parts from add_url.  Repositories for Gradle
- * also often have their token in the path.
+ * Java's escapes could hide a URL's parts from add_url.  Repositories for
+ * Gradle also often have their token in the path.
  */
 static bool
 is_unsafe_property(const char *name, const char *value)
@@ -201,7 +201,8 @@ redact_value(struct redaction *r, const char *name, const char *value)
 		strv_add(r->values, value);
 	/* Each JDBC driver has its own place for a password. */
 	if (strstr(value, "jdbc:") != NULL ||
-	    (r->syntax == REDACT_PROPERTIES && is_unsafe_property(name, value))) {
+	    (r->syntax == REDACT_PROPERTIES &&
+		is_unsafe_property(name, value))) {
 		redact_note_loss(r, name);
 		return NULL;
 	}
