@@ -120,7 +120,8 @@ moved_caches_others(const struct context *context, const char *variable,
 		    NULL;
 
 		if (dir != NULL)
-			VEC_PUSH(found, (struct moved_cache){ dir, table[i].file });
+			VEC_PUSH(
+			    found, (struct moved_cache){ dir, table[i].file });
 	}
 	if (strcmp(variable, "PNPM_HOME") != 0)
 		return;
@@ -158,9 +159,10 @@ moved_caches_key(
 	for (size_t i = 0; i < NITEMS(table); i++) {
 		if (!table[i].main || strcmp(table[i].variable, variable) != 0)
 			continue;
-		autofree char *used = tool_caches_follow(context, table[i].file);
-		autofree char *dir =
-		    strcmp(file, table[i].file) == 0 || strcmp(file, used) == 0 ?
+		autofree char *used =
+		    tool_caches_follow(context, table[i].file);
+		autofree char *dir = strcmp(file, table[i].file) == 0 ||
+			strcmp(file, used) == 0 ?
 		    read_path(context, &table[i]) :
 		    NULL;
 

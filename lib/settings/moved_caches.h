@@ -8,8 +8,9 @@
 #include "util/vec.h"
 
 struct moved_cache {
-	char *dir;	  /* which the caller frees */
-	const char *file; /* for tool_caches_follow; NULL if a variable says it */
+	char *dir; /* which the caller frees */
+	const char
+	    *file; /* for tool_caches_follow; NULL if a variable says it */
 };
 
 struct moved_caches {

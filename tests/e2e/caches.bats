@@ -245,7 +245,7 @@ hold() {
 
 	sbx-run -w ~/.config/pnpm -c 'echo "store-dir=~/granted" >~/.config/pnpm/rc'
 	sbx-run -p node true
-	assert_missing ~/granted
+	refute_exists ~/granted
 
 	rm -r ~/.config/pnpm
 	mkdir ~/xdg
@@ -255,5 +255,5 @@ hold() {
 	mkdir "$OUTSIDE/other"
 	cd "$OUTSIDE/other"
 	XDG_CONFIG_HOME=~/xdg sbx-run -p node true
-	assert_missing ~/linked
+	refute_exists ~/linked
 }

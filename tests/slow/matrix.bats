@@ -229,7 +229,7 @@ make_wheel() {
 	rm -r node_modules pnpm-lock.yaml "$disk/.pnpm-store"
 	inside -p node -d registry.test pnpm install
 	inside -p node -d registry.test pnpm remove @corp/dep
-	assert_missing "$disk/.pnpm-store"
+	refute_exists "$disk/.pnpm-store"
 }
 
 @test "a cache that a tool's own settings have moved is used, and does not change" {

@@ -131,7 +131,8 @@ find_cache_key(const struct builder *b, const struct tool_settings *tool)
 	VEC_FOREACH(set, settings_list(b->settings, KEY_ENV_SET))
 		if (key == NULL && !b->home->private_home &&
 		    tool_caches_is_builtin(set))
-			key = moved_caches_key(b->context, set->value, tool->path);
+			key = moved_caches_key(
+			    b->context, set->value, tool->path);
 	return key;
 }
 
