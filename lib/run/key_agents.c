@@ -230,11 +230,13 @@ hide_moved_gpg_keys(const struct context *context, struct settings *s)
 		return;
 	autofree char *home = gpg_home(context);
 	autofree char *keys = path_join(home, "private-keys-v1.d");
+	autofree char *real = path_resolve(home);
 	if (settings_bool(s, KEY_GPG_AGENT))
 		add_path(s, settings_scalar(s, KEY_GPG_AGENT), KEY_DENY_READ,
 		    keys, 0);
-	else if (path_within(home, context->home) &&
-	    !context_is_workspace(context, home) &&
+	else if ((path_within(home, context->home) ||
+		path_within(real, context->home)) &&
+	    !context_is_workspace(context, real) &&
 	    !is_granted(s, KEY_ALLOW_WRITE, home, keys) &&
 	    !is_granted(s, KEY_ALLOW_READ, home, keys))
 		add_path(s, &builtin, KEY_DENY_READ, keys, 0);

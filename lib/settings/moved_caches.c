@@ -73,7 +73,8 @@ read_value(const struct context *context, const struct setting *setting)
 	autobuf struct buf text = { 0 };
 	struct error ignored;
 
-	if (file_read(path, FILE_MAX, &text, &ignored) < 0)
+	if (context_is_workspace(context, path) ||
+	    file_read(path, FILE_MAX, &text, &ignored) < 0)
 		return NULL;
 	redact(&r, buf_str(&text));
 	buf_free(&r.copy);

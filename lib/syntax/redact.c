@@ -169,7 +169,8 @@ is_unsafe_property(const char *name, const char *value)
 			return true;
 
 	autofree char *plain = registry_urls_redact(value, "");
-	return plain == NULL || strpbrk(value, REDACT_BLANKS) != NULL;
+	return plain == NULL || strpbrk(value, REDACT_BLANKS "#\"'") != NULL ||
+	    (strstr(value, "://") == NULL && strcmp(plain, value) != 0);
 }
 
 void

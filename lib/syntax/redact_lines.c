@@ -7,12 +7,25 @@
 /* Bytes of an inline table, which bounds its depth too. */
 #define MAX_TABLE 2048
 
+/* To Java, a "#" after a key is no comment.  In a URL it may be a password's.
+ */
+static const char *
+comment_marks(enum redact_syntax syntax, const char *entry)
+{
+	if (syntax == REDACT_NPMRC || syntax == REDACT_INI)
+		return "#;";
+	entry += strspn(entry, " \t");
+
+	autofree char *key = xstrndup(entry, strcspn(entry, "#=: \t\r\n"));
+	return syntax == REDACT_PROPERTIES && redact_matches("*url", key) ? "" :
+									    "#";
+}
+
 /* Takes a line and the lines that continue it. */
 static char *
 take_entry(enum redact_syntax syntax, const char **text)
 {
-	const char *comments =
-	    syntax == REDACT_NPMRC || syntax == REDACT_INI ? "#;" : "#";
+	const char *comments = comment_marks(syntax, *text);
 	size_t indent = strspn(*text, " \t");
 	struct buf entry = { 0 };
 	bool has_value = false;

@@ -248,6 +248,17 @@ hold() {
 	refute_exists ~/granted
 
 	rm -r ~/.config/pnpm
+	touch ~/.npmrc
+	sbx-run -w ~/.npmrc -c 'echo "store-dir=~/granted" >~/.npmrc'
+	sbx-run -p node true
+	refute_exists ~/granted
+
+	mkdir ~/other
+	echo 'cache=~/other' >"$OUTSIDE/npmrc"
+	ln -s "$OUTSIDE/npmrc" npmrc
+	NPM_CONFIG_USERCONFIG=$OUTSIDE/npmrc sbx-run touch ~/other/new
+	NPM_CONFIG_USERCONFIG=$PROJECT/npmrc run -1 sbx-run touch ~/other/new
+
 	mkdir ~/xdg
 	ln -s "$PROJECT" ~/xdg/pnpm
 	sbx-run -c 'echo "store-dir=~/linked" >rc'

@@ -271,6 +271,8 @@ logins() {
 	cp -r ~/moved ~/settings
 	cp -r ~/moved "$OUTSIDE"
 	GNUPGHOME=\~/settings/moved run -1 sbx-run -w ~/settings cat ~/settings/moved/private-keys-v1.d/key
+	ln -s ~ "$OUTSIDE/home"
+	HOME=$OUTSIDE/home GNUPGHOME=$OUTSIDE/home/moved run -1 sbx-run cat "$key"
 	GNUPGHOME=$OUTSIDE/moved sbx-run cat "$OUTSIDE/moved/private-keys-v1.d/key"
 	cp -r ~/moved .
 	GNUPGHOME=$PROJECT/moved sbx-run cat moved/private-keys-v1.d/key

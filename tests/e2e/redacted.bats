@@ -153,7 +153,8 @@ SAFE=$'ignore-scripts=true\n@corp:registry=https://registry.test/npm/'
 	local url
 
 	for url in https://h.test/hunter2AbCdEf123456/maven 'https:\/\/u:hunter2@h.test/m' \
-	    'https\u003a//u:hunter2@h.test/m' u:hunter2@h.test/m 'https://u:a hunter2@h.test/m'; do
+	    'https\u003a//u:hunter2@h.test/m' u:hunter2@h.test/m 'https://u:a hunter2@h.test/m' \
+	    'https://hunter2#x@h.test/m' 'h.test/m?token=hunter2' "https://h.test/m?t='hunter2'"; do
 		put .gradle/gradle.properties "aRepoUrl=$url"
 		run -0 sbx-run cat ~/.gradle/gradle.properties
 		assert_output_has "does not get aRepoUrl"

@@ -141,8 +141,10 @@ bool
 grants_is_untouched(struct builder *b, const char *path)
 {
 	const struct path_node *file = grants_resolve(b, b->home, path, NULL);
+	time_t since;
 
-	return file != NULL && !file->exposed && !may_be_planted(b, file);
+	return file != NULL && !file->exposed && !may_be_planted(b, file) &&
+	    !write_history_find(b->context, file->path, &since);
 }
 
 void

@@ -89,8 +89,7 @@ paths_remember(const struct paths *p)
 	for (size_t i = 0; i < p->roots.n; i++) {
 		const struct path_node *root = p->roots.v[i];
 
-		if (root->kind != KIND_FILE &&
-		    write_history_add(p->context, root->path, &err) < 0) {
+		if (write_history_add(p->context, root->path, &err) < 0) {
 			msg_verbose("later runs will not know what this one "
 				    "could write: %s",
 			    err.text);
