@@ -235,7 +235,7 @@ hide_moved_gpg_keys(const struct context *context, struct settings *s)
 		add_path(s, settings_scalar(s, KEY_GPG_AGENT), KEY_DENY_READ,
 		    keys, 0);
 	else if ((path_within(home, context->home) ||
-		path_within(real, context->home)) &&
+		     path_within(real, context->home)) &&
 	    !context_is_workspace(context, real) &&
 	    !is_granted(s, KEY_ALLOW_WRITE, home, keys) &&
 	    !is_granted(s, KEY_ALLOW_READ, home, keys))
