@@ -1,6 +1,7 @@
 /*
  * Which trees and files sandboxed commands have been able to write, in any
- * project, and since when.  A link that has appeared in one since may be a command's.
+ * project, and since when.  A link that has appeared in one since may be a
+ * command's.
  */
 #pragma once
 
