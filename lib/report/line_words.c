@@ -41,10 +41,9 @@ char *
 line_word_as_path(const struct policy *policy, const char *word)
 {
 	const struct context *context = policy->context;
-	autofree char *joined = text_starts(word, "~/") ?
-	    path_join(context->home, word + 2) :
-	    text_starts(word, "$HOME/") ? path_join(context->home, word + 6) :
-					  path_join(context->start_dir, word);
+	autofree char *joined = text_starts(word, "$HOME/") ?
+	    path_join(context->home, word + strlen("$HOME/")) :
+	    path_join_tilde(context->home, context->start_dir, word);
 
 	return paths_resolve(policy->paths, joined);
 }

@@ -142,13 +142,9 @@ static char *
 gpg_home(const struct context *context)
 {
 	const char *set = getenv("GNUPGHOME");
-	const char *base = context->cwd;
+	autofree char *path = path_join_tilde(
+	    context->home, context->cwd, set && *set ? set : "~/.gnupg");
 
-	if (set == NULL || *set == '\0')
-		set = "~/.gnupg";
-	if (text_skip(&set, "~/"))
-		base = context->home;
-	autofree char *path = path_join(base, set);
 	return path_clean(path);
 }
 
@@ -202,19 +198,6 @@ find_gpg_socket(
 	return gpgconf(context, "--list-dirs", "agent-extra-socket", to, err);
 }
 
-static bool
-is_granted(
-    const struct settings *s, enum key key, const char *home, const char *keys)
-{
-	autofree char *parent = path_parent(home);
-
-	VEC_FOREACH(grant, settings_list(s, key))
-		if (path_expand_covers(grant, keys) &&
-		    !path_expand_covers(grant, parent))
-			return true;
-	return false;
-}
-
 /*
  * The default profile knows only of ~/.gnupg.  A GnuPG home that may have been
  * made for the command, as in /tmp, is left open unless it is to use the agent.
@@ -230,15 +213,15 @@ hide_moved_gpg_keys(const struct context *context, struct settings *s)
 		return;
 	autofree char *home = gpg_home(context);
 	autofree char *keys = path_join(home, "private-keys-v1.d");
-	autofree char *real = path_resolve(home);
+	autofree char *real = path_resolve(home), *parent = path_parent(home);
 	if (settings_bool(s, KEY_GPG_AGENT))
 		add_path(s, settings_scalar(s, KEY_GPG_AGENT), KEY_DENY_READ,
 		    keys, 0);
 	else if ((path_within(home, context->home) ||
 		     path_within(real, context->home)) &&
 	    !context_is_workspace(context, real) &&
-	    !is_granted(s, KEY_ALLOW_WRITE, home, keys) &&
-	    !is_granted(s, KEY_ALLOW_READ, home, keys))
+	    !path_expand_covers_narrowly(s, KEY_ALLOW_WRITE, keys, parent) &&
+	    !path_expand_covers_narrowly(s, KEY_ALLOW_READ, keys, parent))
 		add_path(s, &builtin, KEY_DENY_READ, keys, 0);
 }
 

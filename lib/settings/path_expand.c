@@ -209,3 +209,14 @@ path_expand_covers(const struct entry *entry, const char *path)
 	return fnmatch(glob, path + len,
 		   strstr(glob, "**") ? flags : flags | FNM_PATHNAME) == 0;
 }
+
+bool
+path_expand_covers_narrowly(
+    const struct settings *s, enum key key, const char *path, const char *wider)
+{
+	VEC_FOREACH(entry, settings_list(s, key))
+		if (path_expand_covers(entry, path) &&
+		    !path_expand_covers(entry, wider))
+			return true;
+	return false;
+}

@@ -16,3 +16,6 @@ int path_expand_add(struct reader *, enum key, const char *text,
 
 /* Whether an entry covers a clean path.  Symlinks are not followed. */
 bool path_expand_covers(const struct entry *, const char *path);
+/* Whether an entry of the key covers path, and does not also cover wider. */
+bool path_expand_covers_narrowly(
+    const struct settings *, enum key, const char *path, const char *wider);

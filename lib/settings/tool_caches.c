@@ -173,10 +173,9 @@ tool_caches_can_write(const struct context *context, const struct settings *s,
 {
 	autofree char *resolved = layered->n ? path_resolve(place) : NULL;
 
-	VEC_FOREACH(grant, settings_list(s, KEY_ALLOW_WRITE))
-		if (path_expand_covers(grant, place) &&
-		    !path_expand_covers(grant, context->home))
-			return true;
+	if (path_expand_covers_narrowly(
+		s, KEY_ALLOW_WRITE, place, context->home))
+		return true;
 	VEC_FOREACH(dir, layered)
 		if (path_within(resolved, *dir))
 			return true;

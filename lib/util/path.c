@@ -19,6 +19,14 @@ path_join(const char *dir, const char *name)
 }
 
 char *
+path_join_tilde(const char *home, const char *dir, const char *name)
+{
+	if (text_skip(&name, "~/"))
+		dir = home;
+	return path_join(dir, name);
+}
+
+char *
 path_clean(const char *path)
 {
 	char *out = xmalloc(strlen(path) + 2);

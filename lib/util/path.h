@@ -5,6 +5,8 @@
 
 /* name under dir, or name itself if it is absolute.  Nothing is looked up. */
 char *path_join(const char *dir, const char *name);
+/* The same, but a name that starts with "~/" is under home. */
+char *path_join_tilde(const char *home, const char *dir, const char *name);
 /* An absolute path without ".", "..", doubled or trailing slashes. */
 char *path_clean(const char *absolute);
 /* dirname(3) and basename(3) for a clean path.  The parent of "/" is "/". */

@@ -126,9 +126,8 @@ add_settings(struct include_reader *r, const char *path, const struct buf *text)
 		if (s->value == NULL || dot == NULL)
 			continue;
 		if (is_include(r->b, dir, s->key) && r->files++ < FILES_MAX) {
-			autofree char *name = text_starts(s->value, "~/") ?
-			    path_join(r->b->home->path, s->value + 2) :
-			    path_join(dir, s->value);
+			autofree char *name =
+			    path_join_tilde(r->b->home->path, dir, s->value);
 			autobuf struct buf included = { 0 };
 
 			r->read(r->b, name, &included);

@@ -515,9 +515,8 @@ add_named_file(struct builder *b, const struct tool_settings *tool)
 
 	if (value == NULL)
 		return;
-	autofree char *path = text_starts(value, "~/") ?
-	    path_join(b->context->home, value + 2) :
-	    path_join(b->context->start_dir, value);
+	autofree char *path =
+	    path_join_tilde(b->context->home, b->context->start_dir, value);
 	if (tool->flags & TOOL_PRIVATE_HOME_ONLY)
 		copy_named_file(b, tool, path);
 	else
