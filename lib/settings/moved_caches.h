@@ -9,8 +9,8 @@
 
 struct moved_cache {
 	char *dir; /* which the caller frees */
-	const char
-	    *file; /* for tool_caches_follow; NULL if a variable says it */
+	/* That names it, for tool_caches_follow; NULL if a variable does. */
+	const char *file;
 };
 
 struct moved_caches {

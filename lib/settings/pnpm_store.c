@@ -43,15 +43,25 @@ find_lock_file(const struct context *context)
 	return NULL;
 }
 
-static bool
-mentions(const char *dir, const char *name, const char *word)
+/* Empty if the file cannot be read. */
+static char *
+read_text(const char *dir, const char *name)
 {
 	autofree char *path = path_join(dir, name);
 	autobuf struct buf text = { 0 };
 	struct error ignored;
 
-	return file_read(path, FILE_MAX, &text, &ignored) == 0 &&
-	    strstr(buf_str(&text), word) != NULL;
+	return xstrdup(file_read(path, FILE_MAX, &text, &ignored) == 0 ?
+		buf_str(&text) :
+		"");
+}
+
+static bool
+mentions(const char *dir, const char *name, const char *word)
+{
+	autofree char *text = read_text(dir, name);
+
+	return strstr(text, word) != NULL;
 }
 
 static bool
@@ -81,7 +91,6 @@ choose_store(const char *root)
 char *
 pnpm_store_find(const struct context *context)
 {
-	static const char record[] = "node_modules/.modules.yaml";
 	autofree char *locked = find_lock_file(context);
 	const char *root = locked != NULL ? locked : context->start_dir;
 	autofree char *home =
@@ -93,8 +102,9 @@ pnpm_store_find(const struct context *context)
 	    is_set(context, root))
 		return NULL;
 	/* pnpm refuses a project that was installed from another store. */
-	if (mentions(root, record, "storeDir"))
-		return mentions(root, record, store) ? TAKE(store) : NULL;
+	autofree char *record = read_text(root, "node_modules/.modules.yaml");
+	if (strstr(record, "storeDir") != NULL)
+		return strstr(record, store) != NULL ? TAKE(store) : NULL;
 	/* Someone who does not use pnpm gets no store. */
 	return locked != NULL || access(store, F_OK) == 0 ? TAKE(store) : NULL;
 }

@@ -35,8 +35,7 @@ char *tool_caches_chosen(const struct context *, const struct tool_cache *);
 /* A filesystem.caches entry.  Those of the built-in profiles follow XDG_*. */
 char *tool_caches_directory(const struct context *, const struct entry *);
 
-/* Appends each place that some variable gives such a path, the one in use
- * first. */
+/* Appends every place that a variable gives a path.  The first is in use. */
 void tool_caches_follow_all(
     const struct context *, const char *relative, struct strv *);
 

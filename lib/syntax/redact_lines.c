@@ -7,18 +7,18 @@
 /* Bytes of an inline table, which bounds its depth too. */
 #define MAX_TABLE 2048
 
-/* To Java, a "#" after a key is no comment.  In a URL it may be a password's.
- */
 static const char *
 comment_marks(enum redact_syntax syntax, const char *entry)
 {
 	if (syntax == REDACT_NPMRC || syntax == REDACT_INI)
 		return "#;";
+	if (syntax != REDACT_PROPERTIES)
+		return "#";
+	/* Java has no comment after a key, and a URL's password may have a "#".
+	 */
 	entry += strspn(entry, " \t");
-
 	autofree char *key = xstrndup(entry, strcspn(entry, "#=: \t\r\n"));
-	return syntax == REDACT_PROPERTIES && redact_matches("*url", key) ? "" :
-									    "#";
+	return redact_matches("*url", key) ? "" : "#";
 }
 
 /* Takes a line and the lines that continue it. */

@@ -126,14 +126,17 @@ is_granted(const struct builder *b, const struct path_node *file)
 static const char *
 find_cache_key(const struct builder *b, const struct tool_settings *tool)
 {
-	const char *key = NULL;
+	if (b->home->private_home)
+		return NULL;
+	VEC_FOREACH(set, settings_list(b->settings, KEY_ENV_SET)) {
+		const char *key = tool_caches_is_builtin(set) ?
+		    moved_caches_key(b->context, set->value, tool->path) :
+		    NULL;
 
-	VEC_FOREACH(set, settings_list(b->settings, KEY_ENV_SET))
-		if (key == NULL && !b->home->private_home &&
-		    tool_caches_is_builtin(set))
-			key = moved_caches_key(
-			    b->context, set->value, tool->path);
-	return key;
+		if (key != NULL)
+			return key;
+	}
+	return NULL;
 }
 
 /* Fills r's copy from the text of the real file. */
