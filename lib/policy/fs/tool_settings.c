@@ -1,6 +1,6 @@
 /*
  * No list names a proxy, since the sandbox has its own, or a program that
- * fetches a secret.  redacted_files.c adds the key that moves a cache.
+ * fetches a secret.  redacted_copy.c adds the key that moves a cache.
  *
  * Where any key may matter, a file has two rows: an allow list for a private
  * home, and elsewhere a copy that loses only what looks like a secret.
