@@ -29,6 +29,7 @@ struct daemon {
 	struct options options;
 	struct job job;
 	struct sandbox sandbox;
+	int storage;  /* the lock that hold returned */
 	int status;   /* to the command, until daemon_report */
 	int messages; /* our stderr leads here */
 	struct buf unsent;

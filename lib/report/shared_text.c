@@ -102,12 +102,8 @@ shared_text_close(struct shared_text *s)
 		return;
 	if (shared_text_is_last(s))
 		unlinkat(s->dir, s->name, 0);
-	/* close(2) alone would not unlock: a forked child may share the locks.
-	 */
-	flock(s->copy, LOCK_UN);
-	shared_text_unlock(s);
-	fd_close(&s->copy);
-	fd_close(&s->dir);
+	fd_unlock(&s->copy);
+	fd_unlock(&s->dir);
 	free(s->name);
 	free(s->header);
 	free(s);

@@ -386,13 +386,15 @@ run_job(struct run *run, bool probing)
 
 	/* An outer sandbox hides the state directory, and has made the record.
 	 */
-	autoclose int storage =
+	int storage =
 	    nested_check(&a->err) < 0 ? -1 : storage_use(a->policy->context);
 	int status = decide_and_run(a);
 	end_sandbox(a);
 	a->job->outcome.duration_ms = clock_ms() - began;
 	saved_patches_after_run(a->policy->context, &a->job->outcome);
-	return finish_run(a, status);
+	status = finish_run(a, status);
+	fd_unlock(&storage);
+	return status;
 }
 
 int

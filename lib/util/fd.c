@@ -1,3 +1,4 @@
+#include <sys/file.h>
 #include <sys/resource.h>
 
 #include <errno.h>
@@ -15,6 +16,14 @@ fd_close(int *fd)
 	if (*fd >= 0)
 		close(fd_take(fd));
 	errno = saved;
+}
+
+void
+fd_unlock(int *fd)
+{
+	if (*fd >= 0)
+		flock(*fd, LOCK_UN);
+	fd_close(fd);
 }
 
 int

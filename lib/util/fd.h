@@ -10,6 +10,8 @@
 
 /* Closes *fd unless it is negative, sets it to -1, and keeps errno. */
 void fd_close(int *fd);
+/* The same, after releasing a flock(2) that a forked child would keep. */
+void fd_unlock(int *fd);
 /* Returns *fd and sets it to -1, so that the caller now owns it. */
 int fd_take(int *fd);
 

@@ -142,6 +142,21 @@ hold() {
 	run -125 sbx-run --clean everything
 }
 
+@test "a run or a named sandbox that has ended no longer counts as in use" {
+	local record
+
+	sbx-run true
+	record=$(echo ~/.local/state/sbx-run/projects-v1/*)
+	# The shell's own flock would start too late to meet a lock that lingers.
+	for _ in {1..10}; do
+		perl -e 'open my $f, "<", shift or die;
+		    system(qw(sbx-run true)) == 0 && flock $f, 6 or die "run";
+		    flock $f, 8; system qw(sbx-run --name n true);
+		    flock $f, 6 and die "not held";
+		    system(qw(sbx-run --stop n)) == 0 && flock $f, 6 or die "named"' "$record"
+	done
+}
+
 @test "pre-commit's patch is named after a killed run, and outlasts --clean" {
 	local stash='dir=${PRE_COMMIT_HOME:-~/.cache/pre-commit}; mkdir -p $dir
 	    echo work >$dir/patch1700000000-$0; ln -s ~/.netrc $dir/patch1-1; mkfifo $dir/patch2-2'
