@@ -3,6 +3,18 @@
 load ../helpers
 load ../e2e/paths
 
+# FUSE keeps a deleted file for as long as it is open.  So whoever reads a
+# worktree's pointers, "git branch" as much as a start, can make git leave an
+# empty directory.  That alone is let pass, and only there.
+remove_worktree() {
+	local said
+
+	said=$(git worktree remove "$OUTSIDE/tree" 2>&1) && return
+	assert_equal "$(stat -fc %T .): $said" \
+	    "fuseblk: error: failed to delete '.git/worktrees/tree': Directory not empty"
+	wait_until rmdir .git/worktrees/tree
+}
+
 # Everyday git that replaces and removes protected paths, until "stop" exists.
 host_loop() {
 	set -e
@@ -11,7 +23,7 @@ host_loop() {
 		git switch -q with
 		git worktree add -q --detach "$OUTSIDE/tree"
 		git switch -q main
-		git worktree remove "$OUTSIDE/tree"
+		remove_worktree
 		echo '{}' >.mcp.json
 		git stash -qu
 		mkdir -p .idea
