@@ -98,7 +98,8 @@ handle_server_message(struct joiner *j)
 		return false;
 	if (m.type == NAMED_TEXT)
 		protocol_print(&m);
-	else if (m.type == NAMED_REFUSAL || m.type == NAMED_CONNECTION)
+	else if (m.type == NAMED_REFUSAL || m.type == NAMED_HINT ||
+	    m.type == NAMED_CONNECTION)
 		log_record(j, &m);
 	else if (m.type == NAMED_QUESTION && j->reader != NULL)
 		ask(j, &m);

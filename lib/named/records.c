@@ -54,6 +54,17 @@ on_denial(enum denial kind, const char *target, const struct verdict *verdict,
 }
 
 static void
+on_hint(const char *line, void *arg)
+{
+	const struct record_sink *sink = arg;
+	automessage struct message m = { .type = NAMED_HINT };
+
+	put_culprit(&m.body);
+	protocol_put(&m.body, line);
+	sink->send(&m, sink->arg);
+}
+
+static void
 on_connection(const char *target, uint64_t in, uint64_t out, void *arg)
 {
 	const struct record_sink *sink = arg;
@@ -80,8 +91,8 @@ on_connected(const char *target, void *arg)
 void
 records_forward(struct denial_log *log, struct record_sink *sink)
 {
-	sink->forward = (struct denial_forward){ on_denial, on_connected,
-		on_connection, sink };
+	sink->forward = (struct denial_forward){ on_denial, on_hint,
+		on_connected, on_connection, sink };
 	denial_log_forward(log, &sink->forward);
 }
 
@@ -111,7 +122,9 @@ records_log(struct denial_log *log, const struct message *m)
 	const char *target = protocol_get(&in);
 	if (target == NULL || m->value < 0 || m->value >= DENIAL_KINDS)
 		return;
-	if (m->type == NAMED_CONNECTION && m->value != 0) {
+	if (m->type == NAMED_HINT) {
+		denial_log_hint(log, "%s", target);
+	} else if (m->type == NAMED_CONNECTION && m->value != 0) {
 		denial_log_connected(log, target);
 	} else if (m->type == NAMED_CONNECTION) {
 		uint64_t received = protocol_get_number(&in);

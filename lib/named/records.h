@@ -8,7 +8,7 @@
 #include "report/denial_log.h"
 #include "util/ipc.h"
 
-/* Takes each record as a NAMED_REFUSAL or NAMED_CONNECTION. */
+/* Takes each record as a NAMED_REFUSAL, NAMED_HINT or NAMED_CONNECTION. */
 struct record_sink {
 	struct denial_forward forward;
 	void (*send)(const struct message *, void *arg);

@@ -35,6 +35,7 @@ struct denial_log {
 	struct event_log *events;
 	struct tally denials[DENIAL_KINDS], connections;
 	struct denial_lines lines;
+	struct strv hints;
 	struct strv targets; /* the first that were connected to */
 	bool used_ssh;
 };
@@ -49,6 +50,7 @@ free_log(struct denial_log *log)
 		tally_free(&log->denials[i]);
 	tally_free(&log->connections);
 	denial_lines_free(&log->lines);
+	strv_free(&log->hints);
 	strv_free(&log->targets);
 	free(log);
 }
@@ -238,6 +240,20 @@ denial_log_deny(struct denial_log *log, enum denial kind, const char *target,
 }
 
 void
+denial_log_hint(struct denial_log *log, const char *format, ...)
+{
+	va_list ap;
+
+	va_start(ap, format);
+	autofree char *line = xvasprintf(format, ap);
+	va_end(ap);
+	if (log->forward != NULL)
+		log->forward->hint(line, log->forward->arg);
+	else if (!strv_has(&log->hints, line))
+		strv_push(&log->hints, TAKE(line));
+}
+
+void
 denial_log_forward(struct denial_log *log, const struct denial_forward *forward)
 {
 	log->forward = forward;
@@ -307,6 +323,9 @@ denial_log_finish(struct denial_log *log, struct error *err)
 	const struct job *job = log->job;
 	int result = 0;
 
+	if (denial_log_command_failed(log))
+		VEC_FOREACH(line, &log->hints)
+			msg_notice("%s", *line);
 	denial_lines_finish(&log->lines, job);
 	if (log->lines.refusals == 0)
 		hints_print(log->policy, job,

@@ -36,6 +36,11 @@ void denial_log_deny(struct denial_log *, enum denial, const char *target,
  */
 void denial_log_deny_as(struct denial_log *, enum denial, const char *target,
     const struct verdict *, const char *grant);
+/*
+ * A line on something that many programs try for, and do as well without.  It
+ * is printed once at the end, and only if the command fails.
+ */
+void denial_log_hint(struct denial_log *, const char *, ...) PRINTF(2, 3);
 /* A connection has been made. */
 void denial_log_connected(struct denial_log *, const char *target);
 /* One finished connection.  "In" is towards the command. */
@@ -48,6 +53,7 @@ bool denial_log_counts_bytes(const struct denial_log *);
 struct denial_forward {
 	void (*deny)(enum denial, const char *target, const struct verdict *,
 	    const char *grant, void *);
+	void (*hint)(const char *line, void *);
 	void (*connected)(const char *target, void *);
 	void (*connection)(
 	    const char *target, uint64_t in, uint64_t out, void *);

@@ -47,6 +47,21 @@ setup_file() {
 	assert_output_has "refused a user namespace"
 }
 
+@test "a command that runs alongside is not told of another's user namespace" {
+	local status
+
+	for status in 0 1; do
+		box -c "touch began; until [ -e go ]; do sleep 0.01; done; exit $status" 2>said &
+		wait_until test -e began
+		run -1 box unshare --user true
+		assert_output_has "refused a user namespace"
+		touch go
+		wait $! || assert_equal $? $status
+		assert_file said ""
+		rm began go
+	done
+}
+
 @test "a refused user namespace is named in every compartment" {
 	local rules
 

@@ -368,7 +368,7 @@ after_command(struct sandbox *sandbox, bool failed, int64_t began)
 
 	if (b->netns != NULL)
 		netns_after_command(b->netns, failed, began);
-	notify_client_after_command(b->notify, failed, began);
+	notify_client_after_command(b->notify);
 	git_client_after_command(b->git);
 }
 

@@ -34,9 +34,7 @@ struct notify_client {
 	pid_t pid;	  /* 0 before the fork; not reaped before the end */
 	int socket;
 	struct event *first_call, *reader;
-	bool told_blind;
-	int64_t refused_namespace_at; /* by clock_ms, or 0 */
-	unsigned refused_udp_port;
+	bool told_blind, told_udp;
 	uint8_t listened[(UINT16_MAX + 1) / 8]; /* a bit for each TCP port */
 };
 
@@ -154,6 +152,29 @@ notify_client_await(struct notify_client *client, struct error *err)
 	return 0;
 }
 
+static void
+hint_at_user_namespace(const struct notify_client *client)
+{
+	denial_log_hint(client->sandbox->net.log,
+	    "the command was refused a user namespace %s",
+	    client->variant & FILTER_BARE ?
+		"(the Landlock back end allows none: turn the program's own "
+		"sandbox off)" :
+		"(allow: --set sandbox.allowNestedUserNamespaces=true) (for "
+		"Chromium: -p browser)");
+}
+
+static void
+hint_at_udp(struct notify_client *client, unsigned port)
+{
+	if (!client->told_udp)
+		denial_log_hint(client->sandbox->net.log,
+		    "the command was refused UDP port %u, since the Landlock "
+		    "back end has no UDP (fix: --backend bubblewrap)",
+		    port);
+	client->told_udp = true;
+}
+
 /* Returns the answer, and may set a descriptor to go with it. */
 static int
 dispatch(struct notify_client *client, const struct notify_message *m, int *fd)
@@ -182,13 +203,13 @@ dispatch(struct notify_client *client, const struct notify_message *m, int *fd)
 		refusals_log_file(client->sandbox, m->path, m->value);
 		return false;
 	case NOTIFY_USER_NAMESPACE:
-		client->refused_namespace_at = clock_ms();
+		hint_at_user_namespace(client);
 		return false;
 	case NOTIFY_LISTENS:
 		client->listened[m->value / 8] |= 1U << m->value % 8;
 		return false;
 	case NOTIFY_UDP:
-		client->refused_udp_port = m->value;
+		hint_at_udp(client, m->value);
 		return false;
 	case NOTIFY_BLIND:
 		if (!client->told_blind)
@@ -301,35 +322,13 @@ warn_of_timeout(void)
 		 "long, and was given up; run git inside the sandbox");
 }
 
-/* Many programs try for these, and do as well without. */
-static void
-explain_failure(const struct notify_client *client, int64_t began)
-{
-	if (client->refused_namespace_at > began)
-		msg_notice("the command was refused a user namespace %s",
-		    client->variant & FILTER_BARE ?
-			"(the Landlock back end allows none: turn the "
-			"program's own sandbox off)" :
-			"(allow: --set sandbox.allowNestedUserNamespaces=true) "
-			"(for Chromium: -p browser)");
-	if (client->refused_udp_port != 0)
-		msg_notice(
-		    "the command was refused UDP port %u, since the Landlock "
-		    "back end has no UDP (fix: --backend bubblewrap)",
-		    client->refused_udp_port);
-}
-
 void
-notify_client_after_command(
-    struct notify_client *client, bool failed, int64_t began)
+notify_client_after_command(struct notify_client *client)
 {
 	int64_t end = clock_ms() + LAST_MESSAGES_MS;
 
-	if (client == NULL || client->reader == NULL)
-		return;
-	if (failed)
-		explain_failure(client, began);
-	if (!git_client_awaits_end(client->git))
+	if (client == NULL || client->reader == NULL ||
+	    !git_client_awaits_end(client->git))
 		return;
 	struct pollfd ready = { client->socket, POLLIN, 0 };
 	unsigned reports = git_client_reports(client->git);
@@ -380,10 +379,6 @@ notify_client_finish(struct notify_client *client)
 	client->login = NULL;
 	if (client->reader != NULL)
 		read_last_messages(client);
-	if ((client->refused_namespace_at != 0 ||
-		client->refused_udp_port != 0) &&
-	    denial_log_command_failed(client->sandbox->net.log))
-		explain_failure(client, 0);
 	loop_free_event(&client->first_call);
 	loop_free_event(&client->reader);
 	if (client->pid > 0) {

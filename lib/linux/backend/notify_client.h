@@ -25,8 +25,7 @@ int notify_client_await(struct notify_client *, struct error *);
 /* Takes the seccomp listener. */
 int notify_client_serve(struct notify_client *, int listener, struct error *);
 /* As after_command in struct backend. */
-void notify_client_after_command(
-    struct notify_client *, bool failed, int64_t began);
+void notify_client_after_command(struct notify_client *);
 /* Kills it, logs what it had still to report, and frees.  Takes NULL. */
 void notify_client_finish(struct notify_client *);
 /* Under FILTER_BARE: whether a server inside has ever had that TCP port. */
