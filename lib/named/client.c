@@ -33,7 +33,7 @@ struct joiner {
 	const struct backend *backend; /* the sandbox's real one */
 	const struct job *job;
 	struct sandbox *sandbox;
-	int (*hold)(const struct context *);
+	void (*hold)(const struct context *, struct fds *);
 	char *socket;
 	struct join join;
 	int directory, server;
@@ -363,7 +363,7 @@ finish(struct sandbox *sandbox)
 
 void
 named_begin(struct sandbox *sandbox, const struct backend *backend,
-    const struct job *job, int (*hold)(const struct context *))
+    const struct job *job, void (*hold)(const struct context *, struct fds *))
 {
 	struct joiner *j = xmalloc(sizeof(*j));
 

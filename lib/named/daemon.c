@@ -107,7 +107,7 @@ detach(struct daemon *d, int status)
 	if (replace_descriptors(d, status) < 0 ||
 	    (d->events = loop_base_new()) == NULL)
 		_exit(STATUS_ERROR);
-	d->storage = d->hold(d->net->policy->context);
+	d->hold(d->net->policy->context, &d->storage);
 	d->main(d);
 	_exit(0);
 }
@@ -246,6 +246,6 @@ void
 daemon_end(struct daemon *d)
 {
 	sandbox_end(&d->sandbox, true);
-	fd_unlock(&d->storage);
+	ipc_unlock_fds(&d->storage);
 	pass_messages(d);
 }

@@ -17,8 +17,9 @@ struct daemon {
 	const struct strv *outline;
 	const struct options *command;
 	bool explain;
-	struct first_compartment first;	     /* all 0 in the server */
-	int (*hold)(const struct context *); /* as for named_begin */
+	struct first_compartment first; /* all 0 in the server */
+	void (*hold)(
+	    const struct context *, struct fds *); /* as for named_begin */
 	void (*main)(struct daemon *);
 
 	/* For main to set, before daemon_prepare. */
@@ -29,9 +30,9 @@ struct daemon {
 	struct options options;
 	struct job job;
 	struct sandbox sandbox;
-	int storage;  /* the lock that hold returned */
-	int status;   /* to the command, until daemon_report */
-	int messages; /* our stderr leads here */
+	struct fds storage; /* the locks that hold took */
+	int status;	    /* to the command, until daemon_report */
+	int messages;	    /* our stderr leads here */
 	struct buf unsent;
 	struct error err;
 };

@@ -20,13 +20,14 @@
 #pragma once
 
 #include "sandbox/sandbox.h"
+#include "util/ipc.h"
 
 /*
  * Like sandbox_begin.  sandbox_prepare then starts or joins options->name.  A
  * new server calls hold, to keep the project's directories from being freed.
  */
 void named_begin(struct sandbox *, const struct backend *, const struct job *,
-    int (*hold)(const struct context *));
+    void (*hold)(const struct context *, struct fds *));
 
 /* Ends the sandbox, and waits.  Returns 1, 0 if there was none, or -1. */
 int named_stop(const struct context *, const char *name, struct error *);

@@ -371,6 +371,7 @@ run_job(struct run *run, bool probing)
 		.probing = probing },
 			 *a = &state;
 	int64_t began = clock_ms();
+	struct fds storage = { 0 };
 
 	signals_save(&a->job->signals);
 	if (a->job->options->name != NULL && !probing)
@@ -386,14 +387,14 @@ run_job(struct run *run, bool probing)
 
 	/* An outer sandbox hides the state directory, and has made the record.
 	 */
-	int storage =
-	    nested_check(&a->err) < 0 ? -1 : storage_use(a->policy->context);
+	if (nested_check(&a->err) == 0)
+		storage_use(a->policy->context, &storage);
 	int status = decide_and_run(a);
 	end_sandbox(a);
 	a->job->outcome.duration_ms = clock_ms() - began;
 	saved_patches_after_run(a->policy->context, &a->job->outcome);
 	status = finish_run(a, status);
-	fd_unlock(&storage);
+	ipc_unlock_fds(&storage);
 	return status;
 }
 

@@ -20,6 +20,7 @@
 #include "util/path.h"
 
 #define RECORDS "projects-v1"
+#define TEMP_LOCKS "locks"
 #define KEY_LEN 20
 #define RECORD_MAX 65536
 #define GRACE_DAYS 30
@@ -33,6 +34,7 @@ list_bases(const struct context *c, struct strv *bases)
 	strv_push(bases, path_join(c->state_dir, TOOL_CACHES_LAYERS));
 	strv_push(bases, path_join(c->state_dir, HELD_REMOVED_DIR));
 	strv_push(bases, path_join(c->state_dir, SHOWN_DIR));
+	strv_push(bases, path_join(c->temp_base, TEMP_LOCKS));
 	strv_push(bases, path_join(c->state_dir, RECORDS));
 }
 
@@ -42,26 +44,50 @@ record_path(const struct context *c, const char *key)
 	return xasprintf("%s/" RECORDS "/%s", c->state_dir, key);
 }
 
-/* Makes the record if it is missing.  storage_free may remove it meanwhile. */
+/* Makes the file if it is missing.  storage_free may remove it meanwhile. */
 static int
-lock_record(const struct context *c, const char *key, int how, struct stat *st)
+lock_file(const char *path, int how)
 {
-	autofree char *path = record_path(c, key);
-	autofree char *records = path_parent(path);
+	autofree char *dir = path_parent(path);
 	int flags = O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC;
 	struct error ignored;
+	struct stat st;
 
 	for (;;) {
 		autoclose int fd = open(path, flags, 0600);
 
 		if (fd < 0 && errno == ENOENT &&
-		    file_make_dirs(records, 0700, &ignored) == 0)
+		    file_make_dirs(dir, 0700, &ignored) == 0)
 			fd = open(path, flags, 0600);
-		if (fd < 0 || flock(fd, how) < 0 || fstat(fd, st) < 0)
+		if (fd < 0 || flock(fd, how) < 0 || fstat(fd, &st) < 0)
 			return -1;
-		if (st->st_nlink > 0)
+		if (st.st_nlink > 0)
 			return fd_take(&fd);
 	}
+}
+
+static int
+lock_record(const struct context *c, const char *key, int how)
+{
+	autofree char *path = record_path(c, key);
+
+	return lock_file(path, how);
+}
+
+/* A run with another home has another record, but the same TMPDIR. */
+static int
+lock_temp(const struct context *c, const char *key, int how)
+{
+	autofree char *path =
+	    xasprintf("%s/" TEMP_LOCKS "/%s", c->temp_base, key);
+	struct stat st;
+
+	/* Anyone may have made the one in /var/tmp. */
+	mkdir(c->temp_base, 0700);
+	if (lstat(c->temp_base, &st) == 0 && st.st_uid == c->uid)
+		return lock_file(path, how);
+	errno = EACCES;
+	return -1;
 }
 
 void
@@ -150,9 +176,11 @@ storage_free(const struct context *c, const char *key, struct error *err)
 {
 	autostrv struct strv bases = { 0 };
 	struct stat st;
-	autoclose int lock = lock_record(c, key, LOCK_EX | LOCK_NB, &st);
+	autoclose int record = lock_record(c, key, LOCK_EX | LOCK_NB);
+	bool used = record < 0 && errno == EWOULDBLOCK;
+	autoclose int temp = used ? -1 : lock_temp(c, key, LOCK_EX | LOCK_NB);
 
-	if (lock < 0 && errno == EWOULDBLOCK)
+	if (temp < 0 && errno == EWOULDBLOCK)
 		return error_sys(err, "a sandbox is using it");
 	if (saved_patches_save_all(c, key, err) < 0)
 		return -1;
@@ -208,19 +236,21 @@ free_deleted(const struct context *c)
 	}
 }
 
-int
-storage_use(const struct context *c)
+void
+storage_use(const struct context *c, struct fds *locks)
 {
+	int lock = lock_record(c, c->key, LOCK_SH);
 	struct stat st;
-	autoclose int lock = lock_record(c, c->key, LOCK_SH, &st);
 
-	if (lock < 0 || (st.st_size > 0 && time(NULL) - st.st_mtime < DAY) ||
+	VEC_PUSH(locks, lock);
+	VEC_PUSH(locks, lock_temp(c, c->key, LOCK_SH));
+	if (lock < 0 || fstat(lock, &st) < 0 ||
+	    (st.st_size > 0 && time(NULL) - st.st_mtime < DAY) ||
 	    stat(c->project, &st) < 0)
-		return fd_take(&lock);
+		return;
 
 	autofree char *record =
 	    xasprintf("%llu %s", (unsigned long long)st.st_dev, c->project);
 	if (fd_write_all(lock, record, strlen(record) + 1) == 0)
 		free_deleted(c);
-	return fd_take(&lock);
 }

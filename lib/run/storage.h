@@ -1,21 +1,22 @@
 /*
  * What is kept for each project: temporary files, caches and a private home.
  * A record in STATE/projects-v1 says which project a key stands for, and each
- * run holds a shared lock on it.
+ * run holds a shared lock on it, and another beside the temporary files.
  */
 #pragma once
 
 #include <stdint.h>
 
 #include "util/context.h"
+#include "util/ipc.h"
 #include "util/vec.h"
 
 /*
- * Records the project, and returns the lock for the caller to keep while it
- * runs, or -1 if no record can be kept.  On a project's first run, and once a
+ * Records the project, and adds the locks, for ipc_unlock_fds at the end of
+ * the run.  One that cannot be had is -1.  On a project's first run, and once a
  * day, also frees what is kept for projects that were deleted.
  */
-int storage_use(const struct context *);
+void storage_use(const struct context *, struct fds *locks);
 
 /* The keys for which anything is kept, sorted. */
 void storage_keys(const struct context *, struct strv *);

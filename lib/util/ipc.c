@@ -35,6 +35,14 @@ ipc_close_fds(struct fds *fds)
 }
 
 void
+ipc_unlock_fds(struct fds *fds)
+{
+	VEC_FOREACH(fd, fds)
+		fd_unlock(fd);
+	ipc_close_fds(fds);
+}
+
+void
 ipc_free(struct message *m)
 {
 	buf_free(&m->body);

@@ -10,6 +10,8 @@ struct fds {
 
 /* Closes each descriptor that is not negative, and empties the array. */
 void ipc_close_fds(struct fds *);
+/* The same, with fd_unlock. */
+void ipc_unlock_fds(struct fds *);
 
 struct message {
 	uint32_t type;

@@ -127,6 +127,9 @@ hold() {
 	hold one 'head -c 2M /dev/zero >~/.npm/big; touch $TMPDIR/t'
 	run -0 sbx-run --clean
 	assert_matches "$output" "in use +2\.[0-9]M  $PROJECT"
+	HOME=$OUTSIDE run -0 sbx-run --clean
+	assert_output_has "in use"
+	sbx-run -c 'ls $TMPDIR/t'
 	: >one
 	wait "$PID"
 	run -0 sbx-run --clean list
