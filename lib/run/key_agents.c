@@ -198,6 +198,37 @@ find_gpg_socket(
 	return gpgconf(context, "--list-dirs", "agent-extra-socket", to, err);
 }
 
+/* HOME may lead through a link, and the context has it resolved. */
+static char *
+with_real_home(const struct context *context, const char *path)
+{
+	const char *set = getenv("HOME");
+	autofree char *home =
+	    path_clean(set != NULL && *set == '/' ? set : context->home);
+
+	return home[1] != '\0' && path_within(path, home) ?
+	    xasprintf("%s%s", context->home, path + strlen(home)) :
+	    xstrdup(path);
+}
+
+static bool
+is_users_own(const struct context *context, const char *path)
+{
+	return path_within(path, context->home) &&
+	    !context_is_workspace(context, path);
+}
+
+/* A grant on a directory above the GnuPG home does not count. */
+static bool
+grants_keys(const struct settings *s, const char *home)
+{
+	autofree char *keys = path_join(home, "private-keys-v1.d");
+	autofree char *parent = path_parent(home);
+
+	return path_expand_covers_narrowly(s, KEY_ALLOW_WRITE, keys, parent) ||
+	    path_expand_covers_narrowly(s, KEY_ALLOW_READ, keys, parent);
+}
+
 /*
  * The default profile knows only of ~/.gnupg.  A GnuPG home that may have been
  * made for the command, as in /tmp, is left open unless it is to use the agent.
@@ -213,15 +244,13 @@ hide_moved_gpg_keys(const struct context *context, struct settings *s)
 		return;
 	autofree char *home = gpg_home(context);
 	autofree char *keys = path_join(home, "private-keys-v1.d");
-	autofree char *real = path_resolve(home), *parent = path_parent(home);
+	autofree char *name = with_real_home(context, home);
+	autofree char *real = path_resolve(home);
 	if (settings_bool(s, KEY_GPG_AGENT))
 		add_path(s, settings_scalar(s, KEY_GPG_AGENT), KEY_DENY_READ,
 		    keys, 0);
-	else if ((path_within(home, context->home) ||
-		     path_within(real, context->home)) &&
-	    !context_is_workspace(context, real) &&
-	    !path_expand_covers_narrowly(s, KEY_ALLOW_WRITE, keys, parent) &&
-	    !path_expand_covers_narrowly(s, KEY_ALLOW_READ, keys, parent))
+	else if ((is_users_own(context, name) || is_users_own(context, real)) &&
+	    !grants_keys(s, home) && !grants_keys(s, name))
 		add_path(s, &builtin, KEY_DENY_READ, keys, 0);
 }
 

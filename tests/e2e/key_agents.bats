@@ -272,7 +272,19 @@ logins() {
 	cp -r ~/moved "$OUTSIDE"
 	GNUPGHOME=\~/settings/moved run -1 sbx-run -w ~/settings cat ~/settings/moved/private-keys-v1.d/key
 	ln -s ~ "$OUTSIDE/home"
-	HOME=$OUTSIDE/home GNUPGHOME=$OUTSIDE/home/moved run -1 sbx-run cat "$key"
+	local linked=(env HOME="$OUTSIDE/home" GNUPGHOME="$OUTSIDE/home/moved" sbx-run)
+	run -1 "${linked[@]}" cat "$key"
+	"${linked[@]}" --allow-read ~/moved cat "$key"
+	"${linked[@]}" --allow-read "$OUTSIDE/home/moved" cat "$key"
+	for place in "$OUTSIDE/disk" "$PROJECT/dotfiles"; do
+		mv ~/moved "$place"
+		ln -s "$place" ~/moved
+		cat "$key"
+		run -1 "${linked[@]}" cat "$key"
+		GNUPGHOME=~/moved run -1 sbx-run cat "$key"
+		rm ~/moved
+		mv "$place" ~/moved
+	done
 	GNUPGHOME=$OUTSIDE/moved sbx-run cat "$OUTSIDE/moved/private-keys-v1.d/key"
 	cp -r ~/moved .
 	GNUPGHOME=$PROJECT/moved sbx-run cat moved/private-keys-v1.d/key
