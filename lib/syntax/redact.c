@@ -168,9 +168,11 @@ is_unsafe_property(const char *name, const char *value)
 		if (at[1] != ':' && at[1] != '=')
 			return true;
 
+	/* With no scheme, add_url would keep a login and a query. */
+	const char *colon = value + strspn(value, LOWER UPPER DIGITS "+.-\\");
 	autofree char *plain = registry_urls_redact(value, "");
 	return plain == NULL || strpbrk(value, REDACT_BLANKS "#\"'") != NULL ||
-	    (strstr(value, "://") == NULL && strcmp(plain, value) != 0);
+	    (!text_starts(colon, "://") && strpbrk(value, "@?;") != NULL);
 }
 
 void

@@ -12,13 +12,20 @@ comment_marks(enum redact_syntax syntax, const char *entry)
 {
 	if (syntax == REDACT_NPMRC || syntax == REDACT_INI)
 		return "#;";
-	if (syntax != REDACT_PROPERTIES)
-		return "#";
-	/* Java has no comment after a key, and a URL's password may have a "#".
-	 */
-	entry += strspn(entry, " \t");
-	autofree char *key = xstrndup(entry, strcspn(entry, "#=: \t\r\n"));
-	return redact_matches("*url", key) ? "" : "#";
+	/* To Java, only a whole line can be a comment. */
+	if (syntax == REDACT_PROPERTIES)
+		return strchr("#!", entry[strspn(entry, " \t")]) ? "#!" : "";
+	return "#";
+}
+
+/* People write such comments anyway.  In a URL, "#" may be a password's. */
+static void
+cut_property_comment(char *entry)
+{
+	autofree char *key = xstrndup(entry, strcspn(entry, "#=: \t"));
+
+	if (!redact_matches("*url", key))
+		entry[redact_text_span(entry, "#")] = '\0';
 }
 
 /* Takes a line and the lines that continue it. */
@@ -141,6 +148,8 @@ redact_lines(struct redaction *r, const char *text)
 		autofree char *lines = take_entry(r->syntax, &text);
 		autofree char *entry = redact_text_trim(lines, strlen(lines));
 
+		if (r->syntax == REDACT_PROPERTIES)
+			cut_property_comment(entry);
 		if (*entry == '[' && text_ends(entry, "]") &&
 		    strlen(entry) < REDACT_SECTION_MAX) {
 			free(section);

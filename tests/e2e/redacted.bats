@@ -154,7 +154,8 @@ SAFE=$'ignore-scripts=true\n@corp:registry=https://registry.test/npm/'
 
 	for url in https://h.test/hunter2AbCdEf123456/maven 'https:\/\/u:hunter2@h.test/m' \
 	    'https\u003a//u:hunter2@h.test/m' u:hunter2@h.test/m 'https://u:a hunter2@h.test/m' \
-	    'https://hunter2#x@h.test/m' 'h.test/m?token=hunter2' "https://h.test/m?t='hunter2'"; do
+	    'https://hunter2#x@h.test/m' 'h.test/m?token=hunter2' "https://h.test/m?t='hunter2'" \
+	    'h.test/m?token=hunter2&next=https://x.test/' '//u:hunter2@h.test/?a=b://c'; do
 		put .gradle/gradle.properties "aRepoUrl=$url"
 		run -0 sbx-run cat ~/.gradle/gradle.properties
 		assert_output_has "does not get aRepoUrl"
@@ -163,6 +164,9 @@ SAFE=$'ignore-scripts=true\n@corp:registry=https://registry.test/npm/'
 	put .gradle/gradle.properties $'aRepoUrl=https://u:\\\n  hunter2@h.test/\\\n  m?t=hunter2'
 	run -0 sbx-run cat ~/.gradle/gradle.properties
 	assert_output aRepoUrl=https://h.test/m
+	put .gradle/gradle.properties $'aRepo\\\nUrl=https://hunter2#x@h.test/m\npw=a#b\\\nhunter2=true\n# c\\\nkept=true # d'
+	run -0 sbx-run -q cat ~/.gradle/gradle.properties
+	assert_output kept=true
 }
 
 @test "a file that a variable names loses its secrets, and nothing else" {
