@@ -62,6 +62,17 @@ choose_value(const struct setting *setting, const struct strv *values)
 	return redact_text_trim(first, redact_text_span(first, ",]"));
 }
 
+/* Then a command could have written the file, or a link on the way to it. */
+static bool
+leads_through_workspace(const struct context *context, const char *path)
+{
+	autofree char *real = path_resolve(path), *parent = path_parent(path);
+
+	return context_is_workspace(context, real) ||
+	    (strcmp(parent, path) != 0 &&
+		leads_through_workspace(context, parent));
+}
+
 /* The value in the user's file, or NULL. */
 static char *
 read_value(const struct context *context, const struct setting *setting)
@@ -73,14 +84,12 @@ read_value(const struct context *context, const struct setting *setting)
 	autobuf struct buf text = { 0 };
 	struct error ignored;
 
-	if (context_is_workspace(context, path) ||
-	    file_read(path, FILE_MAX, &text, &ignored) < 0)
+	if (file_read(path, FILE_MAX, &text, &ignored) < 0)
 		return NULL;
 	redact(&r, buf_str(&text));
 	buf_free(&r.copy);
 
-	autofree char *real = values.n > 0 ? path_resolve(path) : NULL;
-	if (real == NULL || context_is_workspace(context, real))
+	if (values.n == 0 || leads_through_workspace(context, path))
 		return NULL;
 	autofree char *quoted = choose_value(setting, &values);
 	return redact_text_unquote(quoted);

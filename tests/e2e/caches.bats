@@ -275,7 +275,10 @@ hold() {
 	echo 'cache=~/other' >"$OUTSIDE/npmrc"
 	ln -s "$OUTSIDE/npmrc" npmrc
 	NPM_CONFIG_USERCONFIG=$OUTSIDE/npmrc sbx-run touch ~/other/new
-	NPM_CONFIG_USERCONFIG=$PROJECT/npmrc run -1 sbx-run touch ~/other/new
+	ln -s ~ "$OUTSIDE/home"
+	for project in "$PROJECT" "$OUTSIDE/home/project"; do
+		NPM_CONFIG_USERCONFIG=$project/npmrc run -1 sbx-run touch ~/other/new
+	done
 
 	mkdir ~/xdg
 	ln -s "$PROJECT" ~/xdg/pnpm
