@@ -8,10 +8,10 @@
 
 #include "init/init.h"
 #include "init/serve.h"
+#include "init/stragglers.h"
 #include "sandbox/init_message.h"
 #include "sandbox/shared.h"
 #include "sandbox/start.h"
-#include "util/clock.h"
 #include "util/compat.h"
 #include "util/deadline.h"
 #include "util/fd.h"
@@ -25,7 +25,8 @@
 #endif
 
 #define LINGER_CHECK_MS 1000
-#define STRAGGLERS_MS 200
+#define INTERRUPTED_MS 1000
+#define TERMINATED_MS 2000
 
 struct init {
 	const struct backend *backend;
@@ -292,26 +293,53 @@ leave(struct init *init, int status)
 	_exit(0);
 }
 
-/* As after "exec > >(tee log)", some end by themselves once the command has. */
-static void
-await_stragglers(const struct init *init)
+static int
+send_signal(const struct init *init, pid_t whom, int number)
 {
-	int64_t end = clock_ms() + STRAGGLERS_MS;
-	struct pollfd ready[] = { { sigchld_pipe[0], POLLIN, 0 },
-		{ init->control, POLLIN, 0 } };
-	char bytes[64];
-	pid_t pid;
+	return (init->backend->signal ? init->backend->signal : kill)(
+	    whom, number);
+}
 
-	while (
-	    (pid = waitpid(-1, NULL, WNOHANG)) >= 0 && ready[1].revents == 0) {
-		int64_t left = end - clock_ms();
+static void
+signal_group(const struct init *init, int number)
+{
+	if (send_signal(init, -init->command, number) < 0)
+		send_signal(init, init->command, number);
+}
 
-		if (left <= 0)
-			return;
-		if (pid == 0 && poll(ready, NITEMS(ready), (int)left) > 0 &&
-		    ready[0].revents != 0 &&
-		    read(sigchld_pipe[0], bytes, sizeof(bytes)) < 0)
-			return;
+static void
+terminate_all(const struct init *init)
+{
+	static const int signals[] = { SIGTERM, SIGCONT };
+
+	for (size_t i = 0; i < NITEMS(signals); i++) {
+		if (is_leader(init))
+			shared_signal_descendants(signals[i]);
+		else if (getpid() == 1 || init->backend->signal != NULL)
+			send_signal(init, -1, signals[i]);
+		else
+			signal_group(init, signals[i]);
+	}
+}
+
+/* A shell dies of a signal at once, while its children have locks to remove. */
+static void
+let_others_end(const struct init *init, int status)
+{
+	const struct stragglers rest = { sigchld_pipe[0], init->control };
+	int left_ms = deadline_wait_ms(&init->deadline);
+	int number = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+	/* These mostly go to a whole group, so the others have had them. */
+	bool typed = number == SIGINT || number == SIGQUIT || number == SIGHUP;
+
+	if (init->deadline.expired) {
+		stragglers_await(&rest, left_ms);
+	} else if (WIFEXITED(status)) {
+		stragglers_drain(&rest, left_ms);
+	} else if (typed ? stragglers_await(&rest, INTERRUPTED_MS) :
+			   number == SIGTERM) {
+		terminate_all(init);
+		stragglers_await(&rest, TERMINATED_MS);
 	}
 }
 
@@ -329,28 +357,14 @@ reap(struct init *init)
 		if (!WIFSTOPPED(status) && is_leader(init) &&
 		    !init->deadline.expired)
 			leave(init, status);
-		if (WIFEXITED(status) && !init->deadline.expired)
-			await_stragglers(init);
-		if (!WIFSTOPPED(status))
+		if (!WIFSTOPPED(status)) {
+			let_others_end(init, status);
 			finish(init, status);
+		}
 		if (WSTOPSIG(status) != SIGTRAP && !init->stopped_by_monitor)
 			ipc_send_text(init->control, INIT_STOPPED,
 			    WSTOPSIG(status), NULL);
 	}
-}
-
-static int
-send_signal(const struct init *init, pid_t whom, int number)
-{
-	return (init->backend->signal ? init->backend->signal : kill)(
-	    whom, number);
-}
-
-static void
-signal_group(const struct init *init, int number)
-{
-	if (send_signal(init, -init->command, number) < 0)
-		send_signal(init, init->command, number);
 }
 
 static void
@@ -378,7 +392,6 @@ handle_request(struct init *init)
 static void
 check_deadline(struct init *init)
 {
-	static const int signals[] = { SIGTERM, SIGCONT };
 	int due = deadline_signal(&init->deadline);
 
 	if (due == SIGKILL)
@@ -386,14 +399,7 @@ check_deadline(struct init *init)
 	if (due == 0)
 		return;
 	ipc_send_text(init->control, INIT_TIMED_OUT, 0, NULL);
-	for (size_t i = 0; i < NITEMS(signals); i++) {
-		if (is_leader(init))
-			shared_signal_descendants(signals[i]);
-		else if (getpid() == 1 || init->backend->signal != NULL)
-			send_signal(init, -1, signals[i]);
-		else
-			signal_group(init, signals[i]);
-	}
+	terminate_all(init);
 }
 
 /* Returns in each new leader, once it has started its command. */

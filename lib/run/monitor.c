@@ -1,3 +1,5 @@
+#include <sys/stat.h>
+
 #include <errno.h>
 #include <event2/event.h>
 #include <string.h>
@@ -16,6 +18,7 @@
 struct monitor {
 	struct sandbox *sandbox;
 	struct job *job;
+	ino_t input; /* of the command's stdin, which a server may keep */
 	bool started;
 	bool asked_to_stop; /* we were sent TSTP, and passed it on */
 	int result;
@@ -107,6 +110,16 @@ on_lost_init(struct monitor *s)
 	s->job->outcome.wait_status = SIGKILL;
 }
 
+static void
+on_lingering(const struct monitor *s)
+{
+	const struct sandbox *sandbox = s->sandbox;
+
+	if (sandbox->backend->has_filter == NULL ||
+	    !sandbox->backend->has_filter(sandbox->handle.init, s->input))
+		ipc_send_text(sandbox->handle.control, INIT_KILL_REST, 0, NULL);
+}
+
 /* Returns whether the run goes on. */
 static bool
 handle_init_message(struct monitor *s)
@@ -127,6 +140,9 @@ handle_init_message(struct monitor *s)
 		return true;
 	case INIT_TIMED_OUT:
 		job_time_out(s->job, s->sandbox->policy->settings);
+		return true;
+	case INIT_LINGERING:
+		on_lingering(s);
 		return true;
 	case INIT_KILLED_REST:
 		if (!outcome->timed_out)
@@ -206,10 +222,22 @@ send_start(struct monitor *s)
 	return result;
 }
 
+static ino_t
+identify_input(const struct inherited_fds *fds)
+{
+	struct stat st;
+
+	VEC_FOREACH(item, fds)
+		if (item->number == STDIN_FILENO && fstat(item->fd, &st) == 0)
+			return st.st_ino;
+	return 0;
+}
+
 int
 monitor_run(struct sandbox *sandbox, struct job *job, struct error *err)
 {
-	struct monitor s = { sandbox, job, .err = err };
+	struct monitor s = { sandbox, job, identify_input(&job->fds),
+		.err = err };
 	struct event_base *base = sandbox->net.events;
 	int control = sandbox->handle.control;
 	const short reading = EV_READ | EV_PERSIST;

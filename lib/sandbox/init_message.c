@@ -49,6 +49,7 @@ init_message_valid(const struct message *m, bool started, bool terminal)
 	case INIT_KILLED_REST:
 	case INIT_NOT_EXECUTED:
 		return started && m->value > 0;
+	case INIT_LINGERING:
 	case INIT_TIMED_OUT:
 		return started;
 	case INIT_STOPPED:

@@ -28,6 +28,8 @@ enum init_message {
 
 	/* From the init, before INIT_EXITED. */
 	INIT_KILLED_REST, /* value: how many processes the command had left */
+	INIT_LINGERING,	  /* the command has exited, and others still run */
+	INIT_KILL_REST,	  /* the answer, once none of them is worth a wait */
 };
 
 /* The most that the monitor takes in one message. */

@@ -103,16 +103,10 @@ for name in "TERM", "KILL", "SEGV", "PIPE":
 	    { cat && touch seen; }
 }
 
-# logs BACKEND: on a busy machine the logger may be too slow, so this is retried.
-logs() {
-	sbx-run --backend "$1" bash -c 'exec > >(cat >log.new; sleep 0.02
-	    mv log.new "$0.log"); echo last' "$1" && [ -e "$1.log" ]
-}
-
-@test "a logger that ends by itself gets a moment to finish" {
+@test "a logger that ends by itself gets to finish" {
 	for backend in $(backends); do
-		wait_until logs "$backend"
-		assert_file "$backend.log" last
+		sbx-run --backend "$backend" bash -c 'exec > >(sleep 0.3; cat >"$0"); echo last' "$backend"
+		assert_file "$backend" last
 	done
 }
 

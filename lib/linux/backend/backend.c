@@ -58,6 +58,7 @@
 #include "linux/launch/sibling.h"
 #include "linux/mount/placeholders.h"
 #include "linux/mount/plan.h"
+#include "linux/os/filters.h"
 #include "linux/os/mount_fd.h"
 #include "linux/os/wchan.h"
 #include "policy/command/programs.h"
@@ -455,6 +456,7 @@ const struct backend bubblewrap_backend = {
 	.prepare = prepare,
 	.started = started,
 	.may_poll = wchan_may_poll,
+	.has_filter = filters_at_work,
 	.publish = publish,
 	.before_command = before_command,
 	.look_for_servers = look_for_servers,

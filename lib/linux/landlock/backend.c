@@ -36,6 +36,7 @@
 #include "linux/landlock/rulesets.h"
 #include "linux/landlock/support.h"
 #include "linux/notify/tcp_inside.h"
+#include "linux/os/filters.h"
 #include "linux/os/wchan.h"
 #include "sandbox/shared.h"
 #include "util/compat.h"
@@ -292,6 +293,7 @@ const struct backend landlock_backend = {
 	.prepare = prepare,
 	.started = started,
 	.may_poll = wchan_may_poll_below,
+	.has_filter = filters_at_work,
 	.finish = finish,
 	.shield_init = inside_shield_init,
 	.lock_down = inside_lock_down,

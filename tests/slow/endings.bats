@@ -1,0 +1,50 @@
+# What becomes of the other processes when the command ends.
+load ../helpers
+
+@test "a filter that is still at work when the command exits gets to finish" {
+	for backend in $(backends); do
+		run -0 sbx-run --backend "$backend" bash -c \
+		    'exec > >({ sleep 0.4; cat; } | { sleep 0.6; cat; } >log); echo last' <<<unread
+		assert_output ''
+		assert_file log last
+		touch hidden
+		sbx-run --backend "$backend" --deny-read hidden bash -c 'exec > >(tee log); seq 15000' |
+		    { sleep 0.5; wc -l; } >count
+		assert_file count 15000
+	done
+}
+
+@test "a server is not waited for because its input has ended" {
+	local leave='import subprocess as s, sys
+s.Popen(["sleep", "25"], **eval(sys.argv[1]))'
+
+	for backend in $(backends); do
+		for streams in '{}' 'dict(stdin=s.PIPE, stdout=s.PIPE)' \
+		    'dict(stdin=s.PIPE, start_new_session=True)'; do
+			run -0 sbx-run --backend "$backend" python3 -c "$leave" "$streams" < <(:)
+			assert_output_has 'ended 1 background process '
+		done
+		run -0 sbx-run --backend "$backend" --timeout 3 bash -c 'exec > >(exec sleep 25)'
+		assert_output_has 'ended 1 background process '
+	done
+}
+
+@test "a child may clean up after a signal or a timeout has ended its shell" {
+	cat >child <<-'END'
+	trap 'trap "" INT TERM; sleep 0.1; rm lock; exit' INT TERM
+	: >lock
+	sleep 100 & wait
+	END
+	for backend in $(backends); do
+		for signal in TERM INT; do
+			background env --default-signal sbx-run --backend "$backend" \
+			    sh -c 'sh child; true'
+			wait_until test -e lock
+			kill -$signal "$PID"
+			wait "$PID" || assert_equal "$(kill -l $?)" $signal
+			refute_exists lock
+		done
+		run -124 sbx-run --backend "$backend" --timeout 1 sh -c 'sh child; true'
+		refute_exists lock
+	done
+}
