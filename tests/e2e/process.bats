@@ -62,6 +62,18 @@ for name in "TERM", "KILL", "SEGV", "PIPE":
 	done
 }
 
+@test "the caller is told of the command's CPU time and memory" {
+	for backend in $(backends); do
+		python3 -c 'import resource as r, subprocess, sys
+subprocess.check_call(sys.argv[1:])
+used = r.getrusage(r.RUSAGE_CHILDREN)
+assert used.ru_utime + used.ru_stime >= 0.1 and used.ru_maxrss > 60000, used' \
+		    sbx-run --backend "$backend" python3 -c 'import time
+big = b"x" * (64 << 20)
+while time.process_time() < 0.11: pass'
+	done
+}
+
 @test "ignored signals, the umask and limits are inherited, and no others" {
 	local show='grep "^Sig[IB]" /proc/self/status; umask; ulimit -Sn'
 

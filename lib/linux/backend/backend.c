@@ -394,9 +394,14 @@ finish(struct sandbox *sandbox)
 	if (b->netns != NULL && denial_log_command_failed(sandbox->net.log))
 		netns_explain_failure(b->netns);
 	netns_free(b->netns);
+	/*
+	 * Reaping passes the command's CPU time up to our caller.  It is quick
+	 * now, while the helper keeps the kernel from unmounting.
+	 */
+	if (b->bwrap.path != NULL && all_reaped)
+		bwrap_wait(&b->bwrap, NULL);
 	if (b->helper != NULL && !helper_finish(b->helper, all_reaped))
 		clean_up_for_helper(b);
-	/* With no process left, do not wait while the kernel unmounts. */
 	if (b->bwrap.path != NULL && !all_reaped)
 		bwrap_wait(&b->bwrap, &output);
 	git_client_finish(b->git);

@@ -142,6 +142,7 @@ static const struct allowed_call bare_calls[] = {
 	ALLOW(semctl),
 	ALLOW(msgget),
 	ALLOW(msgctl),
+	ALLOW(wait4),
 };
 
 static const struct allowed_call signal_calls[] = {
@@ -216,13 +217,11 @@ isolate_around_sandbox(
 	 * address randomisation back on.  Only root can do this, or needs to.
 	 */
 	prctl(PR_SET_SECUREBITS, SECBIT_NOROOT | SECBIT_NOROOT_LOCKED);
-	/* The kernel reaps the init, which the monitor watches by a pidfd. */
 	if (privileges_keep_capabilities(reserve) < 0 ||
 	    landlock_enforce(entry->v[NOTIFY_BARE_RULESET]) < 0 ||
-	    chdir("/proc") < 0 || prctl(PR_SET_DUMPABLE, 0) < 0 ||
-	    spawn_start(&init) < 0)
+	    chdir("/proc") < 0 || prctl(PR_SET_DUMPABLE, 0) < 0)
 		return -1;
-	return signal(SIGCHLD, SIG_IGN) == SIG_ERR ? -1 : 0;
+	return spawn_start(&init) < 0 ? -1 : 0;
 }
 
 /*

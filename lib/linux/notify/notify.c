@@ -1,4 +1,5 @@
 #include <sys/ioctl.h>
+#include <sys/wait.h>
 
 #include <errno.h>
 #include <fcntl.h>
@@ -369,5 +370,8 @@ notify_main(const struct policy *policy, unsigned variant, int monitor)
 	sysv_broker_finish(&notify.sysv);
 	if (notify.guard != NULL)
 		git_calls_finish(notify.guard);
+	/* Reaping the init passes the command's CPU time up to our caller. */
+	if (variant & FILTER_BARE)
+		waitpid(-1, NULL, WNOHANG);
 	_exit(0);
 }
