@@ -227,6 +227,13 @@ run_inside(struct run_state *a)
 {
 	if (nested_check(&a->err) < 0)
 		return fall_back(a);
+	/* Its library would call home from our confined processes, and hang. */
+	if (getenv("FAKEROOTKEY") != NULL) {
+		error_set(&a->err,
+		    "cannot make a sandbox under fakeroot (fix: sbx-run "
+		    "fakeroot COMMAND)");
+		return fail(a);
+	}
 	if (held_check(a->policy, &a->err) < 0 || prepare_services(a) < 0)
 		return fail(a);
 

@@ -39,6 +39,23 @@ load ../helpers
 	assert_failure
 }
 
+@test "fakeroot works inside, and is refused outside" {
+	need fakeroot-sysv
+	local script='touch f; chown 12:34 f; install -o 0 f g; stat -c %u:%g f g; rm f g' expected
+
+	expected=$(fakeroot-sysv sh -ec "$script")
+	for backend in $(backends); do
+		run -0 sbx-run --backend "$backend" fakeroot-sysv sh -ec "$script"
+		assert_output "$expected"
+		run -125 fakeroot-sysv sbx-run --backend "$backend" touch ran
+		assert_output_has 'fix: sbx-run fakeroot'
+		refute_exists ran
+	done
+	sbx-run -c 'touch f; chown "$(id -u):$(id -g)" f'
+	sbx-run --set sandbox.allowNestedUserNamespaces=true unshare -r chown 0:0 f ||
+	    assert_equal $EUID 0
+}
+
 @test "root unpacks a read-only directory, and cannot write in the host's" {
 	only_as_root
 	mkdir -p "$OUTSIDE/closed/inner" hosts

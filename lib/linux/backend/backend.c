@@ -48,6 +48,7 @@
 #include "linux/backend/helper_client.h"
 #include "linux/backend/notify_client.h"
 #include "linux/backend/variant.h"
+#include "linux/confine/chown_filter.h"
 #include "linux/confine/lockdown.h"
 #include "linux/confine/seccomp_filter.h"
 #include "linux/confine/seccomp_rules.h"
@@ -254,6 +255,16 @@ adopt_helper_fds(struct linux_sandbox *b, struct helper_work *work,
 	return pipe_relay_open_all(&b->relays, sandbox->net.events, fds, err);
 }
 
+static int
+build_filter(unsigned variant, struct buf *out, struct error *err)
+{
+	autobuf struct buf first = { 0 };
+
+	chown_filter_build(variant & FILTER_USER_NAMESPACES, &first);
+	return seccomp_filter_build(
+	    variant, view_of(buf_str(&first), first.len), out, err);
+}
+
 static enum readiness
 prepare(struct sandbox *sandbox, struct inherited_fds *fds, struct error *err)
 {
@@ -277,7 +288,7 @@ prepare(struct sandbox *sandbox, struct inherited_fds *fds, struct error *err)
 	    (traps &&
 		(b->notify = notify_client_new(sandbox, variant, err)) ==
 		    NULL) ||
-	    seccomp_filter_build(variant, &handle->lockdown, err) < 0)
+	    build_filter(variant, &handle->lockdown, err) < 0)
 		return BACKEND_FAILED;
 
 	/* Only bubblewrap's failure can mean that the host has no sandbox. */

@@ -1,6 +1,5 @@
-#include <sys/prctl.h>
-
 #include <endian.h>
+#include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <seccomp.h>
@@ -8,7 +7,7 @@
 #include <unistd.h>
 
 #include "linux/confine/chown_filter.h"
-#include "util/vec.h"
+#include "util/alloc.h"
 
 #define UNCHANGED UINT32_MAX
 #define LOW_HALF (BYTE_ORDER == BIG_ENDIAN ? 4 : 0)
@@ -27,46 +26,38 @@ static const struct {
 	{ "lchown", 1 }, { "fchown32", 1 }, { "chown32", 1 },
 	{ "lchown32", 1 } };
 
-struct chown_program {
-	VEC_OF(struct sock_filter);
-};
-
 static void
-add_call(struct chown_program *program, uint32_t number, uint32_t user)
+add_call(struct buf *out, uint32_t number, uint32_t user)
 {
-	const struct sock_filter steps[] = { IF(number, 0, 8), LOAD_ARG(user),
-		IF(0, 1, 0), IF(UNCHANGED, 0, 3), LOAD_ARG(user + 1),
-		IF(getegid(), 2, 0), IF(UNCHANGED, 1, 0),
-		RETURN(SECCOMP_RET_ERRNO | 0), RETURN(SECCOMP_RET_ALLOW) };
+	const struct sock_filter steps[] = {
+		LOAD(offsetof(struct seccomp_data, nr)), IF(number, 0, 7),
+		LOAD_ARG(user), IF(geteuid(), 1, 0), IF(UNCHANGED, 0, 3),
+		LOAD_ARG(user + 1), IF(getegid(), 2, 0), IF(UNCHANGED, 1, 0),
+		RETURN(SECCOMP_RET_ERRNO | (geteuid() == 0 ? 0 : EPERM))
+	};
 
-	for (size_t i = 0; i < NITEMS(steps); i++)
-		VEC_PUSH(program, steps[i]);
+	buf_add(out, steps, sizeof(steps));
 }
 
 /* By hand, since libseccomp would add a millisecond to each start. */
-int
-chown_filter_install(void)
+void
+chown_filter_build(bool nested, struct buf *out)
 {
-	if (geteuid() != 0)
-		return 0;
+	autobuf struct buf all = { 0 };
 
-	const struct sock_filter start[] = { LOAD(offsetof(
-						 struct seccomp_data, arch)),
-		IF(seccomp_arch_native(), 1, 0), RETURN(SECCOMP_RET_ALLOW),
-		LOAD(offsetof(struct seccomp_data, nr)) };
-	struct chown_program program = { 0 };
-
-	for (size_t i = 0; i < NITEMS(start); i++)
-		VEC_PUSH(&program, start[i]);
+	if (nested && geteuid() != 0)
+		return;
 	for (size_t i = 0; i < NITEMS(calls); i++) {
 		int number = seccomp_syscall_resolve_name(calls[i].name);
 
 		if (number >= 0)
-			add_call(&program, number, calls[i].user);
+			add_call(&all, number, calls[i].user);
 	}
-	VEC_PUSH(&program, (struct sock_filter)RETURN(SECCOMP_RET_ALLOW));
 
-	autofree struct sock_filter *code = program.v;
-	return prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
-	    &(struct sock_fprog){ (unsigned short)program.n, code });
+	const struct sock_filter start[] = { LOAD(offsetof(
+						 struct seccomp_data, arch)),
+		IF(seccomp_arch_native(), 0,
+		    (uint8_t)(all.len / sizeof(struct sock_filter))) };
+	buf_add(out, start, sizeof(start));
+	buf_add(out, all.data, all.len);
 }

@@ -1,9 +1,15 @@
 /*
- * tar, cpio and rsync restore each file's owner when they run as root.  The
- * sandbox has one user and one group, so chown(2) to any other gives EINVAL,
- * and they fail.  This filter makes such a call succeed and change nothing.
+ * The sandbox has one user and one group, so chown(2) to any other gives
+ * EINVAL, which programs do not expect.  This filter gives an ordinary user
+ * EPERM, which fakeroot and "cp -p" pass over.  For root, whose tar, cpio and
+ * rsync restore each file's owner, the call succeeds and changes nothing.
  */
 #pragma once
 
-/* Does nothing unless the caller is root.  Returns -1 and sets errno. */
-int chown_filter_install(void);
+#include "util/buf.h"
+
+/*
+ * Appends instructions that go before another filter's, and fall through to it.
+ * nested says that the command may make a user namespace, with other ids.
+ */
+void chown_filter_build(bool nested, struct buf *);

@@ -5,7 +5,6 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "linux/confine/chown_filter.h"
 #include "linux/confine/landlock.h"
 #include "linux/confine/lockdown.h"
 #include "linux/confine/privileges.h"
@@ -31,8 +30,6 @@ lockdown_apply(
 		return error_set(err, "cannot give up every capability");
 	if (landlock_enforce(ruleset) < 0)
 		return error_sys(err, "cannot enforce the Landlock ruleset");
-	if (chown_filter_install() < 0)
-		return error_sys(err, "cannot load the filter for chown");
 	return seccomp_filter_load(filter, listener, err);
 }
 

@@ -69,10 +69,11 @@ seccomp_filter_without_traps(unsigned variant)
 }
 
 static int
-append(unsigned variant, struct buf *out, struct error *err)
+append(unsigned variant, struct view first, struct buf *out, struct error *err)
 {
 	const unsigned *offset = &seccomp_rules_offsets[variant & ~FILTER_RARE];
 
+	buf_add(out, first.data, first.len);
 	if (offset[0] == offset[1] || (variant & FILTER_RARE))
 		return seccomp_rules_compile(variant, out, err);
 	buf_add(out, seccomp_rules_code + offset[0], offset[1] - offset[0]);
@@ -84,15 +85,17 @@ append(unsigned variant, struct buf *out, struct error *err)
  * none.  A process tree has one listener at most, and WSL2 may have taken it.
  */
 int
-seccomp_filter_build(unsigned variant, struct buf *out, struct error *err)
+seccomp_filter_build(
+    unsigned variant, struct view first, struct buf *out, struct error *err)
 {
 	autobuf struct buf trapping = { 0 };
 
-	if ((variant & FILTER_TRAPS) && append(variant, &trapping, err) < 0)
+	if ((variant & FILTER_TRAPS) &&
+	    append(variant, first, &trapping, err) < 0)
 		return -1;
 	buf_add(out, &trapping.len, sizeof(trapping.len));
 	buf_add(out, buf_str(&trapping), trapping.len);
-	return append(seccomp_filter_without_traps(variant), out, err);
+	return append(seccomp_filter_without_traps(variant), first, out, err);
 }
 
 int

@@ -11,8 +11,12 @@ unsigned seccomp_filter_without_traps(unsigned variant);
 /* Whether only SIGKILL interrupts a call that sbx-notify has received. */
 bool seccomp_filter_waits_killably(void);
 
-/* While bubblewrap starts: appends what seccomp_filter_load takes. */
-int seccomp_filter_build(unsigned variant, struct buf *, struct error *);
+/*
+ * While bubblewrap starts: appends what seccomp_filter_load takes.  first has
+ * instructions to run before the variant's.
+ */
+int seccomp_filter_build(
+    unsigned variant, struct view first, struct buf *, struct error *);
 /*
  * In the init, which has no_new_privs, and whose later calls are filtered
  * too.  *listener is the notification descriptor, or -1 if there is none.

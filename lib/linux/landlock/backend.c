@@ -197,8 +197,8 @@ launch(struct sandbox *sandbox, struct inherited_fds *fds, struct error *err)
 	buf_add(&handle->lockdown, &variant, sizeof(variant));
 	/* filter.c refuses user namespaces, in a way that tells the user. */
 	if (result < 0 ||
-	    seccomp_filter_build(
-		FILTER_USER_NAMESPACES, &handle->lockdown, err) < 0 ||
+	    seccomp_filter_build(FILTER_USER_NAMESPACES, view_of("", 0),
+		&handle->lockdown, err) < 0 ||
 	    start_init(sandbox, &outer, err) < 0)
 		return -1;
 	return pipe_relay_open_all(&b->relays, sandbox->net.events, fds, err);
