@@ -74,6 +74,12 @@ while time.process_time() < 0.11: pass'
 	done
 }
 
+# bats test_tags=vm
+@test "runs at the same time have process numbers of their own" {
+	seq 8 | xargs -P 8 -I{} sbx-run sh -c 'echo {} >tmp.$$'
+	assert_equal "$(sort tmp.* | xargs)" '1 2 3 4 5 6 7 8'
+}
+
 @test "ignored signals, the umask and limits are inherited, and no others" {
 	local show='grep "^Sig[IB]" /proc/self/status; umask; ulimit -Sn'
 

@@ -138,6 +138,8 @@ build(struct helper_state *state, const struct bwrap *bwrap,
 	VEC_FOREACH(fd, &network)
 		add_slot(ready, *fd);
 	free(network.v);
+	if (state->task->first == NULL)
+		namespaces_spread_pids(&state->namespaces);
 	/* Wait until bubblewrap has finished its own mounts. */
 	if (!bwrap_wait_ready(bwrap, state->monitor))
 		return error_set(err, "the sandbox did not start");

@@ -1,6 +1,7 @@
 #include <sys/ioctl.h>
 #include <sys/mount.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,6 +14,11 @@
 
 #include "linux/mount/namespaces.h"
 #include "util/fd.h"
+
+/* Below the least usual pid_max.  A prime stride keeps neighbours apart. */
+#define PID_LOWEST 300
+#define PID_RANGE 32000
+#define PID_STRIDE 1021
 
 static long
 number_after(const char *text, const char *label)
@@ -118,6 +124,28 @@ namespaces_join(struct namespaces *ns, int net, struct error *err)
 	if (await_ids(ns, gid) < 0)
 		return error_sys(err, "the sandbox has no user");
 	return 0;
+}
+
+/* Only a process in the namespace can set its counter. */
+void
+namespaces_spread_pids(const struct namespaces *ns)
+{
+	autoclose int counter =
+	    open("/proc/sys/kernel/ns_last_pid", O_WRONLY | O_CLOEXEC);
+	autofree char *last = xasprintf(
+	    "%d", PID_LOWEST + ns->pid % PID_RANGE * PID_STRIDE % PID_RANGE);
+	size_t len = strlen(last);
+
+	if (counter < 0 || setns(ns->init, CLONE_NEWPID) < 0)
+		return;
+	/* NOLINTBEGIN(clang-analyzer-*fork): it only writes and exits. */
+	pid_t pid = vfork();
+
+	if (pid == 0)
+		_exit(write(counter, last, len) < 0);
+	/* NOLINTEND(clang-analyzer-*fork) */
+	if (pid > 0)
+		waitpid(pid, NULL, 0);
 }
 
 int

@@ -18,6 +18,12 @@ int namespaces_find(
  * namespace.  Returns once bubblewrap has mapped our ids and raised loopback.
  */
 int namespaces_join(struct namespaces *, int net, struct error *);
+/*
+ * Has the sandbox number its processes from a place of its own, where the host
+ * allows it.  Otherwise every run's command is process 2, and parallel scripts
+ * share a file such as tmp.$$.  The caller must not fork afterwards.
+ */
+void namespaces_spread_pids(const struct namespaces *);
 /* Changes mount namespace, to inside or host. */
 int namespaces_enter(int mounts, struct error *);
 
