@@ -115,6 +115,15 @@ while time.process_time() < 0.11: pass'
 	assert_output_has $'shut\nalive'
 }
 
+@test "/dev/null can stand for a log file" {
+	for backend in $(backends); do
+		sbx-run --backend "$backend" sh -ec 'touch /dev/null; touch -d 2001-01-01 f; touch f'
+		[ "$(date -r f +%Y)" != 2001 ]
+		run -1 sbx-run --backend "$backend" chmod 666 /dev/null
+		refute_output_has 'a mount is in the way'
+	done
+}
+
 @test "a closed pipe ends either side at once" {
 	assert_equal "$(sbx-run yes | head -n 1)" y
 	sbx-run sh -c 'exec >&-; until [ -e seen ]; do sleep 0.01; done' |

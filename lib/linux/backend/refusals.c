@@ -115,7 +115,7 @@ log_write(
 	enum intent intent;
 
 	if (verdict.allowed && effect == MEETS_MOUNT &&
-	    !is_read_only_outside(path))
+	    !paths_is_common_device(path) && !is_read_only_outside(path))
 		verdict = (struct verdict){
 			.reason = "a mount is in the way, as when the host has "
 				  "replaced a granted directory (fix: start a "

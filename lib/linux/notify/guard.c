@@ -272,6 +272,13 @@ guard_decide(struct guard_call *call)
 
 	if (result != GUARD_UNDECIDED)
 		return result;
+	/* Scripts touch(1) their log file, which is often this. */
+	if (call->op == FILE_TIMES && call->value == NULL &&
+	    strcmp(name->path, "/dev/null") == 0)
+		return 0;
+	/* Where there are mounts, times are left to the kernel and to them. */
+	if (call->op == FILE_TIMES && !guard->bare)
+		return GUARD_CONTINUE;
 	if (guard->bare &&
 	    (result = guard_bare_decide(call)) != GUARD_UNDECIDED)
 		return result;

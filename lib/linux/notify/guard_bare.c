@@ -327,10 +327,6 @@ guard_bare_decide(struct guard_call *call)
 	if ((call->op == FILE_OPEN || call->op == FILE_CHMOD) &&
 	    is_terminal(name))
 		return use_terminal(call);
-	/* Scripts touch(1) their log file, which is often this. */
-	if (call->op == FILE_TIMES && call->value == NULL &&
-	    strcmp(name->path, "/dev/null") == 0)
-		return 0;
 	if (is_hosts(call, name) || (two && is_hosts(call, source)))
 		return guard_continue_or(call, EACCES);
 	/* Landlock lets /dev/stderr be opened, wherever its file lies. */
