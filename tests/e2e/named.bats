@@ -266,3 +266,19 @@ load named
 	assert_failure
 	assert_equal "${lines[-1]}" 5
 }
+
+# bats test_tags=vm
+@test "each command sees /tmp as the host has it now, with the sandbox's own files" {
+	local dir rules
+
+	for rules in --allow-write=. --deny-write=x; do
+		dir=$(mktemp -d)
+		echo old | tee "$dir/edited" >"$dir/removed"
+		run -1 box "$rules" sh -c "cd $dir; echo own >own; cat edited removed added"
+		sed -i s/old/new/ "$dir/edited"
+		rm "$dir/removed"
+		echo added >"$dir/added"
+		run -0 box "$rules" sh -c "cd $dir; test ! -e removed && cat edited added own"
+		assert_output $'new\nadded\nown'
+	done
+}

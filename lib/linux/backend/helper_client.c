@@ -121,6 +121,15 @@ helper_withdraw(void *helper)
 	helper_show(helper, "", "");
 }
 
+void
+helper_refresh(const struct helper *helper)
+{
+	automessage struct message reply = { 0 };
+
+	if (ipc_send_text(helper->socket, HELPER_REFRESH, 0, NULL) == 0)
+		ipc_receive(helper->socket, REPLY_MAX, &reply);
+}
+
 int
 helper_fd(const struct helper *helper)
 {

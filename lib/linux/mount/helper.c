@@ -184,6 +184,18 @@ show_held(struct helper_state *state, const struct message *request)
 	return ipc_send_text(state->monitor, HELPER_SHOW, code, NULL);
 }
 
+static int
+answer(struct helper_state *state, const struct message *request)
+{
+	if (request->type == HELPER_SHOW)
+		return show_held(state, request);
+	if (request->type == HELPER_SOCKET)
+		return make_socket(state, request);
+	VEC_FOREACH(tree, &state->mounts.scratch)
+		mount_fd_forget_names(*tree);
+	return ipc_send(state->monitor, request);
+}
+
 /* state->err says why. */
 static void
 end_run(struct helper_state *state)
@@ -212,11 +224,9 @@ serve(struct helper_state *state)
 			if (ipc_receive(
 				state->monitor, (size_t)2 * PATH_MAX, &m) < 0)
 				return false;
-			if (m.type != HELPER_SOCKET && m.type != HELPER_SHOW)
+			if (m.type == HELPER_FINISH)
 				return m.value != 0;
-			if ((m.type == HELPER_SHOW ?
-				    show_held(state, &m) :
-				    make_socket(state, &m)) < 0)
+			if (answer(state, &m) < 0)
 				return false;
 		}
 		if (watching &&

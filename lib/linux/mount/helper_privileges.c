@@ -5,6 +5,7 @@
 
 #include "linux/confine/privileges.h"
 #include "linux/mount/helper_privileges.h"
+#include "linux/os/mount_fd.h"
 #include "util/alloc.h"
 
 /* All are in the sandbox's user namespace. */
@@ -52,6 +53,10 @@ static const struct allowed_call calls[] = {
 	ALLOW(mknodat),
 	ALLOW_LEGACY(mknod),
 	ALLOW_LEGACY(mkdir),
+
+	/* Showing what the host has changed in /tmp. */
+	ALLOW(fspick),
+	ALLOW_IF(fsconfig, 1, MOUNT_FD_RECONFIGURE),
 
 	/* Making and removing placeholders, and listing /tmp. */
 	ALLOW_FCNTL(F_OFD_SETLK),

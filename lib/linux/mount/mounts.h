@@ -19,6 +19,7 @@ struct mounts {
 	struct fds pinned;
 	struct fds batch; /* detached, for the plan's mounts from done on */
 	size_t done;
+	struct fds scratch; /* the overlay on /tmp, if there is one */
 };
 
 /* While bubblewrap is still at work: makes the first mounts, detached. */

@@ -20,6 +20,7 @@
 #define CLONE_TREE 1U
 #define RECURSIVE 0x8000U
 #define FROM_AND_TO_DESCRIPTORS 0x44U
+#define PICK_DESCRIPTOR 0x9U /* FSPICK_CLOEXEC and FSPICK_EMPTY_PATH */
 
 #define OPEN_FLAGS (O_PATH | O_NOFOLLOW | O_CLOEXEC)
 
@@ -203,4 +204,15 @@ mount_fd_seal(bool own_proc)
 	    mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
 		return -1;
 	return remount_all("/", own_proc ? "/proc" : "", flags);
+}
+
+/* Reconfiguring with no change drops the file system's unused dentries. */
+int
+mount_fd_forget_names(int tree)
+{
+	autoclose int fs = (int)syscall(SYS_fspick, tree, "", PICK_DESCRIPTOR);
+
+	return fs < 0 ?
+	    -1 :
+	    (int)syscall(SYS_fsconfig, fs, MOUNT_FD_RECONFIGURE, NULL, NULL, 0);
 }

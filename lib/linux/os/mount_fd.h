@@ -34,3 +34,7 @@ int mount_fd_attach(int tree, int target);
 int mount_fd_seal(bool own_proc);
 /* Adds flags to a mount and all below it.  Fails before Linux 5.12. */
 int mount_fd_restrict(int tree, unsigned flags);
+
+#define MOUNT_FD_RECONFIGURE 7U /* the one fsconfig(2) command in use */
+/* Makes an overlay look again at its lower layer, for the names not in use. */
+int mount_fd_forget_names(int tree);
