@@ -28,6 +28,17 @@ cut_property_comment(char *entry)
 		entry[redact_text_span(entry, "#")] = '\0';
 }
 
+/* Two backslashes stand for one, as at the end of a path for Windows. */
+static bool
+ends_in_escape(const char *line)
+{
+	bool odd = false;
+
+	for (; *line != '\0'; line++)
+		odd = *line == '\\' && !odd;
+	return odd;
+}
+
 /* Takes a line and the lines that continue it. */
 static char *
 take_entry(enum redact_syntax syntax, const char **text)
@@ -47,7 +58,7 @@ take_entry(enum redact_syntax syntax, const char **text)
 			*text = redact_text_next_content(*text, comments);
 		if (**text == '\0')
 			break;
-		if (syntax == REDACT_PROPERTIES && text_ends(line, "\\")) {
+		if (syntax == REDACT_PROPERTIES && ends_in_escape(line)) {
 			buf_resize(&entry, entry.len - 1);
 			*text += strspn(*text, " \t");
 		} else if ((syntax == REDACT_TOML && open > 0) ||
