@@ -1,4 +1,6 @@
+#include <limits.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "settings/moved_caches.h"
 #include "settings/tool_caches.h"
@@ -8,6 +10,7 @@
 #include "util/text.h"
 
 #define FILE_MAX (256 << 10)
+#define LINKS_MAX 40
 
 static const struct setting {
 	const char *variable;
@@ -64,13 +67,24 @@ choose_value(const struct setting *setting, const struct strv *values)
 
 /* Then a command could have written the file, or a link on the way to it. */
 static bool
-leads_through_workspace(const struct context *context, const char *path)
+leads_through_workspace(
+    const struct context *context, const char *path, int *links)
 {
-	autofree char *real = path_resolve(path), *parent = path_parent(path);
+	autofree char *parent = path_parent(path), *dir = path_resolve(parent);
+	autofree char *name = path_join(dir, path_name(path));
+	char text[PATH_MAX] = "";
 
-	return context_is_workspace(context, real) ||
-	    (strcmp(parent, path) != 0 &&
-		leads_through_workspace(context, parent));
+	if (strcmp(parent, path) == 0)
+		return false;
+	if (context_is_workspace(context, name) ||
+	    leads_through_workspace(context, parent, links))
+		return true;
+	if (readlink(name, text, sizeof(text) - 1) < 0)
+		return false;
+
+	autofree char *next = path_join(dir, text);
+	return ++*links > LINKS_MAX ||
+	    leads_through_workspace(context, next, links);
 }
 
 /* The value in the user's file, or NULL. */
@@ -89,7 +103,8 @@ read_value(const struct context *context, const struct setting *setting)
 	redact(&r, buf_str(&text));
 	buf_free(&r.copy);
 
-	if (values.n == 0 || leads_through_workspace(context, path))
+	if (values.n == 0 ||
+	    leads_through_workspace(context, path, &(int){ 0 }))
 		return NULL;
 	autofree char *quoted = choose_value(setting, &values);
 	return redact_text_unquote(quoted);

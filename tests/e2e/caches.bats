@@ -279,6 +279,8 @@ hold() {
 	for project in "$PROJECT" "$OUTSIDE/home/project"; do
 		NPM_CONFIG_USERCONFIG=$project/npmrc run -1 sbx-run touch ~/other/new
 	done
+	ln -s "$PROJECT/npmrc" ~/chained
+	NPM_CONFIG_USERCONFIG=~/chained run -1 sbx-run touch ~/other/new
 
 	mkdir ~/xdg
 	ln -s "$PROJECT" ~/xdg/pnpm
