@@ -134,9 +134,9 @@ static const struct filter_rule {
 	{ FILTER_GIT_STAT, 0, "newfstatat", TRAP,
 	    { INT_IS(0, (uint32_t)AT_FDCWD), INT_IS(3, AT_SYMLINK_NOFOLLOW) } },
 	{ FILTER_GIT_STAT, 0, "lstat", TRAP, { { 0 } } },
-	/* touch(1), whose file may be /dev/null, on a read-only mount. */
+	/* GNU touch puts its file on 0, and /dev/null has a read-only mount. */
 	{ FILTER_GUARD, 0, "utimensat", TRAP,
-	    { { 1, SCMP_CMP_EQ, 0, 0 }, { 2, SCMP_CMP_EQ, 0, 0 } } },
+	    { INT_IS(0, 0), { 2, SCMP_CMP_EQ, 0, 0 } } },
 	/* See linux/notify/sigchld_restart.h. */
 	{ FILTER_EXPLAIN | FILTER_GUARD, 0, "rt_sigaction", TRAP,
 	    { INT_IS(0, SIGCHLD), { 1, SCMP_CMP_NE, 0, 0 } } },
