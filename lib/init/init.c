@@ -335,7 +335,9 @@ let_others_end(const struct init *init, int status)
 	if (init->deadline.expired) {
 		stragglers_await(&rest, left_ms);
 	} else if (WIFEXITED(status)) {
-		stragglers_drain(&rest, left_ms);
+		if (stragglers_drain(&rest, left_ms) &&
+		    deadline_wait_ms(&init->deadline) == 0)
+			ipc_send_text(init->control, INIT_TIMED_OUT, 0, NULL);
 	} else if (typed ? stragglers_await(&rest, INTERRUPTED_MS) :
 			   number == SIGTERM) {
 		terminate_all(init);

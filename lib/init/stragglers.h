@@ -15,8 +15,9 @@ struct stragglers {
  */
 bool stragglers_await(const struct stragglers *, int ms);
 /*
- * After a plain exit: waits a moment, and then until the monitor speaks, for at
- * most limit_ms if that is not negative.  The monitor looks at what is left,
- * since a trapped call could block the init for ever.
+ * After a plain exit: waits a moment, and then until the monitor says to end,
+ * for at most limit_ms if that is not negative.  The monitor looks at what is
+ * left, since a trapped call could block the init for ever.  Returns whether
+ * the time ran out on a process that it was waiting for.
  */
-void stragglers_drain(const struct stragglers *, int limit_ms);
+bool stragglers_drain(const struct stragglers *, int limit_ms);

@@ -15,10 +15,15 @@
 #include "util/fd.h"
 #include "util/msg.h"
 
+/* The init asks five times a second whether a filter is still at work. */
+#define IDLE_LOOKS 10
+
 struct monitor {
 	struct sandbox *sandbox;
 	struct job *job;
-	ino_t input; /* of the command's stdin, which a server may keep */
+	ino_t input;	   /* of the command's stdin, which a server may keep */
+	uint64_t progress; /* at the last look */
+	int looks, idle_looks;
 	bool started;
 	bool asked_to_stop; /* we were sent TSTP, and passed it on */
 	int result;
@@ -111,13 +116,20 @@ on_lost_init(struct monitor *s)
 }
 
 static void
-on_lingering(const struct monitor *s)
+on_lingering(struct monitor *s)
 {
 	const struct sandbox *sandbox = s->sandbox;
+	uint64_t progress = sandbox->backend->filter_progress != NULL ?
+	    sandbox->backend->filter_progress(sandbox->handle.init, s->input) :
+	    0;
 
-	if (sandbox->backend->has_filter == NULL ||
-	    !sandbox->backend->has_filter(sandbox->handle.init, s->input))
+	s->idle_looks = progress == s->progress ? s->idle_looks + 1 : 0;
+	s->progress = progress;
+	if (progress == 0 || s->idle_looks >= IDLE_LOOKS)
 		ipc_send_text(sandbox->handle.control, INIT_KILL_REST, 0, NULL);
+	else if (++s->looks == IDLE_LOOKS + 2)
+		msg_notice("the command has exited; waiting for a background "
+			   "process to finish with its input");
 }
 
 /* Returns whether the run goes on. */

@@ -63,11 +63,8 @@ struct backend {
 	 * When none can be, typed-ahead lines are left for the user's shell.
 	 */
 	bool (*may_poll)(pid_t init);
-	/*
-	 * Whether a process that the command has left is working off a closed
-	 * pipe, other than the one with that inode.  May be NULL.
-	 */
-	bool (*has_filter)(pid_t init, ino_t except);
+	/* As in linux/os/filters.h.  May be NULL. */
+	uint64_t (*filter_progress)(pid_t init, ino_t except);
 	/* Adds a "HOSTPORT:PORT" of --publish to a running one.  May be NULL.
 	 */
 	int (*publish)(struct sandbox *, const char *ports, struct error *);

@@ -1,4 +1,5 @@
 # What becomes of the other processes when the command ends.
+# shellcheck disable=SC2016
 load ../helpers
 
 @test "a filter that is still at work when the command exits gets to finish" {
@@ -24,9 +25,21 @@ s.Popen(["sleep", "25"], **eval(sys.argv[1]))'
 			run -0 sbx-run --backend "$backend" python3 -c "$leave" "$streams" < <(:)
 			assert_output_has 'ended 1 background process '
 		done
-		run -0 sbx-run --backend "$backend" --timeout 3 bash -c 'exec > >(exec sleep 25)'
+		run -0 sbx-run --backend "$backend" bash -c 'echo unread | sleep 25 &'
 		assert_output_has 'ended 1 background process '
 	done
+}
+
+@test "a busy filter outlasts a stop and a continue, but not a timeout" {
+	local busy='exec > >(while read -r _; do echo >>log; sleep 0.1; done); seq $0'
+
+	background sbx-run bash -c "$busy" 50 2>"$T/said"
+	wait_until grep -q 'waiting for a background process' "$T/said"
+	kill -STOP "$PID"
+	kill -CONT "$PID"
+	wait "$PID"
+	assert_equal "$(wc -l <log)" 50
+	run -124 sbx-run --timeout 1 bash -c "$busy" 200
 }
 
 @test "a child may clean up after a signal or a timeout has ended its shell" {

@@ -1,21 +1,27 @@
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <poll.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "linux/os/descendants.h"
 #include "linux/os/filters.h"
+#include "util/clock.h"
 #include "util/fd.h"
 
+/* Coarse, so that a server which wakes now and then seems idle. */
+#define CPU_STEP_NS 100000000
+
 /*
- * Whether a process's stdin or stdout is a pipe whose other end is closed.  The
- * process can put any file there, so it is opened only once it is known.
+ * A process's stdin or stdout if that is a pipe, or -1.  The process can put
+ * any file there, so it is opened only once it is known.
  */
-static bool
-has_broken_pipe(pid_t pid, int number, ino_t except)
+static int
+open_pipe(pid_t pid, int number, ino_t except)
 {
 	autofree char *path = xasprintf("/proc/%d/fd/%d", pid, number);
 	autoclose int file = open(path, O_PATH | O_CLOEXEC);
@@ -24,38 +30,64 @@ has_broken_pipe(pid_t pid, int number, ino_t except)
 
 	if (file < 0 || fstatfs(file, &fs) < 0 || fs.f_type != PIPEFS_MAGIC ||
 	    fstat(file, &st) < 0 || st.st_ino == except)
-		return false;
+		return -1;
 
 	autofree char *handle = xasprintf("/proc/self/fd/%d", file);
-	autoclose int end = open(handle,
+	return open(handle,
 	    (number == STDIN_FILENO ? O_RDONLY : O_WRONLY) | O_NONBLOCK |
 		O_CLOEXEC);
-	return poll(&(struct pollfd){ end, 0, 0 }, 1, 0) > 0;
+}
+
+static uint64_t
+cpu_steps(pid_t pid)
+{
+	struct timespec used;
+	clockid_t clock;
+
+	if (clock_getcpuclockid(pid, &clock) != 0 ||
+	    clock_gettime(clock, &used) < 0)
+		return 0;
+	return ((uint64_t)used.tv_sec * 1000000000 + (uint64_t)used.tv_nsec) /
+	    CPU_STEP_NS;
+}
+
+static uint64_t
+progress_of(pid_t pid, ino_t except)
+{
+	autoclose int in = open_pipe(pid, STDIN_FILENO, except);
+	autoclose int out = open_pipe(pid, STDOUT_FILENO, 0);
+	struct pollfd ends[] = { { in, 0, 0 }, { out, POLLOUT, 0 } };
+	int unread = 0;
+
+	poll(ends, NITEMS(ends), 0);
+	if (!(ends[0].revents & POLLHUP) || (ends[1].revents & POLLERR))
+		return 0;
+	if (out >= 0 && !(ends[1].revents & POLLOUT))
+		return (uint64_t)clock_ms();
+	ioctl(in, FIONREAD, &unread);
+	return 1 + (uint64_t)unread + (cpu_steps(pid) << 32);
 }
 
 /* A daemon may have such an input too, but it has left the session. */
-static bool
+static uint64_t
 look(pid_t init, ino_t except)
 {
 	struct pids below = { 0 };
-	bool found = false;
+	uint64_t sum = 0;
 
 	descendants_list(init, &below);
 	VEC_FOREACH(pid, &below)
-		found = found ||
-		    (getsid(*pid) == init &&
-			has_broken_pipe(*pid, STDIN_FILENO, except) &&
-			!has_broken_pipe(*pid, STDOUT_FILENO, 0));
+		if (getsid(*pid) == init)
+			sum += progress_of(*pid, except);
 	free(below.v);
-	return found;
+	return sum;
 }
 
 /* One look can miss the turn from one filter to the next. */
-bool
-filters_at_work(pid_t init, ino_t except)
+uint64_t
+filters_progress(pid_t init, ino_t except)
 {
-	for (int looks = 0; looks < 2; looks++)
-		if (look(init, except))
-			return true;
-	return false;
+	uint64_t first = look(init, except);
+
+	return first != 0 ? first : look(init, except);
 }

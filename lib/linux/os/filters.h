@@ -6,10 +6,12 @@
 
 #include <sys/types.h>
 
-#include <stdbool.h>
+#include <stdint.h>
 
 /*
- * Whether a process of the init's session reads a pipe that has no writer left,
- * and can still deliver its output.  The pipe with that inode does not count.
+ * A filter is a process of the init's session that reads a pipe with no writer
+ * left, and can still deliver its output.  The pipe with that inode does not
+ * count.  Returns 0 if there is none.  Otherwise the number changes from call
+ * to call while one reads, computes, or waits for its reader.
  */
-bool filters_at_work(pid_t init, ino_t except);
+uint64_t filters_progress(pid_t init, ino_t except);
