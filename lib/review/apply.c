@@ -322,6 +322,7 @@ apply_changeset(struct changeset *set, struct error *err)
 			return -1;
 		index_merge_settle(set);
 		held_store_settle(set);
+		conflict_merge_directories(set);
 		/* If this apply is interrupted, the next makes the same
 		 * choices. */
 		if (conflict_check(set, err) < 0 ||

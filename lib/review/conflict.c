@@ -112,6 +112,40 @@ check_change(struct conflict_check *check, const struct change *c)
 		check_new_entries(check, c);
 }
 
+/* The command was free to write hooks in a directory of its own. */
+static bool
+may_be_repository(struct dir_cache *cache, const char *dir)
+{
+	static const char *const signs[] = { ".git", "HEAD" };
+	struct stat st;
+
+	for (size_t i = 0; i < NITEMS(signs); i++) {
+		autofree char *path = path_join(dir, signs[i]);
+
+		if (nofollow_stat(cache, path, &st) < 0 || st.st_mode != 0)
+			return true;
+	}
+	return strcmp(path_name(dir), ".git") == 0;
+}
+
+void
+conflict_merge_directories(struct changeset *set)
+{
+	autodircache struct dir_cache cache = { 0 };
+	struct stat st;
+
+	VEC_FOREACH(c, &set->changes) {
+		if (set->stage != STAGE_PENDING || c->flags != 0 ||
+		    c->before.mode != 0 || !S_ISDIR(c->after.mode) ||
+		    nofollow_stat(&cache, c->path, &st) < 0 ||
+		    st.st_mode != c->after.mode ||
+		    may_be_repository(&cache, c->path))
+			continue;
+		c->before = change_file_state(&st);
+		set->edited = true;
+	}
+}
+
 int
 conflict_check(const struct changeset *set, struct error *err)
 {

@@ -8,3 +8,8 @@ int conflict_check(const struct changeset *, struct error *);
 
 /* Whether an earlier, interrupted apply has already made this change. */
 bool conflict_is_applied(const struct change *, const struct stat *now);
+/*
+ * A new directory that the host has made too, with the same mode, becomes an
+ * unchanged ancestor.  Its entries are still checked one by one.
+ */
+void conflict_merge_directories(struct changeset *);

@@ -37,7 +37,7 @@ CONFLICTS=(
 	'echo new >dir/sub/file|mv dir was; mv spare dir|dir/sub/file'
 	'echo new >dir/file|mv dir was; mv spare dir; touch dir/more|dir'
 	'echo new >added|echo mine >added|added'
-	'mkdir made|mkdir made|made'
+	'mkdir made|mkdir -m 700 made|made'
 	'rm gone|echo mine >>gone|gone'
 	'rm -r dir|echo mine >dir/sub/file|dir/sub/file'
 	'rm -r dir|echo mine >dir/sub/new|dir/sub'

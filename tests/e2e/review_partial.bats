@@ -397,3 +397,23 @@ for path in sys.argv[1:]:
 	run sbx-run --discard python3 -Sc 'import os; os.rename("shared", "other")'
 	assert_output_has 'cross-device'
 }
+
+@test "a directory that both sides have made is merged, unless it is a repository" {
+	sbx-run --review sh -c 'mkdir -p out/deep; echo its >out/deep/a; echo its >out/same' </dev/null
+	mkdir -p out/deep
+	echo mine | tee out/deep/b >out/same
+	run -125 sbx-run --apply
+	assert_output_has '1 conflict'
+	assert_output_has out/same
+	rm out/same
+	chmod 700 out
+	run -125 sbx-run --apply
+	chmod 755 out
+	sbx-run --apply
+	assert_equal "$(cat out/deep/{a,b} out/same)" $'its\nmine\nits'
+
+	sbx-run --review sh -c 'mkdir -p r/.husky; echo true >r/.husky/pre-commit' </dev/null
+	make_repo r
+	run -125 sbx-run --apply
+	refute_exists r/.husky
+}
