@@ -50,6 +50,14 @@ need_i386() {
 	refute_refused ok-{connect,ioctl,inet} unix-stream
 }
 
+# bats test_tags=vm
+@test "the command can find the limits of its cgroup, and cannot choose another" {
+	assert_equal "$(sbx-run cat /proc/self/cgroup)" "$(</proc/self/cgroup)"
+	assert_equal "$(sbx-run readlink /proc/self/ns/cgroup)" "$(readlink /proc/self/ns/cgroup)"
+	run sbx-run --set sandbox.allowNestedUserNamespaces=true surface native
+	assert_output_has "clone3=$ENOSYS"
+}
+
 @test "x32 has no calls at all" {
 	need_i386
 	run sbx-run surface x32

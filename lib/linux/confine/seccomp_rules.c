@@ -91,8 +91,11 @@ static const struct filter_rule {
 	{ 0, 0, "socket", REFUSE, { { 0, SCMP_CMP_GT, AF_PACKET, 0 } } },
 	{ 0, 0, "socketpair", REFUSE, { { 0, SCMP_CMP_GT, AF_PACKET, 0 } } },
 
-	/* clone3 has its flags in memory.  ENOSYS sends libc to clone. */
-	{ 0, FILTER_USER_NAMESPACES, "clone3", ABSENT, { { 0 } } },
+	/*
+	 * clone3 has its flags in memory, and can start a child in another
+	 * cgroup, through a read-only mount.  ENOSYS sends libc to clone.
+	 */
+	{ 0, 0, "clone3", ABSENT, { { 0 } } },
 	{ 0, FILTER_USER_NAMESPACES | FILTER_GUARD, "clone", REFUSE,
 	    { HAS_BIT(CLONE_FLAGS_ARG, CLONE_NEWUSER) } },
 	{ 0, FILTER_USER_NAMESPACES | FILTER_GUARD, "unshare", REFUSE,

@@ -26,15 +26,17 @@ enum {
  * There is no --die-with-parent, and bubblewrap holds a reader of its own info
  * pipe: if it dies in mid-start, its child waits for it for ever.  The init
  * ends the sandbox when the control socket closes.
+ *
+ * There is no cgroup namespace.  Programs find their memory and CPU limits by
+ * /proc/self/cgroup, whose path must fit the host's /sys/fs/cgroup.
  */
 void
 bwrap_arguments(
     const char *path, bool weaker, const char *self, struct strv *argv)
 {
 	strv_add_all(argv, path, "--unshare-user", "--unshare-pid",
-	    "--unshare-net", "--unshare-ipc", "--unshare-uts",
-	    "--unshare-cgroup-try", "--cap-drop", "ALL", "--as-pid-1",
-	    "--ro-bind", "/", "/", "--chdir", "/", NULL);
+	    "--unshare-net", "--unshare-ipc", "--unshare-uts", "--cap-drop",
+	    "ALL", "--as-pid-1", "--ro-bind", "/", "/", "--chdir", "/", NULL);
 	if (!weaker)
 		strv_add_all(argv, "--proc", "/proc", NULL);
 	strv_add(argv, "--info-fd");

@@ -243,10 +243,10 @@ diagnose_failure(
 		return BACKEND_UNAVAILABLE;
 	e.version.status = spawn_run(&version, bwrap, "--version", NULL);
 	e.version.output = buf_str(&version);
-	e.trial.status = spawn_run(&trial, bwrap, "--unshare-user",
-	    "--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-uts",
-	    "--unshare-cgroup-try", "--as-pid-1", "--ro-bind", "/", "/", "--",
-	    "/bin/sh", "-c", ":", NULL);
+	e.trial.status =
+	    spawn_run(&trial, bwrap, "--unshare-user", "--unshare-pid",
+		"--unshare-net", "--unshare-ipc", "--unshare-uts", "--as-pid-1",
+		"--ro-bind", "/", "/", "--", "/bin/sh", "-c", ":", NULL);
 	e.trial.output = buf_str(&trial);
 	host_facts_inspect(&host);
 	return diagnose_judge(&host, &e, err);

@@ -127,7 +127,7 @@ static const char *
 find_zero_limit(void)
 {
 	static const char *const kinds[] = { "user", "mnt", "pid", "net", "ipc",
-		"uts", "cgroup" };
+		"uts" };
 
 	for (size_t i = 0; i < NITEMS(kinds); i++) {
 		autofree char *path =

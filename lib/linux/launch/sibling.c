@@ -19,8 +19,7 @@
 #define CONTROL_FD 3
 
 /* The user namespace is first: it gives the right to join the others. */
-static const char *const shared[] = { "user", "net", "ipc", "uts", "cgroup",
-	"pid" };
+static const char *const shared[] = { "user", "net", "ipc", "uts", "pid" };
 
 static _Noreturn void
 fail(const char *step)
@@ -29,22 +28,15 @@ fail(const char *step)
 	_exit(1);
 }
 
-/* Returns -1 for a namespace that we are in already, or that does not exist. */
 static int
 open_namespace(pid_t first, const char *kind)
 {
-	autofree char *its = xasprintf("/proc/%d/ns/%s", first, kind);
-	autofree char *ours = xasprintf("/proc/self/ns/%s", kind);
-	autoclose int fd = open(its, O_RDONLY | O_CLOEXEC);
-	struct stat a, b;
+	autofree char *path = xasprintf("/proc/%d/ns/%s", first, kind);
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
 
-	if (stat(ours, &a) < 0 && errno == ENOENT)
-		return -1;
-	if (fd < 0 || fstat(fd, &b) < 0)
+	if (fd < 0)
 		fail("open the sandbox's namespaces");
-	return strcmp(kind, "cgroup") == 0 && a.st_ino == b.st_ino ?
-	    -1 :
-	    fd_take(&fd);
+	return fd;
 }
 
 static void
@@ -55,7 +47,7 @@ join_namespaces(pid_t first)
 	for (size_t i = 0; i < NITEMS(shared); i++)
 		fds[i] = open_namespace(first, shared[i]);
 	for (size_t i = 0; i < NITEMS(shared); i++)
-		if (fds[i] >= 0 && setns(fds[i], 0) < 0)
+		if (setns(fds[i], 0) < 0)
 			fail("join the sandbox's namespaces");
 	if (unshare(CLONE_NEWNS) < 0 ||
 	    mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
