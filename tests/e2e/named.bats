@@ -268,11 +268,12 @@ load named
 }
 
 # bats test_tags=vm
-@test "each command sees /tmp as the host has it now, with the sandbox's own files" {
-	local dir rules
+@test "each command sees /tmp and the caches as the host has them now, with the sandbox's own files" {
+	local dir place rules
 
-	for rules in --allow-write=. --deny-write=x; do
-		dir=$(mktemp -d)
+	mkdir -p ~/.cache
+	for place in {/tmp,~/.cache}:{--allow-write=.,--deny-write=x}; do
+		dir=$(mktemp -dp "${place%:*}") rules=${place#*:}
 		echo old | tee "$dir/edited" >"$dir/removed"
 		run -1 box "$rules" sh -c "cd $dir; echo own >own; cat edited removed added"
 		sed -i s/old/new/ "$dir/edited"

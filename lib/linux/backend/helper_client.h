@@ -27,7 +27,7 @@ int helper_socket(void *helper, int domain, int type, int protocol);
 /* As show and withdraw in review/held.h. */
 int helper_show(void *helper, const char *source, const char *path);
 void helper_withdraw(void *helper);
-/* The overlay on /tmp keeps each answer that it has had from the host's. */
+/* An overlay keeps each answer that it has had from the host's directory. */
 void helper_refresh(const struct helper *);
 
 /* Outside a request, this is readable only when the helper has died. */

@@ -120,7 +120,8 @@ build(struct helper_state *state, const struct bwrap *bwrap,
 		placeholders_release(TAKE(state->claim));
 	plan_build(policy, &state->plan);
 	state->mounts = (struct mounts){ policy, state->task->layers,
-		&state->plan, &state->namespaces, .first = state->task->first };
+		&state->plan, &state->namespaces, .first = state->task->first,
+		.named = state->task->named };
 	if (namespaces_find(&state->namespaces, bwrap, &net, err) < 0 ||
 	    namespaces_join(&state->namespaces, net, err) < 0 ||
 	    landlock_new(policy, &state->mounts.ruleset, err) < 0)

@@ -54,7 +54,7 @@ static const struct allowed_call calls[] = {
 	ALLOW_LEGACY(mknod),
 	ALLOW_LEGACY(mkdir),
 
-	/* Showing what the host has changed in /tmp. */
+	/* Showing what the host has changed in /tmp and its caches. */
 	ALLOW(fspick),
 	ALLOW_IF(fsconfig, 1, MOUNT_FD_RECONFIGURE),
 

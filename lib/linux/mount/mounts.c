@@ -155,7 +155,7 @@ prepare_batch(struct mounts *mounts, struct error *err)
 		if (tree < 0 && !can_do_without(m))
 			return error_sys(err, "cannot mount %s", m->path);
 		VEC_PUSH(&mounts->batch, tree);
-		if (m->type == MOUNT_SCRATCH && !m->cache)
+		if (m->type == MOUNT_SCRATCH && mounts->named)
 			VEC_PUSH(
 			    &mounts->scratch, fcntl(tree, F_DUPFD_CLOEXEC, 0));
 		if (tree >= 0 && grant(mounts, m, tree) < 0)

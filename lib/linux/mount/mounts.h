@@ -12,6 +12,7 @@ struct mounts {
 	const struct plan *plan;
 	const struct namespaces *namespaces;
 	const struct first_compartment *first; /* to share /tmp with, or NULL */
+	bool named;  /* the sandbox outlasts its commands */
 	int ruleset; /* Landlock's, which gets each writable mount; or -1 */
 
 	struct fds pins; /* detached, one for each pin */
@@ -19,7 +20,7 @@ struct mounts {
 	struct fds pinned;
 	struct fds batch; /* detached, for the plan's mounts from done on */
 	size_t done;
-	struct fds scratch; /* the overlay on /tmp, if there is one */
+	struct fds scratch; /* if named: the overlays on /tmp and the caches */
 };
 
 /* While bubblewrap is still at work: makes the first mounts, detached. */
