@@ -147,6 +147,34 @@ urllib.request.urlopen(f"http://0.0.0.0:{server.server_port}/")'
 	done
 }
 
+@test "each name of this machine leads to a server inside, through the proxy too" {
+	local serve='import http.server as s, socket, subprocess, sys, threading
+class Server(s.ThreadingHTTPServer): address_family = socket.AF_INET6
+s.SimpleHTTPRequestHandler.log_message = lambda *_: None
+server = Server(("::", 0), s.SimpleHTTPRequestHandler)
+threading.Thread(target=server.serve_forever, daemon=True).start()
+for host in sys.argv[1:]:
+    subprocess.check_call(["curl", "-fsSg", f"http://{host}:{server.server_port}/f"])'
+
+	echo -n . >f
+	{ cat "$SRC/tests/harness/hosts"; echo "192.0.2.9 full.corp.test $HOSTNAME"; } >"$T/hosts"
+	put_etc hosts <"$T/hosts"
+	for backend in $(backends); do
+		run -0 sbx-run --backend "$backend" python3 -c "$serve" \
+		    '[::]' loopback.test "$HOSTNAME" full.corp.test
+		assert_output ....
+		run -1 sbx-run --backend "$backend" python3 -c "$serve" unlisted.test
+		assert_output_has 'denied connect to unlisted.test'
+		run -1 sbx-run --backend "$backend" --deny-domain full.corp.test \
+		    python3 -c "$serve" full.corp.test
+		assert_output_has 'denied connect to full.corp.test'
+		run -0 sbx-run --backend "$backend" hostname -f
+		assert_output "$(hostname -f)"
+		run -0 sbx-run --backend "$backend" getent hosts loopback.test
+		refute_output_has denied
+	done
+}
+
 @test "--timeout sends TERM to every process, and gives 124" {
 	run sbx-run --timeout 100 sh -c 'exit 3'
 	assert_status 3

@@ -215,6 +215,8 @@ refusals_judge_lookup(const struct sandbox *sandbox, const char *name, bool log)
 	    (kind == LOOKUP_ASK &&
 		host_approval_possible(sandbox->net.approval)))
 		return true;
+	/* Many servers look up their own name, and do without an answer. */
+	verdict.often_harmless = host_name_is_own(name);
 	if (log && (kind == LOOKUP_ASK || kind == LOOKUP_DENIED))
 		denial_log_deny(
 		    sandbox->net.log, DENIAL_NETWORK, name, &verdict);

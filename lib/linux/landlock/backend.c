@@ -35,6 +35,7 @@
 #include "linux/landlock/inside.h"
 #include "linux/landlock/rulesets.h"
 #include "linux/landlock/support.h"
+#include "linux/netconf/resolv_files.h"
 #include "linux/notify/tcp_inside.h"
 #include "linux/os/filters.h"
 #include "linux/os/wchan.h"
@@ -75,21 +76,18 @@ guards(UNUSED const struct settings *settings, UNUSED struct error *err)
 static int
 connect_inside(const char *host, uint16_t port, void *arg)
 {
-	const struct landlock_sandbox *b = arg;
+	const struct sandbox *sandbox = arg;
+	const struct landlock_sandbox *b = sandbox->state;
 	struct address address;
 
-	if (!notify_client_saw_server(b->notify, port))
-		return -1;
-	if (address_parse(host, &address))
-		return address_is_loopback(&address) ?
-		    tcp_inside_dial(&b->login, &address, port) :
-		    -1;
-	if (!host_name_is_localhost(host))
+	if (!notify_client_saw_server(b->notify, port) ||
+	    !resolv_files_leads_inside(sandbox->policy, true, host, &address))
 		return -1;
 
-	int fd = tcp_inside_dial(&b->login, &address_loopback_v4, port);
-	return fd >= 0 ? fd :
-			 tcp_inside_dial(&b->login, &address_loopback_v6, port);
+	int fd = tcp_inside_dial(&b->login, &address, port);
+	if (fd >= 0 || !host_name_is_localhost(host))
+		return fd;
+	return tcp_inside_dial(&b->login, &address_loopback_v6, port);
 }
 
 /* Returns NOTIFY_BARE_PROXY.  Loopback is shared, so there is a password. */
@@ -108,7 +106,7 @@ serve_proxy(struct sandbox *sandbox)
 	for (size_t i = 0; i < sizeof(bytes); i++)
 		snprintf(login->secret + 2 * i, 3, "%02x", bytes[i]);
 	proxy_listen(sandbox->proxy, fd, login->secret);
-	proxy_prefer_inside(sandbox->proxy, connect_inside, b);
+	proxy_prefer_inside(sandbox->proxy, connect_inside, sandbox);
 	proxy_environment(&sandbox->handle.env, login->port, login->secret);
 	/* For where the resolver is not glibc's. */
 	strv_setenv(&sandbox->handle.env, "NODE_USE_ENV_PROXY", "1");

@@ -3,6 +3,7 @@
 #include "approve/host_approval.h"
 #include "linux/net/dns_server.h"
 #include "linux/net/packet_reader.h"
+#include "linux/netconf/resolv_files.h"
 #include "policy/net/lookups.h"
 #include "proto/dns.h"
 #include "report/culprit.h"
@@ -15,6 +16,7 @@ struct dns_server {
 	int fd; /* the reader's */
 	struct packet_reader *reader;
 	struct dns_query refused; /* the latest; its question is stale */
+	struct address alias;	  /* for the answer at hand */
 };
 
 /* One lookup asks for A and then AAAA, and counts once. */
@@ -44,6 +46,16 @@ resolve(struct dns_server *server, const struct dns_query *query,
 	if (kind == LOOKUP_LOOPBACK) {
 		*answer = query->type == DNS_AAAA ? &address_loopback_v6 :
 						    &address_loopback_v4;
+		return DNS_OK;
+	}
+	/* An alias in /etc/hosts, for the other family or newer than our copy.
+	 */
+	if (kind != LOOKUP_ALLOWED &&
+	    resolv_files_leads_inside(
+		config->policy, false, query->name, &server->alias)) {
+		if (query->type ==
+		    (address_is_v4(&server->alias) ? DNS_A : DNS_AAAA))
+			*answer = &server->alias;
 		return DNS_OK;
 	}
 	if (kind == LOOKUP_DENIED ||

@@ -9,11 +9,13 @@
 #include "linux/net/netns.h"
 #include "linux/net/publish.h"
 #include "linux/netconf/listeners.h"
+#include "linux/netconf/resolv_files.h"
 #include "linux/netconf/routes.h"
 #include "net/monitor/proxy.h"
 #include "util/fd.h"
 
 struct netns {
+	const struct policy *policy;
 	struct proxy *proxy;
 	struct loopback loopback;
 	struct fake_ips fake_ips;
@@ -33,10 +35,9 @@ static int
 connect_inside(const char *host, uint16_t port, void *arg)
 {
 	struct netns *netns = arg;
-	struct address address = address_loopback_v4;
+	struct address address;
 
-	if (!host_name_is_localhost(host) &&
-	    !(address_parse(host, &address) && address_is_loopback(&address)))
+	if (!resolv_files_leads_inside(netns->policy, false, host, &address))
 		return -1;
 	/* A tunnel to the proxy's own port could be nested without limit. */
 	if (port == ROUTES_PROXY_PORT)
@@ -57,6 +58,7 @@ netns_serve(const struct proxy_config *config, struct proxy *proxy,
 	}
 
 	struct netns *netns = xcalloc(1, sizeof(*netns));
+	netns->policy = config->policy;
 	netns->proxy = proxy;
 	netns->loopback = (struct loopback){ sockets, -1 };
 	netns->hints = port_hints_new(config, &netns->loopback, explain);

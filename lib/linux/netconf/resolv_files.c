@@ -4,6 +4,7 @@
 #include <netinet/in.h>
 
 #include <string.h>
+#include <strings.h>
 
 #include "linux/netconf/resolv_files.h"
 #include "linux/netconf/routes.h"
@@ -70,7 +71,7 @@ rewrite(struct rewriting *r, const char *path, rewriter *rewrite_line,
 	buf_free(&r->out);
 }
 
-/* A loopback alias may be of a server inside.  is_astray mends our own name. */
+/* A loopback alias may be of a server inside. */
 static bool
 stays_when_shared(
     const struct rewriting *r, const struct address *address, const char *name)
@@ -116,33 +117,65 @@ has_ipv6_loopback(void)
 	return connect(fd, (const struct sockaddr *)&at, sizeof(at)) == 0;
 }
 
-/*
- * Whether a name for this machine leads where no server inside can be. Outside,
- * glibc would sort a dead ::1 last, by trying it with a UDP socket.
- */
+/* Outside, glibc would sort a dead ::1 last, by trying it with a UDP socket. */
 static bool
 is_astray(const char *address_text, const char *word)
 {
 	struct address address;
 
-	if (!address_parse(address_text, &address))
-		return false;
-	if (!address_is_loopback(&address))
-		return host_name_is_own(word);
-	return !address_is_v4(&address) && strcmp(word, "localhost") == 0 &&
+	return address_parse(address_text, &address) &&
+	    !address_is_v4(&address) && strcmp(word, "localhost") == 0 &&
 	    !has_ipv6_loopback();
+}
+
+/* Whether a line gives our own name an address where no server inside can be.
+ */
+static bool
+names_this_machine(const char *line)
+{
+	autofree char *copy = xstrdup(line);
+	char *rest;
+	const char *word = strtok_r(copy, SPACES, &rest);
+	struct address address;
+
+	if (word == NULL || !address_parse(word, &address) ||
+	    address_is_loopback(&address))
+		return false;
+	while ((word = strtok_r(NULL, SPACES, &rest)) != NULL)
+		if (host_name_is_own(word))
+			return true;
+	return false;
+}
+
+/* On a line that names this machine, the others are its full name and aliases.
+ */
+static bool
+stays_as_own(const struct rewriting *r, const char *word)
+{
+	const struct hosts *hosts = r->policy->hosts;
+	struct verdict verdict;
+	char name[HOST_MAX];
+
+	if (!host_name_normalise(word, strlen(word), name))
+		return false;
+	if (host_name_is_own(name))
+		return lookups_judge(hosts, name, true, &verdict) ==
+		    LOOKUP_LOOPBACK;
+	return lookups_keep_alias(hosts, name, false, r->forwards);
 }
 
 static bool
 rewrite_hosts(struct rewriting *r, char *line)
 {
+	bool own = names_this_machine(line), changed = own;
 	const char *address = strtok_r(line, SPACES, &line), *word;
 	autobuf struct buf moved = { 0 };
-	bool changed = false;
 	size_t kept = 0;
 
+	if (own)
+		address = "127.0.0.1";
 	while (address && (word = strtok_r(NULL, SPACES, &line)) != NULL) {
-		if (!stays(r, address, word))
+		if (own ? !stays_as_own(r, word) : !stays(r, address, word))
 			changed = true;
 		else if (r->shares_network && is_astray(address, word))
 			buf_printf(&moved, "127.0.0.1 %s\n", word);
@@ -216,6 +249,55 @@ resolv_files_for_shared(
 
 	rewrite(&r, "/etc/hosts", rewrite_hosts, overrides);
 	rewrite(&r, "/etc/nsswitch.conf", rewrite_nsswitch, overrides);
+}
+
+static bool
+find_alias(const struct rewriting *r, const char *name, struct address *address)
+{
+	autobuf struct buf text = { 0 };
+	struct error ignored;
+	char *line;
+
+	/* Most names are ruled out before the file is read. */
+	if (!stays(r, "127.0.0.1", name) ||
+	    file_read("/etc/hosts", FILE_MAX, &text, &ignored) < 0)
+		return false;
+	for (char *rest = text.data; (line = strsep(&rest, "\n")) != NULL;) {
+		line[strcspn(line, "#")] = '\0';
+		bool own = names_this_machine(line);
+		const char *first = strtok_r(line, SPACES, &line), *word;
+
+		while (first && (word = strtok_r(NULL, SPACES, &line)) != NULL)
+			if (strcasecmp(word, name) == 0 &&
+			    (!own || stays_as_own(r, name)))
+				return address_parse(own ? "127.0.0.1" : first,
+					   address) &&
+				    address_is_loopback(address);
+	}
+	return false;
+}
+
+bool
+resolv_files_leads_inside(const struct policy *policy, bool shares_network,
+    const char *host, struct address *address)
+{
+	const struct rewriting r = { policy, .shares_network = shares_network,
+		.forwards =
+		    !shares_network && forwards_of(policy->hosts).n > 0 };
+	struct verdict verdict;
+
+	*address =
+	    strcmp(host, "::") == 0 ? address_loopback_v6 : address_loopback_v4;
+	if (strcmp(host, "::") == 0 || strcmp(host, "0.0.0.0") == 0 ||
+	    host_name_is_localhost(host))
+		return true;
+	if (address_parse(host, address))
+		return address_is_loopback(address);
+	if (find_alias(&r, host, address))
+		return true;
+	*address = address_loopback_v4;
+	return lookups_judge(policy->hosts, host, host_name_is_own(host),
+		   &verdict) == LOOKUP_LOOPBACK;
 }
 
 /* Resolvers use 127.0.0.1 if there is no resolv.conf for us to replace. */
