@@ -12,18 +12,19 @@
 #include "sandbox/init_message.h"
 #include "sandbox/start.h"
 #include "tty/terminal.h"
+#include "util/clock.h"
 #include "util/fd.h"
 #include "util/msg.h"
 
-/* The init asks five times a second whether a filter is still at work. */
-#define IDLE_LOOKS 10
+#define FILTER_IDLE_MS 2000
 
 struct monitor {
 	struct sandbox *sandbox;
 	struct job *job;
 	ino_t input;	   /* of the command's stdin, which a server may keep */
 	uint64_t progress; /* at the last look */
-	int looks, idle_looks;
+	int64_t first_look, last_change; /* by clock_ms */
+	bool told_of_wait;
 	bool started;
 	bool asked_to_stop; /* we were sent TSTP, and passed it on */
 	int result;
@@ -119,17 +120,23 @@ static void
 on_lingering(struct monitor *s)
 {
 	const struct sandbox *sandbox = s->sandbox;
+	int64_t now = clock_ms();
 	uint64_t progress = sandbox->backend->filter_progress != NULL ?
 	    sandbox->backend->filter_progress(sandbox->handle.init, s->input) :
 	    0;
 
-	s->idle_looks = progress == s->progress ? s->idle_looks + 1 : 0;
+	if (s->first_look == 0)
+		s->first_look = now;
+	if (progress != s->progress)
+		s->last_change = now;
 	s->progress = progress;
-	if (progress == 0 || s->idle_looks >= IDLE_LOOKS)
+	if (progress == 0 || now - s->last_change >= FILTER_IDLE_MS) {
 		ipc_send_text(sandbox->handle.control, INIT_KILL_REST, 0, NULL);
-	else if (++s->looks == IDLE_LOOKS + 2)
+	} else if (!s->told_of_wait && now - s->first_look >= FILTER_IDLE_MS) {
 		msg_notice("the command has exited; waiting for a background "
 			   "process to finish with its input");
+		s->told_of_wait = true;
+	}
 }
 
 /* Returns whether the run goes on. */

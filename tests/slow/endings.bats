@@ -15,6 +15,22 @@ load ../helpers
 	done
 }
 
+@test "so does one whose child computes, or whose socket is not read" {
+	echo 'import time
+while time.process_time() < 2.5: pass
+open("log", "w").write("done")' >work.py
+	sbx-run bash -c 'exec > >(xargs python3); echo work.py'
+	assert_file log "done"
+	run -0 python3 -c 'import socket, subprocess, sys, time
+ours, its = socket.socketpair()
+its.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4096)
+subprocess.Popen(sys.argv[1:], stdout=its)
+its.close()
+time.sleep(3.5)
+print(len(ours.makefile().readlines()))' sbx-run -q bash -c 'exec > >(tee log); seq 12000'
+	assert_output 12000
+}
+
 @test "a server is not waited for because its input has ended" {
 	local leave='import subprocess as s, sys
 s.Popen(["sleep", "25"], **eval(sys.argv[1]))'
@@ -33,12 +49,13 @@ s.Popen(["sleep", "25"], **eval(sys.argv[1]))'
 @test "a busy filter outlasts a stop and a continue, but not a timeout" {
 	local busy='exec > >(while read -r _; do echo >>log; sleep 0.1; done); seq $0'
 
-	background sbx-run bash -c "$busy" 50 2>"$T/said"
+	background sbx-run bash -c "$busy" 80 2>"$T/said"
 	wait_until grep -q 'waiting for a background process' "$T/said"
 	kill -STOP "$PID"
+	sleep 2.5
 	kill -CONT "$PID"
 	wait "$PID"
-	assert_equal "$(wc -l <log)" 50
+	assert_equal "$(wc -l <log)" 80
 	run -124 sbx-run --timeout 1 bash -c "$busy" 200
 }
 

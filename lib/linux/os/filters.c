@@ -1,5 +1,6 @@
 #include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/vfs.h>
 
 #include <fcntl.h>
@@ -51,6 +52,22 @@ cpu_steps(pid_t pid)
 	    CPU_STEP_NS;
 }
 
+/* A socket or a terminal cannot be opened again to ask whether it is full. */
+static bool
+is_blocked_in_write(pid_t pid)
+{
+	autofree char *path = xasprintf("/proc/%d/syscall", pid);
+	autoclose int fd = open(path, O_RDONLY | O_CLOEXEC);
+	autobuf struct buf text = { 0 };
+
+	if (fd < 0 || fd_read_all(fd, 256, &text) < 0)
+		return false;
+
+	long number = strtol(buf_str(&text), NULL, 10);
+	return number == SYS_write || number == SYS_writev;
+}
+
+/* 0 unless it is a filter. */
 static uint64_t
 progress_of(pid_t pid, ino_t except)
 {
@@ -62,25 +79,31 @@ progress_of(pid_t pid, ino_t except)
 	poll(ends, NITEMS(ends), 0);
 	if (!(ends[0].revents & POLLHUP) || (ends[1].revents & POLLERR))
 		return 0;
-	if (out >= 0 && !(ends[1].revents & POLLOUT))
+	if (out >= 0 ? !(ends[1].revents & POLLOUT) : is_blocked_in_write(pid))
 		return (uint64_t)clock_ms();
 	ioctl(in, FIONREAD, &unread);
-	return 1 + (uint64_t)unread + (cpu_steps(pid) << 32);
+	return 1 + (uint64_t)unread;
 }
 
-/* A daemon may have such an input too, but it has left the session. */
+/*
+ * A daemon may have such an input too, but it has left the session.  A filter's
+ * work may be done by its children, as with xargs.
+ */
 static uint64_t
 look(pid_t init, ino_t except)
 {
 	struct pids below = { 0 };
-	uint64_t sum = 0;
+	uint64_t filters = 0, cpu = 0;
 
 	descendants_list(init, &below);
-	VEC_FOREACH(pid, &below)
-		if (getsid(*pid) == init)
-			sum += progress_of(*pid, except);
+	VEC_FOREACH(pid, &below) {
+		if (getsid(*pid) != init)
+			continue;
+		filters += progress_of(*pid, except);
+		cpu += cpu_steps(*pid);
+	}
 	free(below.v);
-	return sum;
+	return filters != 0 ? filters + (cpu << 32) : 0;
 }
 
 /* One look can miss the turn from one filter to the next. */
