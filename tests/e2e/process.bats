@@ -157,14 +157,15 @@ for host in sys.argv[1:]:
     subprocess.check_call(["curl", "-fsSg", f"http://{host}:{server.server_port}/f"])'
 
 	echo -n . >f
-	{ cat "$SRC/tests/harness/hosts"; echo "192.0.2.9 full.corp.test $HOSTNAME"; } >"$T/hosts"
+	{ cat "$SRC/tests/harness/hosts"; echo "192.0.2.9 full.corp.test $HOSTNAME"
+	    echo 203.0.113.30 app.localhost far.test; } >"$T/hosts"
 	put_etc hosts <"$T/hosts"
 	for backend in $(backends); do
 		run -0 sbx-run --backend "$backend" python3 -c "$serve" \
 		    '[::]' loopback.test "$HOSTNAME" full.corp.test
 		assert_output ....
-		run -1 sbx-run --backend "$backend" python3 -c "$serve" unlisted.test
-		assert_output_has 'denied connect to unlisted.test'
+		run -1 sbx-run --backend "$backend" python3 -c "$serve" far.test
+		assert_output_has 'denied connect to far.test'
 		run -1 sbx-run --backend "$backend" --deny-domain full.corp.test \
 		    python3 -c "$serve" full.corp.test
 		assert_output_has 'denied connect to full.corp.test'

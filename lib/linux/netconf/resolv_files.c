@@ -21,6 +21,7 @@ struct rewriting {
 	const struct policy *policy;
 	bool forwards;	     /* some loopback port leads to the host's */
 	bool shares_network; /* with the host: there is no namespace */
+	struct utsname host;
 	struct buf out;
 };
 
@@ -62,6 +63,7 @@ rewrite(struct rewriting *r, const char *path, rewriter *rewrite_line,
 
 	if (file_read(path, FILE_MAX, &old, &err) < 0)
 		return;
+	uname(&r->host);
 	for (char *rest = old.data; (line = strsep(&rest, "\n")) != NULL;) {
 		line[strcspn(line, "#")] = '\0';
 		changed |= rewrite_line(r, line);
@@ -131,7 +133,7 @@ is_astray(const char *address_text, const char *word)
 /* Whether a line gives our own name an address where no server inside can be.
  */
 static bool
-names_this_machine(const char *line)
+names_this_machine(const struct rewriting *r, const char *line)
 {
 	autofree char *copy = xstrdup(line);
 	char *rest;
@@ -142,7 +144,7 @@ names_this_machine(const char *line)
 	    address_is_loopback(&address))
 		return false;
 	while ((word = strtok_r(NULL, SPACES, &rest)) != NULL)
-		if (host_name_is_own(word))
+		if (strcasecmp(word, r->host.nodename) == 0)
 			return true;
 	return false;
 }
@@ -167,7 +169,7 @@ stays_as_own(const struct rewriting *r, const char *word)
 static bool
 rewrite_hosts(struct rewriting *r, char *line)
 {
-	bool own = names_this_machine(line), changed = own;
+	bool own = names_this_machine(r, line), changed = own;
 	const char *address = strtok_r(line, SPACES, &line), *word;
 	autobuf struct buf moved = { 0 };
 	size_t kept = 0;
@@ -252,7 +254,7 @@ resolv_files_for_shared(
 }
 
 static bool
-find_alias(const struct rewriting *r, const char *name, struct address *address)
+find_alias(struct rewriting *r, const char *name, struct address *address)
 {
 	autobuf struct buf text = { 0 };
 	struct error ignored;
@@ -260,11 +262,15 @@ find_alias(const struct rewriting *r, const char *name, struct address *address)
 
 	/* Most names are ruled out before the file is read. */
 	if (!stays(r, "127.0.0.1", name) ||
-	    file_read("/etc/hosts", FILE_MAX, &text, &ignored) < 0)
+	    file_read("/etc/hosts", FILE_MAX, &text, &ignored) < 0 ||
+	    strcasestr(buf_str(&text), name) == NULL)
 		return false;
+	uname(&r->host);
 	for (char *rest = text.data; (line = strsep(&rest, "\n")) != NULL;) {
 		line[strcspn(line, "#")] = '\0';
-		bool own = names_this_machine(line);
+		if (strcasestr(line, name) == NULL)
+			continue;
+		bool own = names_this_machine(r, line);
 		const char *first = strtok_r(line, SPACES, &line), *word;
 
 		while (first && (word = strtok_r(NULL, SPACES, &line)) != NULL)
@@ -281,7 +287,7 @@ bool
 resolv_files_leads_inside(const struct policy *policy, bool shares_network,
     const char *host, struct address *address)
 {
-	const struct rewriting r = { policy, .shares_network = shares_network,
+	struct rewriting r = { policy, .shares_network = shares_network,
 		.forwards =
 		    !shares_network && forwards_of(policy->hosts).n > 0 };
 	struct verdict verdict;
