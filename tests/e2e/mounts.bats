@@ -81,7 +81,7 @@ teardown() {
 	assert_exists "$OUTSIDE/file"
 	assert_output_has "Device or resource busy"
 	assert_output_has "Read-only file system"
-	assert_output_has "/proc/1 /proc/2"
+	assert_matches "${lines[-2]}" '^/proc/1 /proc/[0-9]+$'
 	assert_equal "${lines[-1]}" 13
 }
 
