@@ -175,7 +175,7 @@ spawn(const struct init *init, struct start *start)
 }
 
 static int
-confine(struct init *init, const struct start *start, struct error *err)
+confine(struct init *init, struct start *start, struct error *err)
 {
 	automessage struct message started = { .type = INIT_STARTED };
 	int reply = -1;
@@ -186,6 +186,10 @@ confine(struct init *init, const struct start *start, struct error *err)
 	if (start->fixed.terminal &&
 	    open_pty(init, &start->fixed, &started.fds, err) < 0)
 		return -1;
+	/* gpg asks for a passphrase there, and the caller's is out of reach. */
+	if (start->fixed.terminal &&
+	    strv_getenv(&start->env, "GPG_TTY") != NULL)
+		strv_setenv(&start->env, "GPG_TTY", ptsname(started.fds.v[0]));
 	if (!is_leader(init) &&
 	    init->backend->lock_down(
 		view_of(start->lockdown.data, start->lockdown.len),

@@ -172,3 +172,13 @@ for name in \"/dev/tty\", \"$outer\":
 	run on_terminal 'expect:[yes/no]' kill:TERM -- sbx-run --mode regular true
 	refute_output_has "not restored"
 }
+
+@test "GPG_TTY names the command's own terminal" {
+	local backend
+
+	for backend in $(backends); do
+		# shellcheck disable=SC2016
+		GPG_TTY=/dev/pts/999 on_terminal 'expect:is same' -- sbx-run --backend "$backend" \
+		    sh -c '[ "$GPG_TTY" = "$(tty)" ] && echo is "same"' 3>&-
+	done
+}
