@@ -197,8 +197,9 @@ denial_log_deny_as(struct denial_log *log, enum denial kind, const char *target,
 
 	json_t *row = tally_row(&log->denials[kind], target);
 	const char *agent = NULL;
-	if (target[0] == '/' && kind != DENIAL_COMMAND &&
-	    key_advice_for(log->policy, target, &agent))
+	if (record.known->futile ||
+	    (target[0] == '/' && kind != DENIAL_COMMAND &&
+		key_advice_for(log->policy, target, &agent)))
 		record.grant = grant = NULL;
 	autofree char *flag = record.flag =
 	    agent ? xstrdup(agent) : format_flag(&record);

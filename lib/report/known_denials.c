@@ -35,11 +35,19 @@ static const struct known_denial table[] = {
 	{ DENIAL_WRITE, "*/go/telemetry/upload", .when = TELL_AFTER_FAILURE },
 	{ DENIAL_WRITE, "*/.local/state/gh", .when = TELL_AFTER_FAILURE },
 	{ DENIAL_WRITE, "*/.mamba", .when = TELL_AFTER_FAILURE },
+	/* git status only refreshes the index if it can. */
+	{ DENIAL_WRITE, "*/index.lock", .when = TELL_AFTER_FAILURE },
+	/* Pagers and interpreters save their history as they exit. */
+	{ DENIAL_WRITE, "*/.lesshs?", .when = TELL_NEVER },
+	{ DENIAL_WRITE, "*/.local/s*/lesshs?", .when = TELL_NEVER },
+	{ DENIAL_WRITE, "*/.*_history*", .when = TELL_AFTER_FAILURE },
 	/* ssh goes on if it cannot record a host's key. */
 	{ DENIAL_WRITE, "*/.ssh/known_hosts*", .when = TELL_AFTER_FAILURE },
 
 	{ DENIAL_WRITE, "*/chromium-headless/", .profile = "browser" },
 	{ DENIAL_WRITE, "*/google-chrome*-headless/", .profile = "browser" },
+	{ DENIAL_WRITE, "*/.viminf?.tmp", .futile = true,
+	    .advice = "Vim cannot save its history; vim -i NONE does not try" },
 	{ DENIAL_WRITE, "*/.local/bin/",
 	    .advice = "to install a program, allow the installer's directory "
 		      "too, as in: -w ~/.local/bin/ -w ~/.local/share/uv/" },

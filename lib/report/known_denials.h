@@ -17,6 +17,7 @@ struct known_denial {
 	enum tell when;
 	const char *profile; /* that does away with the denial; or NULL */
 	const char *advice;  /* for when no flag can be suggested; or NULL */
+	bool futile;	     /* the program would only stop at another path */
 };
 
 /* Never NULL: any other denial is told at once, with nothing to add. */

@@ -370,3 +370,17 @@ for name, *args in ((b"unshare", NEWUSER), (b"clone", NEWUSER, NEWUSER, 0, 0, 0)
 	run ! sbx-run -c 'set -C; echo >~/new.txt'
 	assert_output_has "--allow-write $HOME/new.txt"
 }
+
+@test "a history file or an index that could not be saved gets no useless flag" {
+	make_repo
+	touch f && git add f && touch -d 2001-01-01 f
+	run -0 sbx-run -p untrusted git status -s
+	assert_output 'A  f'
+	run -128 sbx-run -p untrusted git add f
+	assert_output_has 'denied write to'
+	run -0 sbx-run -c 'exec 2>&-; echo >~/.lesshsQ; echo >~/.python_history; true'
+	assert_output ''
+	run -1 sbx-run touch ~/.viminfo.tmp
+	assert_output_has 'vim -i NONE'
+	refute_output_has --allow-write
+}
