@@ -746,6 +746,40 @@ applies_like_outside() {
 	refute_exists .git/worktrees/gone
 }
 
+@test "pruning spares a worktree that is only hidden" {
+	local hiding
+
+	make_repo
+	git worktree add -q ../other
+	touch ../other/staged
+	git -C ../other add staged
+	for backend in $(backends); do
+		for hiding in "--deny-read=$HOME/other" --set=filesystem.privateHome=true; do
+			run -0 sbx-run --backend "$backend" "$hiding" sh -ec \
+			    'git worktree prune; git -c gc.worktreePruneExpire=now gc -q'
+			assert_equal "$(git -C ../other status -s)" 'A  staged'
+		done
+	done
+}
+
+@test "git works in a subdirectory of a repository under /tmp, and loses no stash" {
+	cd "$(mktemp -d)"
+	make_repo
+	files top sub/f
+	commit all
+	echo edit >top
+	git stash -q
+	cd sub
+	for backend in $(backends); do
+		run -0 sbx-run --backend "$backend" git status -s
+		assert_output ''
+		run ! sbx-run --backend "$backend" git -C .. stash pop
+		assert_equal "$(git stash list | wc -l)" 1
+	done
+	git stash pop -q
+	assert_file ../top edit
+}
+
 @test "a worktree that cannot be removed stays whole" {
 	local tree
 

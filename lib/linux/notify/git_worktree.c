@@ -1,11 +1,15 @@
 /*
  * "git worktree remove" deletes a worktree's git directory even if it could not
  * delete the files.  One that the command may not write, as outside the project
- * or in .claude, would be left without its HEAD and its index.
+ * or in .claude, would be left without its HEAD and its index.  So would one
+ * that the sandbox hides, which "git worktree prune" and "git gc" take for
+ * gone.
  */
+#include <fcntl.h>
 #include <string.h>
 
 #include "linux/notify/git_private.h"
+#include "syntax/git_files.h"
 #include "util/path.h"
 #include "util/text.h"
 
@@ -25,12 +29,47 @@ is_in_use(const char *gitdir)
 	return pointer != NULL;
 }
 
+static bool
+is_hidden(const struct guard *guard, const char *gitdir)
+{
+	autofree char *file = path_join(gitdir, "gitdir");
+	autobuf struct buf text = { 0 };
+	const char *to;
+
+	if (git_calls_read(AT_FDCWD, file, PATH_MAX, &text) < 0 ||
+	    (to = git_files_pointer(&text, "")) == NULL)
+		return false;
+
+	autofree char *joined = path_join(gitdir, to),
+		      *path = path_clean(joined);
+	return !paths_read(guard->policy->paths, path).allowed;
+}
+
+/* Outside, git would have passed over it in silence. */
+static int
+decide_pruning(const struct guard_call *call)
+{
+	autofree char *dir = xstrdup(call->name.path);
+
+	for (char *end = dir + strlen(dir); end != dir;
+	     end = strrchr(dir, '/')) {
+		*end = '\0';
+		if (is_worktrees_gitdir(dir))
+			return is_hidden(call->guard, dir) ? 0 : GIT_PASS;
+	}
+	return GIT_PASS;
+}
+
 int
 git_worktree_decide(struct guard_call *call)
 {
 	if (call->op != FILE_REMOVE ||
-	    strstr(call->name.path, "/worktrees/") == NULL ||
-	    !git_command_is(&call->target, "worktree", "remove"))
+	    strstr(call->name.path, "/worktrees/") == NULL)
+		return GIT_PASS;
+	if (!call->guard->bare &&
+	    git_command_is(&call->target, "worktree", "prune"))
+		return decide_pruning(call);
+	if (!git_command_is(&call->target, "worktree", "remove"))
 		return GIT_PASS;
 
 	autofree char *dir = xstrdup(call->name.path);
