@@ -87,9 +87,10 @@ block_all_but(int number)
 
 /* Makes the session's terminal, and adds both ends for the monitor. */
 static int
-open_pty(struct init *init, const struct start_fixed *fixed, struct fds *ends,
-    struct error *err)
+open_pty(
+    struct init *init, struct start *start, struct fds *ends, struct error *err)
 {
+	const struct start_fixed *fixed = &start->fixed;
 	const int flags = O_RDWR | O_NOCTTY | O_CLOEXEC;
 	int master = open("/dev/ptmx", flags), probe;
 	const char *name;
@@ -104,6 +105,9 @@ open_pty(struct init *init, const struct start_fixed *fixed, struct fds *ends,
 	    (is_leader(init) &&
 		(init->master = fcntl(master, F_DUPFD_CLOEXEC, 0)) < 0))
 		return error_sys(err, "cannot make a terminal");
+	/* gpg asks for a passphrase there, and the caller's is out of reach. */
+	if (strv_getenv(&start->env, "GPG_TTY") != NULL)
+		strv_setenv(&start->env, "GPG_TTY", name);
 	VEC_PUSH(ends, master);
 	VEC_PUSH(ends, probe);
 	return 0;
@@ -184,12 +188,8 @@ confine(struct init *init, struct start *start, struct error *err)
 		return error_sys(
 		    err, "cannot enter %s inside the sandbox", start->cwd);
 	if (start->fixed.terminal &&
-	    open_pty(init, &start->fixed, &started.fds, err) < 0)
+	    open_pty(init, start, &started.fds, err) < 0)
 		return -1;
-	/* gpg asks for a passphrase there, and the caller's is out of reach. */
-	if (start->fixed.terminal &&
-	    strv_getenv(&start->env, "GPG_TTY") != NULL)
-		strv_setenv(&start->env, "GPG_TTY", ptsname(started.fds.v[0]));
 	if (!is_leader(init) &&
 	    init->backend->lock_down(
 		view_of(start->lockdown.data, start->lockdown.len),

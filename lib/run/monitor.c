@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <event2/event.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "job/inherit.h"
 #include "net/monitor/ca_files.h"

@@ -167,7 +167,7 @@ SAFE=$'ignore-scripts=true\n@corp:registry=https://registry.test/npm/'
 	put .gradle/gradle.properties $'aRepo\\\nUrl=https://hunter2#x@h.test/m\npw=a#b\\\nhunter2=true\n# c\\\nkept=true # d'
 	run -0 sbx-run -q cat ~/.gradle/gradle.properties
 	assert_output kept=true
-	put .gradle/gradle.properties 'org.gradle.java.home=C:\\jdk\\'$'\npw=hunter2'
+	put .gradle/gradle.properties $'org.gradle.java.home=C:\\\\jdk\\\\\npw=hunter2'
 	run -0 sbx-run cat ~/.gradle/gradle.properties
 	assert_output_has jdk
 	refute_output_has hunter2
