@@ -269,7 +269,7 @@ load named
 
 # bats test_tags=vm
 @test "each command sees /tmp and the caches as the host has them now, with the sandbox's own files" {
-	local dir inode place rules
+	local dir place rules
 
 	mkdir -p ~/.cache
 	for place in {/tmp,~/.cache}:{--allow-write=.,--deny-write=x}; do
@@ -281,7 +281,5 @@ load named
 		echo added >"$dir/added"
 		run -0 box "$rules" sh -c "cd $dir; test ! -e removed && cat edited added own"
 		assert_output $'new\nadded\nown'
-		inode=$(box "$rules" sh -c "mkdir $dir/made; stat -c %i $dir/made")
-		assert_equal "$(box "$rules" stat -c %i "$dir/made")" "$inode"
 	done
 }

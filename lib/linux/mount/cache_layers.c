@@ -158,7 +158,7 @@ mount_stack(const struct layer_stack *stack, const char *path, const char *at)
 		return -1;
 	autofree char *options =
 	    xasprintf("lowerdir=%s/proc/self/fd/%d,upperdir=%d,workdir=%s,"
-		      "userxattr,index=off,volatile" MOUNT_FD_STABLE_INODES,
+		      "userxattr,index=off,volatile",
 		buf_str(&stack->lower), host, stack->own, work);
 	autofree char *mark = path_join(work, "work/incompat/volatile");
 	autofree char *dirty = path_join(mark, "dirty");

@@ -57,8 +57,7 @@ origin(const struct mount *m)
 
 /* By descriptor, since mount options have no way to quote a path. */
 static int
-overlay(
-    const char *lower, int upper, int work, const char *at, const char *more)
+overlay(const char *lower, int upper, int work, const char *at)
 {
 	autoclose int l = mount_fd_open(AT_FDCWD, lower);
 	autoclose int target = l < 0 ? -1 : mount_fd_open(AT_FDCWD, at);
@@ -68,8 +67,8 @@ overlay(
 	autofree char *handle = xasprintf("/proc/self/fd/%d", target);
 	autofree char *options =
 	    xasprintf("lowerdir=/proc/self/fd/%d,upperdir=/proc/self/fd/%d,"
-		      "workdir=/proc/self/fd/%d,userxattr%s",
-		l, upper, work, more);
+		      "workdir=/proc/self/fd/%d,userxattr",
+		l, upper, work);
 	return mount(
 	    "overlay", handle, "overlay", MS_NOSUID | MS_NODEV, options);
 }
@@ -190,7 +189,7 @@ mount_layer(const struct layer *layer, int store)
 
 		return work < 0 ?
 		    -1 :
-		    overlay(layer->lower, upper, work, layer->lower, "");
+		    overlay(layer->lower, upper, work, layer->lower);
 	}
 	autoclose int copy = mount_fd_copy(upper, INERT);
 	autoclose int target =
@@ -251,8 +250,7 @@ scratch(const struct mount *m, const char *at)
 		return -1;
 	autoclose int upper = mount_fd_open(AT_FDCWD, UPPER);
 	autoclose int work = upper < 0 ? -1 : mount_fd_open(AT_FDCWD, WORK);
-	if (work >= 0 &&
-	    overlay(m->path, upper, work, at, MOUNT_FD_STABLE_INODES) == 0)
+	if (work >= 0 && overlay(m->path, upper, work, at) == 0)
 		return mount_fd_copy_path(at, 0);
 	if (errno == ENOMEM || errno == EMFILE || errno == ENOSPC)
 		return -1;

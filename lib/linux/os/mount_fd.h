@@ -38,8 +38,3 @@ int mount_fd_restrict(int tree, unsigned flags);
 #define MOUNT_FD_RECONFIGURE 7U /* the one fsconfig(2) command in use */
 /* Makes an overlay look again at its lower layer, for the names not in use. */
 int mount_fd_forget_names(int tree);
-/*
- * An option for such an overlay.  Otherwise, across two file systems, a
- * forgotten directory gets a new inode number, and a running rm -r fails.
- */
-#define MOUNT_FD_STABLE_INODES ",xino=on"
