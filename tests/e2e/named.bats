@@ -279,7 +279,13 @@ load named
 		sed -i s/old/new/ "$dir/edited"
 		rm "$dir/removed"
 		echo added >"$dir/added"
-		run -0 box "$rules" sh -c "cd $dir; test ! -e removed && cat edited added own"
+		# The sandbox learns a moment later that the last command has gone.
+		wait_until box "$rules" sh -c "cd $dir; test ! -e removed"
+		run -0 box "$rules" sh -c "cd $dir; cat edited added own"
 		assert_output $'new\nadded\nown'
 	done
+	box -c "sleep 100 >/dev/null 2>&1 & mkdir /tmp/made; ! test -e $dir/later"
+	touch "$dir/later"
+	box test -e "$dir/later"
+	assert_equal "$(box stat -c %i /tmp/made)" "$(box stat -c %i /tmp/made)"
 }

@@ -354,7 +354,7 @@ before_command(struct sandbox *sandbox, bool alone)
 {
 	const struct linux_sandbox *b = sandbox->state;
 
-	helper_refresh(b->helper);
+	helper_refresh(b->helper, alone);
 	git_client_before_command(b->git, alone);
 }
 

@@ -122,11 +122,11 @@ helper_withdraw(void *helper)
 }
 
 void
-helper_refresh(const struct helper *helper)
+helper_refresh(const struct helper *helper, bool alone)
 {
 	automessage struct message reply = { 0 };
 
-	if (ipc_send_text(helper->socket, HELPER_REFRESH, 0, NULL) == 0)
+	if (ipc_send_text(helper->socket, HELPER_REFRESH, alone, NULL) == 0)
 		ipc_receive(helper->socket, REPLY_MAX, &reply);
 }
 

@@ -28,7 +28,7 @@ int helper_socket(void *helper, int domain, int type, int protocol);
 int helper_show(void *helper, const char *source, const char *path);
 void helper_withdraw(void *helper);
 /* An overlay keeps each answer that it has had from the host's directory. */
-void helper_refresh(const struct helper *);
+void helper_refresh(const struct helper *, bool alone);
 
 /* Outside a request, this is readable only when the helper has died. */
 int helper_fd(const struct helper *);

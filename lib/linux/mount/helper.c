@@ -192,8 +192,7 @@ answer(struct helper_state *state, const struct message *request)
 		return show_held(state, request);
 	if (request->type == HELPER_SOCKET)
 		return make_socket(state, request);
-	VEC_FOREACH(tree, &state->mounts.scratch)
-		mount_fd_forget_names(*tree);
+	mounts_refresh(&state->mounts, request->value);
 	return ipc_send(state->monitor, request);
 }
 

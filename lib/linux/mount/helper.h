@@ -35,7 +35,7 @@ enum helper_message {
 	HELPER_SOCKET,	  /* body: three ints; the reply's value: errno */
 	/* Body: a source and a path, both "" to withdraw.  Reply: errno. */
 	HELPER_SHOW,
-	HELPER_REFRESH, /* look again at /tmp and the caches; is echoed */
+	HELPER_REFRESH, /* value: as for mounts_refresh; is echoed */
 	HELPER_FINISH,	/* value: all_reaped */
 	HELPER_DONE, /* body: what /tmp held; value: it is an error instead */
 };

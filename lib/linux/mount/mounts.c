@@ -143,6 +143,32 @@ open_shared(const struct mounts *mounts, const struct mount *m)
 						      fd_take(&tree);
 }
 
+static void
+keep_overlay(struct mounts *mounts, const struct mount *m, int tree)
+{
+	struct stat lower, upper;
+	bool whole = m->cache && stat(m->path, &lower) == 0 &&
+	    stat(mounts->policy->context->state_dir, &upper) == 0 &&
+	    lower.st_dev == upper.st_dev;
+	struct fds *list = whole ? &mounts->whole : &mounts->mixed;
+
+	VEC_PUSH(list, fcntl(tree, F_DUPFD_CLOEXEC, 0));
+}
+
+/*
+ * Across two file systems, a directory then gets a new inode number, which
+ * would fail a running rm -r.  xino keeps it, but with numbers too large for
+ * Node.
+ */
+void
+mounts_refresh(const struct mounts *mounts, bool alone)
+{
+	VEC_FOREACH(tree, &mounts->whole)
+		mount_fd_forget_names(*tree);
+	for (size_t i = 0; alone && i < mounts->mixed.n; i++)
+		mount_fd_forget_names(mounts->mixed.v[i]);
+}
+
 static int
 prepare_batch(struct mounts *mounts, struct error *err)
 {
@@ -156,8 +182,7 @@ prepare_batch(struct mounts *mounts, struct error *err)
 			return error_sys(err, "cannot mount %s", m->path);
 		VEC_PUSH(&mounts->batch, tree);
 		if (m->type == MOUNT_SCRATCH && mounts->named)
-			VEC_PUSH(
-			    &mounts->scratch, fcntl(tree, F_DUPFD_CLOEXEC, 0));
+			keep_overlay(mounts, m, tree);
 		if (tree >= 0 && grant(mounts, m, tree) < 0)
 			return error_sys(
 			    err, "cannot add %s to Landlock", m->path);

@@ -20,13 +20,17 @@ struct mounts {
 	struct fds pinned;
 	struct fds batch; /* detached, for the plan's mounts from done on */
 	size_t done;
-	struct fds scratch; /* if named: the overlays on /tmp and the caches */
+	/* If named: the overlays, by whether they lie on one file system. */
+	struct fds whole, mixed;
 };
 
 /* While bubblewrap is still at work: makes the first mounts, detached. */
 int mounts_prepare(struct mounts *, struct error *);
 /* Once it has finished.  Returns in the host's mount namespace. */
 int mounts_attach(struct mounts *, struct error *);
+
+/* Has the overlays look again at the host's files.  alone: no process runs. */
+void mounts_refresh(const struct mounts *, bool alone);
 
 /* Whether m withholds something, and so must stay in place for the run. */
 bool mounts_guards(const struct mount *m);
