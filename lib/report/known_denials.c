@@ -40,7 +40,13 @@ static const struct known_denial table[] = {
 	/* Pagers and interpreters save their history as they exit. */
 	{ DENIAL_WRITE, "*/.lesshs?", .when = TELL_NEVER },
 	{ DENIAL_WRITE, "*/.local/s*/lesshs?", .when = TELL_NEVER },
-	{ DENIAL_WRITE, "*/.*_history*", .when = TELL_AFTER_FAILURE },
+	{ DENIAL_WRITE, "*/.python_history", .when = TELL_AFTER_FAILURE },
+	{ DENIAL_WRITE, "*/.python_history-?????.tmp",
+	    .when = TELL_AFTER_FAILURE },
+	{ DENIAL_WRITE, "*/.node_repl_history", .when = TELL_AFTER_FAILURE },
+	{ DENIAL_WRITE, "*/.sqlite_history", .when = TELL_AFTER_FAILURE },
+	{ DENIAL_WRITE, "*/.sqlite_history-?????.tmp",
+	    .when = TELL_AFTER_FAILURE },
 	/* ssh goes on if it cannot record a host's key. */
 	{ DENIAL_WRITE, "*/.ssh/known_hosts*", .when = TELL_AFTER_FAILURE },
 

@@ -380,6 +380,8 @@ for name, *args in ((b"unshare", NEWUSER), (b"clone", NEWUSER, NEWUSER, 0, 0, 0)
 	assert_output_has 'denied write to'
 	run -0 sbx-run -c 'exec 2>&-; echo >~/.lesshsQ; echo >~/.python_history; true'
 	assert_output ''
+	run -0 sbx-run -c 'touch ~/.my_history; true'
+	assert_output_has 'denied write to'
 	run -1 sbx-run touch ~/.viminfo.tmp
 	assert_output_has 'vim -i NONE'
 	refute_output_has --allow-write
