@@ -132,7 +132,8 @@ while time.process_time() < 0.11: pass'
 
 @test "a logger that ends by itself gets to finish" {
 	for backend in $(backends); do
-		sbx-run --backend "$backend" bash -c 'exec > >(sleep 0.3; cat >"$0"); echo last' "$backend"
+		sbx-run --backend "$backend" bash -c 'exec > >(: >"$0"; sleep 0.3; cat >"$0")
+		    until [ -e "$0" ]; do sleep 0.01; done; echo last' "$backend"
 		assert_file "$backend" last
 	done
 }

@@ -2,10 +2,15 @@
 # shellcheck disable=SC2016
 load ../helpers
 
+# through FILTER: a line of bash that sends the output there, once it has started.
+through() {
+	echo "exec > >(: >began; $1); until rm began 2>/dev/null; do sleep 0.01; done"
+}
+
 @test "a filter that is still at work when the command exits gets to finish" {
 	for backend in $(backends); do
 		run -0 sbx-run --backend "$backend" bash -c \
-		    'exec > >({ sleep 0.4; cat; } | { sleep 0.6; cat; } >log); echo last' <<<unread
+		    "$(through '{ sleep 0.4; cat; } | { sleep 0.6; cat; } >log'); echo last" <<<unread
 		assert_output ''
 		assert_file log last
 		touch hidden
@@ -19,7 +24,7 @@ load ../helpers
 	echo 'import time
 while time.process_time() < 2.5: pass
 open("log", "w").write("done")' >work.py
-	sbx-run bash -c 'exec > >(xargs python3); echo work.py'
+	sbx-run bash -c "$(through 'xargs python3'); echo work.py"
 	assert_file log "done"
 	run -0 python3 -c 'import socket, subprocess, sys, time
 ours, its = socket.socketpair()
@@ -27,7 +32,7 @@ its.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4096)
 subprocess.Popen(sys.argv[1:], stdout=its)
 its.close()
 time.sleep(3.5)
-print(len(ours.makefile().readlines()))' sbx-run -q bash -c 'exec > >(tee log); seq 12000'
+print(len(ours.makefile().readlines()))' sbx-run -q bash -c "$(through 'tee log'); seq 12000"
 	assert_output 12000
 }
 
@@ -47,8 +52,9 @@ s.Popen(["sleep", "25"], **eval(sys.argv[1]))'
 }
 
 @test "a busy filter outlasts a stop and a continue, but not a timeout" {
-	local busy='exec > >(while read -r _; do echo >>log; sleep 0.1; done); seq $0'
+	local busy
 
+	busy="$(through 'while read -r _; do echo >>log; sleep 0.1; done'); seq \$0"
 	background sbx-run bash -c "$busy" 80 2>"$T/said"
 	wait_until grep -q 'waiting for a background process' "$T/said"
 	kill -STOP "$PID"
