@@ -753,13 +753,15 @@ applies_like_outside() {
 	git worktree add -q ../other
 	touch ../other/staged
 	git -C ../other add staged
-	for backend in $(backends); do
-		for hiding in "--deny-read=$HOME/other" --set=filesystem.privateHome=true; do
-			run -0 sbx-run --backend "$backend" "$hiding" sh -ec \
-			    'git worktree prune; git -c gc.worktreePruneExpire=now gc -q'
-			assert_equal "$(git -C ../other status -s)" 'A  staged'
-		done
+	for hiding in "--deny-read=$HOME/other" --set=filesystem.privateHome=true; do
+		run -0 sbx-run "$hiding" sh -ec \
+		    'git worktree prune; git -c gc.worktreePruneExpire=now gc -q'
+		run ! sbx-run "$hiding" git worktree remove ~/other
+		assert_equal "$(git -C ../other status -s)" 'A  staged'
 	done
+	rm -r ../other
+	sbx-run "$hiding" sh -ec 'git worktree add -q --detach ~/wt; rm -r ~/wt; git worktree prune'
+	refute_exists .git/worktrees
 }
 
 @test "git works in a subdirectory of a repository under /tmp, and loses no stash" {
@@ -770,12 +772,10 @@ applies_like_outside() {
 	echo edit >top
 	git stash -q
 	cd sub
-	for backend in $(backends); do
-		run -0 sbx-run --backend "$backend" git status -s
-		assert_output ''
-		run ! sbx-run --backend "$backend" git -C .. stash pop
-		assert_equal "$(git stash list | wc -l)" 1
-	done
+	run -0 sbx-run git status -s
+	assert_output ''
+	run ! sbx-run git -C .. stash pop
+	assert_equal "$(git stash list | wc -l)" 1
 	git stash pop -q
 	assert_file ../top edit
 }

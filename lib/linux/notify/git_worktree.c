@@ -29,14 +29,19 @@ is_in_use(const char *gitdir)
 	return pointer != NULL;
 }
 
+/* The launch has mounted on the pointer of each that the host then had. */
 static bool
 is_hidden(const struct guard *guard, const char *gitdir)
 {
 	autofree char *file = path_join(gitdir, "gitdir");
 	autobuf struct buf text = { 0 };
+	const struct region *region = paths_region(guard->policy->paths, file);
 	const char *to;
 
-	if (git_calls_read(AT_FDCWD, file, PATH_MAX, &text) < 0 ||
+	if (strcmp(region->path, file) == 0)
+		return guard_mount_keeps(region);
+	if (made_files_has(guard->made, AT_FDCWD, gitdir) ||
+	    git_calls_read(AT_FDCWD, file, PATH_MAX, &text) < 0 ||
 	    (to = git_files_pointer(&text, "")) == NULL)
 		return false;
 
@@ -76,7 +81,11 @@ git_worktree_decide(struct guard_call *call)
 	for (char *slash; (slash = strrchr(dir, '/')) != dir;) {
 		*slash = '\0';
 		if (is_worktrees_gitdir(dir))
-			return is_in_use(dir) ? EBUSY : GIT_PASS;
+			return is_in_use(dir) ||
+				(!call->guard->bare &&
+				    is_hidden(call->guard, dir)) ?
+			    EBUSY :
+			    GIT_PASS;
 		/* The rest of a git directory is no working tree. */
 		if (git_calls_has(dir, "HEAD") && git_calls_has(dir, "objects"))
 			break;

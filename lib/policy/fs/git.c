@@ -244,7 +244,8 @@ protect_worktrees(
 		/* Were it deleted, later runs would not know of that tree. */
 		if (link != NULL && tree != NULL &&
 		    tree->kind != KIND_MISSING &&
-		    !git_renewal_is_writable(b, tree))
+		    (!git_renewal_is_writable(b, tree) ||
+			builder_precedence(b, tree).private_home))
 			link->unmounted = false;
 		protect_private_part(
 		    r, *entry, git_renewal_is_in_project(b, tree));

@@ -76,8 +76,8 @@ grants_add_implicit(struct builder *b)
 	builder_node(b, c->cache_base)->exposed = true;
 	b->project->exposed = true;
 	/* Else git would write above the working directory, and to no avail. */
-	if (tmp != NULL && tmp->scratch && b->project != tmp &&
-	    path_within(b->project->path, tmp->path))
+	if (b->options->guarded && tmp != NULL && tmp->scratch &&
+	    b->project != tmp && path_within(b->project->path, tmp->path))
 		b->project->bind_from_host = true;
 	b->cwd->needed = true;
 	if (!is_system(b->cwd))
