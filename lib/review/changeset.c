@@ -68,12 +68,7 @@ changeset_free(struct changeset *set)
 {
 	if (set == NULL)
 		return;
-	/*
-	 * close(2) alone would not unlock: a forked child may share the lock.
-	 */
-	if (set->fd >= 0)
-		flock(set->fd, LOCK_UN);
-	fd_close(&set->fd);
+	fd_unlock(&set->fd);
 	VEC_FOREACH(layer, &set->layers) {
 		free(layer->lower);
 		free(layer->upper);
