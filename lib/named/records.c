@@ -123,7 +123,7 @@ records_log(struct denial_log *log, const struct message *m)
 	if (target == NULL || m->value < 0 || m->value >= DENIAL_KINDS)
 		return;
 	if (m->type == NAMED_HINT) {
-		denial_log_hint(log, "%s", target);
+		denial_log_hint(log, target);
 	} else if (m->type == NAMED_CONNECTION && m->value != 0) {
 		denial_log_connected(log, target);
 	} else if (m->type == NAMED_CONNECTION) {

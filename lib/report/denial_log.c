@@ -241,17 +241,12 @@ denial_log_deny(struct denial_log *log, enum denial kind, const char *target,
 }
 
 void
-denial_log_hint(struct denial_log *log, const char *format, ...)
+denial_log_hint(struct denial_log *log, const char *line)
 {
-	va_list ap;
-
-	va_start(ap, format);
-	autofree char *line = xvasprintf(format, ap);
-	va_end(ap);
 	if (log->forward != NULL)
 		log->forward->hint(line, log->forward->arg);
 	else if (!strv_has(&log->hints, line))
-		strv_push(&log->hints, TAKE(line));
+		strv_add(&log->hints, line);
 }
 
 void

@@ -40,7 +40,7 @@ void denial_log_deny_as(struct denial_log *, enum denial, const char *target,
  * A line on something that many programs try for, and do as well without.  It
  * is printed once at the end, and only if the command fails.
  */
-void denial_log_hint(struct denial_log *, const char *, ...) PRINTF(2, 3);
+void denial_log_hint(struct denial_log *, const char *line);
 /* A connection has been made. */
 void denial_log_connected(struct denial_log *, const char *target);
 /* One finished connection.  "In" is towards the command. */

@@ -155,23 +155,28 @@ notify_client_await(struct notify_client *client, struct error *err)
 static void
 hint_at_user_namespace(const struct notify_client *client)
 {
-	denial_log_hint(client->sandbox->net.log,
+	autofree char *line = xasprintf(
 	    "the command was refused a user namespace %s",
 	    client->variant & FILTER_BARE ?
 		"(the Landlock back end allows none: turn the program's own "
 		"sandbox off)" :
 		"(allow: --set sandbox.allowNestedUserNamespaces=true) (for "
 		"Chromium: -p browser)");
+
+	denial_log_hint(client->sandbox->net.log, line);
 }
 
 static void
 hint_at_udp(struct notify_client *client, unsigned port)
 {
-	if (!client->told_udp)
-		denial_log_hint(client->sandbox->net.log,
-		    "the command was refused UDP port %u, since the Landlock "
-		    "back end has no UDP (fix: --backend bubblewrap)",
-		    port);
+	if (client->told_udp)
+		return;
+
+	autofree char *line =
+	    xasprintf("the command was refused UDP port %u, since the Landlock "
+		      "back end has no UDP (fix: --backend bubblewrap)",
+		port);
+	denial_log_hint(client->sandbox->net.log, line);
 	client->told_udp = true;
 }
 
