@@ -134,9 +134,11 @@ conflict_merge_directories(struct changeset *set)
 	autodircache struct dir_cache cache = { 0 };
 	struct stat st;
 
+	if (set->stage != STAGE_PENDING)
+		return;
 	VEC_FOREACH(c, &set->changes) {
-		if (set->stage != STAGE_PENDING || c->flags != 0 ||
-		    c->before.mode != 0 || !S_ISDIR(c->after.mode) ||
+		if (c->flags != 0 || c->before.mode != 0 ||
+		    !S_ISDIR(c->after.mode) ||
 		    nofollow_stat(&cache, c->path, &st) < 0 ||
 		    st.st_mode != c->after.mode ||
 		    may_be_repository(&cache, c->path))

@@ -27,13 +27,13 @@ static const struct {
 	{ "lchown32", 1 } };
 
 static void
-add_call(struct buf *out, uint32_t number, uint32_t user)
+add_call(struct buf *out, uint32_t number, uint32_t user, uid_t uid, gid_t gid)
 {
 	const struct sock_filter steps[] = {
 		LOAD(offsetof(struct seccomp_data, nr)), IF(number, 0, 7),
-		LOAD_ARG(user), IF(geteuid(), 1, 0), IF(UNCHANGED, 0, 3),
-		LOAD_ARG(user + 1), IF(getegid(), 2, 0), IF(UNCHANGED, 1, 0),
-		RETURN(SECCOMP_RET_ERRNO | (geteuid() == 0 ? 0 : EPERM))
+		LOAD_ARG(user), IF(uid, 1, 0), IF(UNCHANGED, 0, 3),
+		LOAD_ARG(user + 1), IF(gid, 2, 0), IF(UNCHANGED, 1, 0),
+		RETURN(SECCOMP_RET_ERRNO | (uid == 0 ? 0 : EPERM))
 	};
 
 	buf_add(out, steps, sizeof(steps));
@@ -44,14 +44,16 @@ void
 chown_filter_build(bool nested, struct buf *out)
 {
 	autobuf struct buf all = { 0 };
+	uid_t uid = geteuid();
+	gid_t gid = getegid();
 
-	if (nested && geteuid() != 0)
+	if (nested && uid != 0)
 		return;
 	for (size_t i = 0; i < NITEMS(calls); i++) {
 		int number = seccomp_syscall_resolve_name(calls[i].name);
 
 		if (number >= 0)
-			add_call(&all, number, calls[i].user);
+			add_call(&all, number, calls[i].user, uid, gid);
 	}
 
 	const struct sock_filter start[] = { LOAD(offsetof(

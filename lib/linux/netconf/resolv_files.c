@@ -287,9 +287,7 @@ bool
 resolv_files_leads_inside(const struct policy *policy, bool shares_network,
     const char *host, struct address *address)
 {
-	struct rewriting r = { policy, .shares_network = shares_network,
-		.forwards =
-		    !shares_network && forwards_of(policy->hosts).n > 0 };
+	struct rewriting r = { policy, .shares_network = shares_network };
 	struct verdict verdict;
 
 	*address =
@@ -299,6 +297,7 @@ resolv_files_leads_inside(const struct policy *policy, bool shares_network,
 		return true;
 	if (address_parse(host, address))
 		return address_is_loopback(address);
+	r.forwards = !shares_network && forwards_of(policy->hosts).n > 0;
 	if (find_alias(&r, host, address))
 		return true;
 	*address = address_loopback_v4;
