@@ -38,6 +38,9 @@ is_hidden(const struct guard *guard, const char *gitdir)
 	const struct region *region = paths_region(guard->policy->paths, file);
 	const char *to;
 
+	/* Without mounts, git can tell that a hidden tree exists. */
+	if (guard->bare)
+		return false;
 	if (strcmp(region->path, file) == 0)
 		return guard_mount_keeps(region);
 	if (made_files_has(guard->made, AT_FDCWD, gitdir) ||
@@ -71,8 +74,7 @@ git_worktree_decide(struct guard_call *call)
 	if (call->op != FILE_REMOVE ||
 	    strstr(call->name.path, "/worktrees/") == NULL)
 		return GIT_PASS;
-	if (!call->guard->bare &&
-	    git_command_is(&call->target, "worktree", "prune"))
+	if (git_command_is(&call->target, "worktree", "prune"))
 		return decide_pruning(call);
 	if (!git_command_is(&call->target, "worktree", "remove"))
 		return GIT_PASS;
@@ -81,9 +83,7 @@ git_worktree_decide(struct guard_call *call)
 	for (char *slash; (slash = strrchr(dir, '/')) != dir;) {
 		*slash = '\0';
 		if (is_worktrees_gitdir(dir))
-			return is_in_use(dir) ||
-				(!call->guard->bare &&
-				    is_hidden(call->guard, dir)) ?
+			return is_in_use(dir) || is_hidden(call->guard, dir) ?
 			    EBUSY :
 			    GIT_PASS;
 		/* The rest of a git directory is no working tree. */
