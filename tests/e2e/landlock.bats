@@ -213,6 +213,15 @@ probe() {
 	refute_served denied.test
 }
 
+@test "a name under localhost leads inside, wherever /etc/hosts puts it" {
+	put_etc hosts <<<$'127.0.0.1 localhost\n203.0.113.12 app.localhost'
+	run -0 getent ahostsv4 app.localhost
+	assert_output_has 203.0.113.12
+	run -0 box getent ahostsv4 app.localhost
+	assert_output_has 127.0.0.1
+	refute_output_has 203.0.113.12
+}
+
 @test "denyWrite closes /dev/shm, or one name in it" {
 	defer rm -f /dev/shm/{open,closed}
 	for path in /dev/shm /dev/shm/closed; do

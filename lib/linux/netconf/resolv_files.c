@@ -82,11 +82,9 @@ stays_when_shared(
 	enum lookup_answer answer = lookups_judge(
 	    r->policy->hosts, name, host_name_is_own(name), &verdict);
 
-	if (answer == LOOKUP_LOOPBACK)
-		return true;
 	return address_is_loopback(address) &&
-	    (verdict.allowed || verdict.rule == NULL ||
-		strcmp(verdict.rule->value, "*") == 0);
+	    (answer == LOOKUP_LOOPBACK || verdict.allowed ||
+		verdict.rule == NULL || strcmp(verdict.rule->value, "*") == 0);
 }
 
 /* Any other name must go through our name server, to be judged by name. */
