@@ -40,6 +40,13 @@ overlay_time_barrier(void)
 }
 
 int
+overlay_copy_attributes(UNUSED int from, UNUSED int to)
+{
+	errno = ENOTSUP;
+	return -1;
+}
+
+int
 overlay_copy(UNUSED int from, UNUSED int to)
 {
 	errno = ENOTSUP;

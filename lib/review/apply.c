@@ -24,6 +24,7 @@
 #include "util/path.h"
 
 #define PERMISSIONS 07777
+#define OPEN_DIR (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 #define LONG_APPLY 1000 /* changes */
 #define PROGRESS_MS 1000
 
@@ -188,15 +189,32 @@ install_new(struct apply *apply, const struct change *c, const struct stat *st)
 	return -1;
 }
 
-/* It may be one that the command has renamed, with ACLs of its own. */
+/* It may be one that the command has renamed, with ACLs and times of its own.
+ */
+static int
+copy_dir_details(int from, struct apply *apply, const struct change *c)
+{
+	struct stat st;
+
+	/* An interrupted apply may have closed it already. */
+	if (fstat(from, &st) < 0 || set_mode(apply, c, S_IRWXU) < 0)
+		return -1;
+	autoclose int to = openat(apply->real.fd, path_name(c->path), OPEN_DIR);
+	const struct timespec times[] = { st.st_atim, st.st_mtim };
+	if (to < 0 || overlay_copy_attributes(from, to) < 0 ||
+	    copy_acls(from, to) < 0)
+		return -1;
+	return futimens(to, times);
+}
+
 static int
 finish_new_dir(struct apply *apply, const struct change *c)
 {
 	autofree char *source = changeset_upper_path(apply->set, c);
-	autoclose int from = dir_open(AT_FDCWD, source);
-	autoclose int to = dir_open(apply->real.fd, path_name(c->path));
+	autoclose int found = dir_open(AT_FDCWD, source);
+	autoclose int from = found < 0 ? -1 : openat(found, ".", OPEN_DIR);
 
-	if (from >= 0 && (to < 0 || copy_acls(from, to) < 0))
+	if (from >= 0 && copy_dir_details(from, apply, c) < 0)
 		return -1;
 	return set_mode(apply, c, c->after.mode);
 }

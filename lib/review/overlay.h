@@ -37,7 +37,9 @@ overlay_is_whiteout(const struct stat *st)
  */
 struct timespec overlay_time_barrier(void);
 
-/* Copies data, holes and xattrs, but no overlayfs marks.  Sets errno. */
+/* Copies user xattrs and the access ACL, but no marks.  Sets errno. */
+int overlay_copy_attributes(int from, int to);
+/* Copies those, data and holes.  Sets errno. */
 int overlay_copy(int from, int to);
 /* Gives a directory the default ACL of another, or none.  Sets errno. */
 int overlay_copy_default_acl(const char *from, const char *to);

@@ -377,6 +377,18 @@ for _ in range(600): os.mkdir("d" * 20); os.chdir("d" * 20)'
 	/usr/bin/python3 "$SRC/tests/e2e/review_property.py" 1 3
 }
 
+@test "a new or renamed directory keeps its time, and a new one its attributes" {
+	mkdir -p old/sub
+	touch -d @1000000 old old/sub
+	sbx-run --review -c 'mkdir new; touch new/file; touch -d @2000000 new
+	    /usr/bin/python3 -c "import os; os.setxattr(\"new\", \"user.tag\", b\"kept\")"
+	    chmod 555 new; mv old moved'
+	sbx-run --apply
+	assert_equal "$(stat -c %Y new moved moved/sub | xargs)" "2000000 1000000 1000000"
+	run /usr/bin/python3 -c 'import os; print(os.getxattr("new", "user.tag").decode())'
+	assert_output kept
+}
+
 @test "a commit made under review is whole once applied" {
 	make_repo
 	mkdir sub

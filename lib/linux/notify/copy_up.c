@@ -48,8 +48,8 @@ make_directory(int parent, const char *name)
 
 /*
  * Fills new with hard links to all that is in old, and gives it the same
- * permissions.  The overlay first copies each file to its upper layer, and
- * nobody sees a change in old.
+ * permissions and times.  The overlay first copies each file to its upper
+ * layer, and nobody sees a change in old.
  */
 static int
 link_tree(int old, int new, int depth) /* NOLINT */
@@ -75,10 +75,12 @@ link_tree(int old, int new, int depth) /* NOLINT */
 		if (link_tree(from, to, depth + 1) < 0)
 			return -1;
 	}
-	return set_mode(new, st.st_mode) < 0 ?
-	    -1 :
-	    overlay_copy_acls(
-		file_name_handle(old, source), file_name_handle(new, target));
+	const struct timespec times[] = { st.st_atim, st.st_mtim };
+	file_name_handle(new, target);
+	if (set_mode(new, st.st_mode) < 0 ||
+	    utimensat(AT_FDCWD, target, times, 0) < 0)
+		return -1;
+	return overlay_copy_acls(file_name_handle(old, source), target);
 }
 
 /* dir_remove will not do: it renames directories. */

@@ -110,8 +110,8 @@ copy_range(int from, int to, off_t at, off_t end)
 	return 0;
 }
 
-static int
-copy_attributes(int from, int to)
+int
+overlay_copy_attributes(int from, int to)
 {
 	if (flistxattr(from, NULL, 0) <= 0)
 		return 0;
@@ -146,7 +146,7 @@ overlay_copy(int from, int to)
 	if (size < 0 ||
 	    (end < size && (errno != ENXIO || ftruncate(to, size) < 0)))
 		return -1;
-	return copy_attributes(from, to);
+	return overlay_copy_attributes(from, to);
 }
 
 /*
