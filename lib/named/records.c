@@ -65,6 +65,18 @@ on_hint(const char *line, void *arg)
 }
 
 static void
+on_crossing(const char *path, int64_t time, void *arg)
+{
+	const struct record_sink *sink = arg;
+	automessage struct message m = { .type = NAMED_HINT, .value = 1 };
+
+	put_culprit(&m.body);
+	protocol_put(&m.body, path);
+	protocol_put_number(&m.body, time);
+	sink->send(&m, sink->arg);
+}
+
+static void
 on_connection(const char *target, uint64_t in, uint64_t out, void *arg)
 {
 	const struct record_sink *sink = arg;
@@ -92,7 +104,7 @@ void
 records_forward(struct denial_log *log, struct record_sink *sink)
 {
 	sink->forward = (struct denial_forward){ on_denial, on_hint,
-		on_connected, on_connection, sink };
+		on_crossing, on_connected, on_connection, sink };
 	denial_log_forward(log, &sink->forward);
 }
 
@@ -122,7 +134,9 @@ records_log(struct denial_log *log, const struct message *m)
 	const char *target = protocol_get(&in);
 	if (target == NULL || m->value < 0 || m->value >= DENIAL_KINDS)
 		return;
-	if (m->type == NAMED_HINT) {
+	if (m->type == NAMED_HINT && m->value != 0) {
+		denial_log_crossing(log, target, protocol_get_number(&in));
+	} else if (m->type == NAMED_HINT) {
 		denial_log_hint(log, target);
 	} else if (m->type == NAMED_CONNECTION && m->value != 0) {
 		denial_log_connected(log, target);

@@ -11,6 +11,7 @@
 #include "report/report.h"
 #include "report/suggest.h"
 #include "syntax/request_label.h"
+#include "util/file.h"
 #include "util/msg.h"
 #include "util/path.h"
 #include "util/text.h"
@@ -36,6 +37,8 @@ struct denial_log {
 	struct tally denials[DENIAL_KINDS], connections;
 	struct denial_lines lines;
 	struct strv hints;
+	char *crossing;
+	int64_t crossing_time;
 	struct strv targets; /* the first that were connected to */
 	bool used_ssh;
 };
@@ -51,6 +54,7 @@ free_log(struct denial_log *log)
 	tally_free(&log->connections);
 	denial_lines_free(&log->lines);
 	strv_free(&log->hints);
+	free(log->crossing);
 	strv_free(&log->targets);
 	free(log);
 }
@@ -250,6 +254,18 @@ denial_log_hint(struct denial_log *log, const char *line)
 }
 
 void
+denial_log_crossing(struct denial_log *log, const char *path, int64_t time)
+{
+	if (log->forward != NULL) {
+		log->forward->crossing(path, time, log->forward->arg);
+		return;
+	}
+	free(log->crossing);
+	log->crossing = xstrdup(path);
+	log->crossing_time = time;
+}
+
+void
 denial_log_forward(struct denial_log *log, const struct denial_forward *forward)
 {
 	log->forward = forward;
@@ -313,6 +329,20 @@ write_report(struct denial_log *log, struct error *err)
 	return 0;
 }
 
+static void
+print_hints(const struct denial_log *log)
+{
+	VEC_FOREACH(line, &log->hints)
+		msg_notice("%s", *line);
+	if (log->crossing != NULL &&
+	    file_change_time(log->crossing) == log->crossing_time)
+		msg_notice(
+		    "no rename or link could make %s, since temporary "
+		    "files are on a mount of their own (fix: sbx-run env "
+		    "TMPDIR=DIR COMMAND, with DIR in the project)",
+		    log->crossing);
+}
+
 int
 denial_log_finish(struct denial_log *log, struct error *err)
 {
@@ -320,8 +350,7 @@ denial_log_finish(struct denial_log *log, struct error *err)
 	int result = 0;
 
 	if (denial_log_command_failed(log))
-		VEC_FOREACH(line, &log->hints)
-			msg_notice("%s", *line);
+		print_hints(log);
 	denial_lines_finish(&log->lines, job);
 	if (log->lines.refusals == 0)
 		hints_print(log->policy, job,

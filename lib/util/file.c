@@ -89,3 +89,13 @@ file_make_dirs(const char *path, mode_t mode, struct error *err)
 	}
 	return 0;
 }
+
+int64_t
+file_change_time(const char *path)
+{
+	struct stat st;
+
+	if (lstat(path, &st) < 0)
+		return 0;
+	return (int64_t)st.st_ctim.tv_sec * 1000000000 + st.st_ctim.tv_nsec;
+}

@@ -3,6 +3,8 @@
 
 #include <sys/types.h>
 
+#include <stdint.h>
+
 #include "util/buf.h"
 #include "util/error.h"
 
@@ -25,3 +27,6 @@ int file_replace(
 
 /* mkdir -p. */
 int file_make_dirs(const char *path, mode_t, struct error *);
+
+/* The ctime that lstat(2) gives, in nanoseconds, or 0 if it fails. */
+int64_t file_change_time(const char *path);

@@ -297,6 +297,24 @@ setup_file() {
 	sbx-run --set sandbox.allowNestedUserNamespaces=true unshare --user true
 }
 
+@test "a rename from the temporary directory is explained, unless the program copies" {
+	local rename='import os, tempfile; os.rename(tempfile.mkstemp()[1], "out")' how
+
+	export TMPDIR=$OUTSIDE
+	python3 -c "$rename"
+	defer sbx-run --stop day
+	for how in --timeout=60 --name=day; do
+		run -1 sbx-run $how python3 -c "$rename"
+		assert_output_has "no rename or link could make $PROJECT/out"
+		run -1 sbx-run $how -c 'mv "$(mktemp)" "new$$" && false'
+		refute_output_has "no rename"
+	done
+	run -0 sbx-run env TMPDIR="$PROJECT" python3 -c "$rename"
+	# Here it fails outside too.
+	TMPDIR=/dev/shm run -1 sbx-run python3 -c "$rename"
+	refute_output_has "no rename"
+}
+
 @test "on Landlock, every way to a user namespace is refused, and named" {
 	need_landlock
 	local calls='

@@ -13,6 +13,7 @@
 #include "report/suggest.h"
 #include "sandbox/backend.h"
 #include "util/fd.h"
+#include "util/file.h"
 #include "util/path.h"
 #include "util/socket_file.h"
 
@@ -137,13 +138,31 @@ log_write(
 	    sandbox->net.log, DENIAL_WRITE, path, &verdict, grant);
 }
 
+/* Only where the call would have worked outside, and we can see a copy made. */
+static void
+log_crossing(const struct sandbox *sandbox, const char *path)
+{
+	const struct policy *policy = sandbox->policy;
+	const char *tmp = getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp";
+	struct stat project, outside;
+
+	if (paths_layout(policy->paths)->holds_writes ||
+	    paths_region(policy->paths, path)->access != ACCESS_WRITE ||
+	    stat(policy->context->project, &project) < 0 ||
+	    stat(tmp, &outside) < 0 || project.st_dev != outside.st_dev)
+		return;
+	denial_log_crossing(sandbox->net.log, path, file_change_time(path));
+}
+
 void
 refusals_log_file(
     const struct sandbox *sandbox, const char *path, enum file_effect effect)
 {
-	/* Some reads are trapped for git's sake alone. */
-	if (effect != READS)
+	if (effect == CROSSES_MOUNTS)
+		log_crossing(sandbox, path);
+	else if (effect != READS)
 		log_write(sandbox, path, effect);
+	/* Some reads are trapped for git's sake alone. */
 	else if (sandbox->explain)
 		log_read(sandbox, path);
 }

@@ -235,6 +235,13 @@ is_unguarded(const struct guard_call *call, const struct file_name *name)
 	return paths_region(call->guard->policy->paths, name->path)->unguarded;
 }
 
+static bool
+is_temporary(const struct guard_call *call, const struct file_name *name)
+{
+	return path_within(name->path, call->guard->policy->context->tmpdir) ||
+	    (path_within(name->path, "/tmp") && is_unguarded(call, name));
+}
+
 /* The caller's own call might fail with EXDEV: see copy_up.h. */
 static bool
 moves_cache_directory(const struct guard_call *call)
@@ -324,6 +331,9 @@ guard_decide(struct guard_call *call)
 		git_calls_after(call);
 	if (result == EROFS)
 		guard_tell(call, MEETS_MOUNT, name->path);
+	if (result == EXDEV && has_source(call) &&
+	    (is_temporary(call, name) || is_temporary(call, &call->source)))
+		guard_tell(call, CROSSES_MOUNTS, name->path);
 	return result;
 }
 

@@ -26,6 +26,8 @@ enum file_effect {
 	RECREATES,   /* makes anew, with O_EXCL or by a link, a file that exists
 		      */
 	MEETS_MOUNT, /* is allowed, but a read-only mount is in the way */
+	CROSSES_MOUNTS, /* is allowed, but renames or links there from another
+			   mount */
 	REMOVES,
 	REPLACES,
 };
