@@ -49,6 +49,32 @@ load named
 	assert_file file inside
 }
 
+@test "a command can tell its output file from its input, and open no other that way" {
+	local out
+
+	box true
+	for out in all.txt "$OUTSIDE/all.txt"; do
+		echo old >"$out"
+		# shellcheck disable=SC2094
+		box --timeout 5 cat "$out" >>"$out" 2>"$T/error" || true
+		assert_file "$out" old
+		grep -q 'input file is output file' "$T/error"
+		box -c 'exec 7>&1 >/dev/null; echo a >>/dev/fd/7; echo b >>/proc/$$/fd/7' >>"$out"
+		assert_file "$out" $'old\na\nb'
+	done
+	run -1 box --keep-fd 5 bash -c 'echo x >>/dev/fd/5' 5<"$OUTSIDE/all.txt"
+	assert_file "$OUTSIDE/all.txt" $'old\na\nb'
+}
+
+@test "without the guard, /dev/stdout opens, also for what a command leaves" {
+	use_mounts
+	mkfifo go
+	box -c '{ read -r <go; echo later >/dev/stdout; } & echo first >/dev/stdout' >"$OUTSIDE/out" 2>&1
+	assert_file "$OUTSIDE/out" first
+	echo >go
+	wait_until grep -q later "$OUTSIDE/out"
+}
+
 @test "what a command leaves can still write to its output file" {
 	mkfifo go
 	box -c '{ read -r <go; echo later; } & echo first' >"$OUTSIDE/out" 2>&1

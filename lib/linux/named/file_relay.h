@@ -1,7 +1,8 @@
 /*
  * Carries a joining command's output to a file that Landlock does not grant.
  * Landlock's rules were fixed when the sandbox started, so opening /dev/stdout
- * would fail if it led to the file itself.  It leads to a pipe instead.
+ * would fail if it led to the file itself.  Where there is no guard to open it,
+ * it leads to a pipe instead.
  */
 #pragma once
 

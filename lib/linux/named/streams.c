@@ -65,15 +65,6 @@ open_inside(struct shared_streams *s, int fd, const struct stat *st)
 	return fd_take(&again);
 }
 
-static bool
-landlock_grants(const struct paths *paths, const char *path)
-{
-	const struct region *region = paths_region(paths, path);
-
-	return region->access == ACCESS_WRITE &&
-	    (region->unguarded || !paths_layout(paths)->guarded);
-}
-
 /* RLIMIT_FSIZE does not bind a pipe, and nothing can be read back from one. */
 static bool
 needs_relay(const struct policy *policy, int fd)
@@ -81,9 +72,10 @@ needs_relay(const struct policy *policy, int fd)
 	char path[PATH_MAX];
 
 	return (fcntl(fd, F_GETFL) & O_ACCMODE) == O_WRONLY &&
-	    shared_separates(policy) &&
+	    shared_separates(policy) && !paths_layout(policy->paths)->guarded &&
 	    settings_number(policy->settings, KEY_FILE_SIZE) == 0 &&
-	    find_path(fd, path) && !landlock_grants(policy->paths, path);
+	    find_path(fd, path) &&
+	    paths_region(policy->paths, path)->access != ACCESS_WRITE;
 }
 
 static int

@@ -297,6 +297,7 @@ follow_self(struct name_walk *w)
 		return fail(EPERM);
 	}
 	w->rest += len;
+	w->name->descriptor = number;
 	return jump(w, file_name_open_callers(w->target, number), false) < 0 ?
 	    fail(errno == EBADF ? ENOENT : errno) :
 	    0;
@@ -321,6 +322,8 @@ follow_link(struct name_walk *w)
 	if (w->mounts->shares_proc ? file_name_is_our_process(name->path) :
 				     path_within(name->path, "/proc/1"))
 		return fail(EACCES);
+	if (text_ends(name->path, "/fd"))
+		name->descriptor = (int)strtol(name->leaf, NULL, 10);
 	return jump(
 	    w, openat(name->dir, name->leaf, O_PATH | O_CLOEXEC), false);
 }
@@ -460,7 +463,7 @@ file_name_resolve(struct file_name *name, const struct target *target,
 	w.rest = w.todo;
 	w.links = w.depth = 0;
 	w.todo[0] = name->leaf[0] = name->path[0] = '\0';
-	name->dir = -1;
+	name->dir = name->descriptor = -1;
 	name->error = 0;
 	name->foreign = false;
 	if (walk(&w) < 0) {

@@ -20,6 +20,7 @@ struct file_name {
 	struct stat st;
 	/* In /proc, or on no mount of the sandbox: path means nothing. */
 	bool foreign;
+	int descriptor; /* the last that led on from /proc, or negative */
 };
 
 enum last_link {

@@ -251,6 +251,27 @@ moves_cache_directory(const struct guard_call *call)
 }
 
 /*
+ * Whether it opens /dev/stdout or the like, for a file that the caller can
+ * write already.  Landlock grants that to a plain run, but a named sandbox's
+ * rules are older than its later commands' output files.
+ */
+static bool
+reopens_own_output(const struct guard_call *call)
+{
+	const struct file_name *name = &call->name;
+	struct stat st;
+
+	if (call->op != FILE_OPEN || (call->flags & O_ACCMODE) != O_WRONLY ||
+	    name->descriptor < 0 || name->leaf[0] != '\0' || !name->exists ||
+	    !S_ISREG(name->st.st_mode) || path_within(name->path, "/proc"))
+		return false;
+	autoclose int own = target_copy_fd(&call->target, name->descriptor);
+	return own >= 0 && (fcntl(own, F_GETFL) & O_ACCMODE) == O_WRONLY &&
+	    fstat(own, &st) == 0 && st.st_dev == name->st.st_dev &&
+	    st.st_ino == name->st.st_ino;
+}
+
+/*
  * The caller could change an inherited descriptor's attributes itself.  A name
  * that would be protected is still refused, in case it is ours after all.
  */
@@ -259,6 +280,9 @@ decide_foreign(struct guard_call *call)
 {
 	const struct file_name *name = &call->name;
 
+	if (call->guard->enforces && !call->guard->bare &&
+	    reopens_own_output(call))
+		return guard_perform_for_caller(call);
 	if (!call->guard->enforces || !guard_changes_attributes(call))
 		return guard_continue_or(
 		    call, name->error ? name->error : EACCES);
