@@ -12,6 +12,7 @@
 #include "review/apply.h"
 #include "review/conflict.h"
 #include "review/held_store.h"
+#include "review/index_entries.h"
 #include "review/index_merge.h"
 #include "review/moves.h"
 #include "review/nofollow.h"
@@ -314,6 +315,17 @@ warn_left_out(const struct changeset *set)
 	return remaining;
 }
 
+static void
+refresh_index(const struct changeset *set)
+{
+	autostrv struct strv paths = { 0 };
+
+	VEC_FOREACH(c, &set->changes)
+		if (c->after.mode != 0 && !(c->flags & CHANGE_LEFT_OUT))
+			strv_add(&paths, c->path);
+	index_entries_refresh(set->cwd, &paths);
+}
+
 static int
 remove_applied(struct changeset *set, struct error *err)
 {
@@ -360,6 +372,7 @@ apply_changeset(struct changeset *set, struct error *err)
 		return error_set(
 		    err, "%s (to finish: sbx-run --apply %s)", cause, set->id);
 	}
+	refresh_index(set);
 	msg_notice(
 	    "applied %zu change%s", apply.total, apply.total == 1 ? "" : "s");
 	return remove_applied(set, err);

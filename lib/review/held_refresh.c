@@ -68,7 +68,13 @@ static bool
 shows_wrong(const struct held *h, const struct held_files *stored)
 {
 	VEC_FOREACH(file, &h->files) {
-		if (file->state == HELD_NOTHING || is_as_stored(file, stored))
+		const struct held_file *same = is_as_stored(file, stored) ?
+		    held_store_find(stored, file->path) :
+		    NULL;
+
+		/* The host may have written its old contents again. */
+		if (file->state == HELD_NOTHING ||
+		    (same != NULL && same->before.mtime == file->before.mtime))
 			continue;
 		if (held_store_find(stored, file->path) != NULL ||
 		    !held_store_is_current(file->path, &file->before) ||

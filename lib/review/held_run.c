@@ -8,6 +8,7 @@
 #include "review/held_removed.h"
 #include "review/held_rules.h"
 #include "review/held_show.h"
+#include "review/index_entries.h"
 #include "review/mount_point.h"
 #include "review/nofollow.h"
 #include "util/fd.h"
@@ -144,6 +145,18 @@ release_mount_points(struct held *h, const struct held_files *stored)
 	flock(h->in_use, LOCK_UN);
 }
 
+/* After a checkout and its return, the index describes our copy of a file. */
+static void
+refresh_index(const struct held *h)
+{
+	autostrv struct strv paths = { 0 };
+
+	VEC_FOREACH(file, &h->files)
+		if (file->state == HELD_FILE)
+			strv_add(&paths, file->path);
+	index_entries_refresh(h->policy->context->project, &paths);
+}
+
 void
 held_rest(struct held *h)
 {
@@ -155,6 +168,7 @@ held_rest(struct held *h)
 	held_store_load(h->policy->context, &stored);
 	held_show_withdraw(h);
 	release_mount_points(h, &stored);
+	refresh_index(h);
 	held_store_free(&stored);
 }
 
@@ -168,6 +182,7 @@ end_work(struct held *h)
 	held_find_unstored(h);
 	store(h, &all);
 	release_mount_points(h, &all);
+	refresh_index(h);
 	held_store_free(&all);
 	changeset_remove(h->work, &ignored);
 }

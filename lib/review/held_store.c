@@ -9,6 +9,7 @@
 #include "policy/fs/git_tracked.h"
 #include "review/change_filter.h"
 #include "review/held_store.h"
+#include "review/index_entries.h"
 #include "review/mount_point.h"
 #include "review/nofollow.h"
 #include "review/overlay.h"
@@ -105,10 +106,38 @@ is_blocked(const struct changeset *set, const struct change *c)
 	return false;
 }
 
+/* Where the set keeps a copy of the host's file. */
+static char *
+base_path(const struct changeset *set, const struct change *c)
+{
+	return xasprintf("%s/base%s", set->dir, c->path);
+}
+
+/*
+ * A stash and its pop on the host write the old contents to a new file.  So
+ * does a return to the old branch, but that also takes git's version from the
+ * index.
+ */
+static void
+follow_rewrite(const struct changeset *set, struct change *c)
+{
+	if (held_store_is_current(c->path, &c->before))
+		return;
+
+	struct file_state now = mount_point_real_state(c->path);
+	autofree char *base = base_path(set, c);
+	autofree char *upper = changeset_upper_path(set, c);
+	if (held_store_same(c->path, base) &&
+	    (c->after.mode != 0 ? index_entries_has(c->path, upper) :
+				  git_tracked_file(c->path) == GIT_UNTRACKED))
+		c->before = now;
+}
+
 /* If the host leaves the branch that added a file, only the index shows it. */
 static bool
-is_overtaken(const struct changeset *set, const struct change *c)
+is_overtaken(const struct changeset *set, struct change *c)
 {
+	follow_rewrite(set, c);
 	return !held_store_is_current(c->path, &c->before) ||
 	    is_blocked(set, c) ||
 	    (c->before.mode == 0 && !(c->flags & CHANGE_UNTRACKED) &&
@@ -341,6 +370,18 @@ add_ancestors(struct changeset *set, const char *path)
 	}
 }
 
+/* Without it, any new file of the host's wins. */
+static void
+keep_base(const struct changeset *set, const struct change *c)
+{
+	autodircache struct dir_cache cache = { 0 };
+	autofree char *base = base_path(set, c);
+
+	if (c->before.size <= MAX_COMPARED &&
+	    nofollow_make_parent(&cache, base, 0700) >= 0)
+		held_store_copy(c->path, base);
+}
+
 /* The copy is one that the command has never had open. */
 static int
 add_change(
@@ -357,6 +398,8 @@ add_change(
 
 	if (S_ISDIR(c->before.mode))
 		c->flags |= CHANGE_CLEARED;
+	else if (c->before.mode != 0)
+		keep_base(set, c);
 	if (c->before.mode == 0 && git_tracked_file(c->path) != GIT_TRACKED)
 		c->flags |= CHANGE_UNTRACKED;
 	if (file->state == HELD_FILE) {

@@ -6,6 +6,7 @@
 
 #include "syntax/git_index.h"
 #include "syntax/git_index_skip.h"
+#include "util/compat.h"
 
 #define HEADER_SIZE 12
 #define VERSION_AT 7 /* its last byte */
@@ -25,6 +26,7 @@ edit_entry(const struct git_index *index, git_index_skip_fn *fn, void *arg,
     struct buf *out)
 {
 	struct index_entry entry = { .path = index->path,
+		.hash = index->hash,
 		.skipped = index->more_flags & FLAG_SKIP_WORKTREE,
 		.assumed = index->flags & FLAG_ASSUME_UNCHANGED };
 	uint32_t *numbers[] = { &entry.ctime, &entry.ctime_ns, &entry.mtime,
@@ -101,4 +103,31 @@ git_index_skip_edit(
 		out->data[start + VERSION_AT] = extended ? 3 : 2;
 	add_checksum(out, start, index.hash_size);
 	return true;
+}
+
+void
+git_index_skip_set_stat(struct index_entry *entry, const struct stat *st)
+{
+	entry->ctime = (uint32_t)st->st_ctim.tv_sec;
+	entry->ctime_ns = (uint32_t)st->st_ctim.tv_nsec;
+	entry->mtime = (uint32_t)st->st_mtim.tv_sec;
+	entry->mtime_ns = (uint32_t)st->st_mtim.tv_nsec;
+	entry->device = (uint32_t)st->st_dev;
+	entry->inode = (uint32_t)st->st_ino;
+	entry->uid = st->st_uid;
+	entry->gid = st->st_gid;
+	entry->size = (uint32_t)st->st_size;
+}
+
+bool
+git_index_skip_is_blob(struct view hash, struct view contents)
+{
+	autobuf struct buf object = { 0 };
+
+	buf_printf(&object, "blob %zu", contents.len);
+	buf_addc(&object, '\0');
+	buf_add(&object, contents.data, contents.len);
+	add_checksum(&object, 0, hash.len);
+	return memcmp(object.data + object.len - hash.len, hash.data,
+		   hash.len) == 0;
 }

@@ -4,10 +4,13 @@
  */
 #pragma once
 
+#include <sys/stat.h>
+
 #include "util/buf.h"
 
 struct index_entry {
 	const char *path;
+	struct view hash;
 	/* The callback may change the rest. */
 	uint32_t ctime, ctime_ns, mtime, mtime_ns;
 	uint32_t device, inode, mode, uid, gid, size;
@@ -23,3 +26,7 @@ typedef void git_index_skip_fn(void *arg, struct index_entry *);
  */
 bool git_index_skip_edit(
     struct view index, git_index_skip_fn *, void *arg, struct buf *out);
+/* Gives an entry a file's times, identity and size. */
+void git_index_skip_set_stat(struct index_entry *, const struct stat *);
+/* Whether git would give these contents that object name. */
+bool git_index_skip_is_blob(struct view hash, struct view contents);

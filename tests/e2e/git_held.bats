@@ -101,6 +101,44 @@ assert_host_unchanged() {
 	assert_equal "$(sbx-run git status -s)" ' M .vscode/settings.json'
 }
 
+@test "a held change outlasts a stash on the host, but not a return to the old commit" {
+	sbx-run -q git merge -q next
+	echo 3 >f
+	git stash -qu
+	git stash pop -q
+	assert_host_unchanged
+	sbx-run git commit -qam three
+	assert_equal "$(git show --format= --name-only)" f
+
+	git reset -q --hard HEAD~2
+	run -0 sbx-run git status -s
+	assert_output ''
+	run sbx-run --apply
+	assert_host_unchanged
+}
+
+@test "a change can still be applied after a stash on the host" {
+	sbx-run -q git merge -q next
+	git stash -q
+	git stash pop -q
+	sbx-run --apply
+	assert_equal "$(git status -s)" ''
+}
+
+# Unlike git status, diff-index and reset --keep do not refresh the index first.
+@test "the index is up to date after --apply, and after a checkout and its return" {
+	git status >/dev/null
+	sbx-run -q git switch -q next
+	sbx-run git switch -q main
+	git diff-index --exit-code HEAD
+	sbx-run -q git merge -q next
+	sbx-run --apply
+	git diff-index --exit-code HEAD
+	git reset -q --keep HEAD^
+	git fsck --strict
+	assert_host_unchanged
+}
+
 @test "an added file goes out of view when the host leaves its branch" {
 	git switch -qc adds
 	echo {} >.mcp.json

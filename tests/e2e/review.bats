@@ -397,6 +397,7 @@ for _ in range(600): os.mkdir("d" * 20); os.chdir("d" * 20)'
 	assert_equal "$(git log --format=%s)" first
 	sbx-run --apply
 	git fsck --strict
+	git diff-index --exit-code HEAD
 	assert_equal "$(git log -1 --format=%s)$(git status --porcelain)" second
 }
 

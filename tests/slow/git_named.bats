@@ -194,7 +194,6 @@ start_server() {
 	git switch -q main
 	run -1 inside 'git merge topic'
 	sbx-run --apply
-	git status
 	inside 'git merge --abort'
 	assert_sees main
 }

@@ -80,7 +80,6 @@ void git_draft_settle(
 
 void git_stat_list_held(
     const struct guard *, const char *tree, struct strv *paths);
-void git_stat_copy(struct index_entry *, const struct stat *);
 /* Gives a held file's entry the inode of this run's copy, if it is the same. */
 bool git_stat_refresh(
     const struct guard *, const char *path, struct index_entry *);

@@ -42,7 +42,7 @@ adopt_file(void *arg, struct index_entry *entry)
 	    notify_message_ask_git(
 		w->guard->monitor, GIT_UNDELETE, path, NULL, &fd) != 0)
 		return;
-	git_stat_copy(entry, &st);
+	git_index_skip_set_stat(entry, &st);
 	w->changed = true;
 }
 

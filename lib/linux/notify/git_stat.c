@@ -37,20 +37,6 @@ look_as_git_does(const struct guard *guard, const char *path, struct stat *st)
 	    fstat(fd, st) == 0;
 }
 
-void
-git_stat_copy(struct index_entry *entry, const struct stat *st)
-{
-	entry->ctime = (uint32_t)st->st_ctim.tv_sec;
-	entry->ctime_ns = (uint32_t)st->st_ctim.tv_nsec;
-	entry->mtime = (uint32_t)st->st_mtim.tv_sec;
-	entry->mtime_ns = (uint32_t)st->st_mtim.tv_nsec;
-	entry->device = (uint32_t)st->st_dev;
-	entry->inode = (uint32_t)st->st_ino;
-	entry->uid = st->st_uid;
-	entry->gid = st->st_gid;
-	entry->size = (uint32_t)st->st_size;
-}
-
 /* Only git writes a held file, and a copy keeps its time to the nanosecond. */
 bool
 git_stat_refresh(
@@ -63,6 +49,6 @@ git_stat_refresh(
 	    entry->mtime_ns != st.st_mtim.tv_nsec ||
 	    entry->size != (uint32_t)st.st_size)
 		return false;
-	git_stat_copy(entry, &st);
+	git_index_skip_set_stat(entry, &st);
 	return true;
 }

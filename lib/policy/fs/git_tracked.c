@@ -39,10 +39,8 @@ git_tracked_exclude_file(const char *tree)
 	return path_clean(path);
 }
 
-/* The index of the nearest repository, or NULL.  Sets name to the path in it.
- */
-static char *
-find_index(const char *path, const char **name)
+char *
+git_tracked_index(const char *path, const char **name)
 {
 	autofree char *tree = xstrdup(path);
 
@@ -116,7 +114,7 @@ bool
 git_tracked_maybe(struct index_copy *copy, const char *path)
 {
 	const char *name;
-	autofree char *index = find_index(path, &name);
+	autofree char *index = git_tracked_index(path, &name);
 
 	return index != NULL &&
 	    search(copy, index, name, false) != GIT_UNTRACKED;
@@ -126,7 +124,7 @@ enum tracking
 git_tracked_file_in(struct index_copy *copy, const char *path)
 {
 	const char *name;
-	autofree char *index = find_index(path, &name);
+	autofree char *index = git_tracked_index(path, &name);
 
 	return index != NULL ? search(copy, index, name, true) : GIT_UNTRACKED;
 }
@@ -137,7 +135,7 @@ git_tracked_file(const char *path)
 {
 	autoindex struct index_copy copy = { 0 };
 	const char *name;
-	autofree char *index = find_index(path, &name);
+	autofree char *index = git_tracked_index(path, &name);
 	autofree char *lock = index ? xasprintf("%s.lock", index) : NULL;
 
 	if (index == NULL)
@@ -151,7 +149,7 @@ bool
 git_tracked_was_locked(const char *path, struct timespec by)
 {
 	const char *name;
-	autofree char *index = find_index(path, &name);
+	autofree char *index = git_tracked_index(path, &name);
 	autofree char *lock = index ? xasprintf("%s.lock", index) : NULL;
 	struct stat st;
 
@@ -165,7 +163,7 @@ git_tracked_changes(struct index_copy *index, struct index_copy *lock,
     const char *path, bool *tracked)
 {
 	const char *name;
-	autofree char *old = find_index(path, &name);
+	autofree char *old = git_tracked_index(path, &name);
 	autofree char *new = old ? xasprintf("%s.lock", old) : NULL;
 
 	if (new == NULL || access(new, F_OK) < 0)

@@ -25,6 +25,8 @@ struct index_copy {
 
 void git_tracked_free(struct index_copy *);
 
+/* The index of the nearest repository, or NULL.  name is the path in it. */
+char *git_tracked_index(const char *path, const char **name);
 /* Whether its index, or the lock that will replace that, has this very file. */
 enum tracking git_tracked_file(const char *path);
 enum tracking git_tracked_file_in(struct index_copy *, const char *path);

@@ -1,0 +1,141 @@
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "policy/fs/git_tracked.h"
+#include "review/index_entries.h"
+#include "review/nofollow.h"
+#include "syntax/git_index.h"
+#include "syntax/git_index_skip.h"
+#include "util/fd.h"
+#include "util/path.h"
+
+#define MAX_INDEX (64 << 20)
+#define MAX_FILE (16 << 20)
+
+struct refresh {
+	char *tree;
+	const struct strv *paths; /* sorted */
+	bool changed;
+};
+
+static bool
+read_index(const char *path, struct buf *out, struct stat *st)
+{
+	autodircache struct dir_cache cache = { 0 };
+	autoclose int fd = nofollow_open(&cache, path, false);
+
+	return fd >= 0 && fstat(fd, st) == 0 &&
+	    fd_read_all(fd, MAX_INDEX, out) == 0;
+}
+
+static bool
+is_blob(const char *path, struct view hash)
+{
+	autodircache struct dir_cache cache = { 0 };
+	autofree char *target = nofollow_readlink(&cache, path);
+	autoclose int fd = nofollow_open(&cache, path, false);
+	autobuf struct buf text = { 0 };
+
+	if (target != NULL)
+		buf_adds(&text, target);
+	else if (fd < 0 || fd_read_all(fd, MAX_FILE, &text) < 0)
+		return false;
+	return git_index_skip_is_blob(hash, view_of(buf_str(&text), text.len));
+}
+
+static char *
+find_index(const char *path, const char **name)
+{
+	autofree char *index = git_tracked_index(path, name);
+
+	return index != NULL ? path_resolve(index) : NULL;
+}
+
+bool
+index_entries_has(const char *path, const char *version)
+{
+	const char *name;
+	autofree char *file = find_index(path, &name);
+	autobuf struct buf bytes = { 0 };
+	struct git_index index;
+	struct stat st;
+
+	if (file == NULL || !read_index(file, &bytes, &st) ||
+	    !git_index_open(&index, view_of(bytes.data, bytes.len)))
+		return false;
+	while (git_index_next_entry(&index))
+		if (strcmp(index.path, name) == 0)
+			return is_blob(version, index.hash);
+	return false;
+}
+
+static int
+by_text(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+/* The file is examined before it is read, so a later edit is still noticed. */
+static void
+refresh_entry(void *arg, struct index_entry *entry)
+{
+	struct refresh *r = arg;
+	autofree char *path = xasprintf("%s%s", r->tree, entry->path);
+	struct stat st;
+
+	if (!bsearch(&path, r->paths->v, r->paths->n, sizeof(path), by_text) ||
+	    lstat(path, &st) < 0 ||
+	    (entry->inode == (uint32_t)st.st_ino &&
+		entry->ctime == (uint32_t)st.st_ctime) ||
+	    !is_blob(path, entry->hash))
+		return;
+	git_index_skip_set_stat(entry, &st);
+	r->changed = true;
+}
+
+/* git doubts files that are as new as the index, so that keeps its time. */
+static void
+replace_index(const char *path, const struct buf *old, const struct buf *new)
+{
+	autodircache struct dir_cache cache = { 0 };
+	autobuf struct buf now = { 0 };
+	int dir = nofollow_parent(&cache, path);
+	autoclose int lock = openat(
+	    dir, "index.lock", O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	struct stat st;
+
+	if (lock < 0)
+		return;
+	if (!read_index(path, &now, &st) || now.len != old->len ||
+	    memcmp(now.data, old->data, old->len) != 0 ||
+	    fd_write_all(lock, new->data, new->len) < 0 ||
+	    fchown(lock, st.st_uid, st.st_gid) < 0 ||
+	    fchmod(lock, st.st_mode & 0666) < 0 ||
+	    futimens(lock, (struct timespec[]){ st.st_atim, st.st_mtim }) < 0 ||
+	    fsync(lock) < 0 || renameat(dir, "index.lock", dir, "index") < 0)
+		unlinkat(dir, "index.lock", 0);
+}
+
+void
+index_entries_refresh(const char *dir, struct strv *paths)
+{
+	const char *name;
+	autofree char *inside = xasprintf("%s/", dir);
+	autofree char *index = paths->n > 0 ? find_index(inside, &name) : NULL;
+	autobuf struct buf old = { 0 }, new = { 0 };
+	struct stat st;
+
+	if (index == NULL || strcmp(path_name(index), "index") != 0 ||
+	    !read_index(index, &old, &st))
+		return;
+	autofree char *tree = xstrndup(inside, (size_t)(name - inside));
+	struct refresh r = { tree, paths, false };
+
+	qsort(paths->v, paths->n, sizeof(*paths->v), by_text);
+	if (git_index_skip_edit(
+		view_of(old.data, old.len), refresh_entry, &r, &new) &&
+	    r.changed)
+		replace_index(index, &old, &new);
+}
