@@ -187,14 +187,79 @@ has_setting(const struct git_settings *all, const struct git_setting *wanted)
 	return false;
 }
 
+/* The length of "branch.NAME." or "remote.NAME." in a key, or 0. */
+static size_t
+section_len(const char *key)
+{
+	const char *last = strrchr(key, '.');
+
+	return (text_starts(key, "branch.") || text_starts(key, "remote.")) &&
+		last != strchr(key, '.') ?
+	    (size_t)(last + 1 - key) :
+	    0;
+}
+
+static bool
+in_section_of(const char *key, const char *other)
+{
+	size_t len = section_len(key);
+
+	return len == section_len(other) && strncmp(key, other, len) == 0;
+}
+
+/* Whether the key is of a branch or a remote that these settings lack. */
+static bool
+lacks_section(const struct git_settings *all, const char *key)
+{
+	VEC_FOREACH(s, all)
+		if (in_section_of(key, s->key))
+			return false;
+	return section_len(key) > 0;
+}
+
+/* Whether some branch has that setting.  A command could switch to that one. */
+static bool
+is_of_some_branch(const struct git_settings *all, const struct git_setting *s)
+{
+	if (!text_starts(s->key, "branch.") || !has_plain_subsection(s->key))
+		return false;
+	VEC_FOREACH(each, all)
+		if (text_starts(each->key, "branch.") &&
+		    section_len(each->key) > 0 &&
+		    strcmp(strrchr(each->key, '.'), strrchr(s->key, '.')) ==
+			0 &&
+		    strcmp(each->raw, s->raw) == 0)
+			return true;
+	return false;
+}
+
+/*
+ * Tools keep keys of their own with a branch or a remote.  Those may go when it
+ * does, and may follow a branch that is renamed or copied.
+ */
+static const struct git_setting *
+next_fixed(const struct git_settings *all, size_t *at,
+    const struct git_settings *other, bool added)
+{
+	const struct git_setting *s;
+
+	while ((s = next_unlisted(all, at)) != NULL &&
+	    lacks_section(other, s->key) &&
+	    (!added || is_of_some_branch(other, s)))
+		continue;
+	return s;
+}
+
 /* The last value of a key wins, so the order must stay too. */
 static const char *
 first_unlisted_change(
     const struct git_settings *before, const struct git_settings *after)
 {
 	for (size_t i = 0, j = 0;;) {
-		const struct git_setting *a = next_unlisted(before, &i);
-		const struct git_setting *b = next_unlisted(after, &j);
+		const struct git_setting *a =
+		    next_fixed(before, &i, after, false);
+		const struct git_setting *b =
+		    next_fixed(after, &j, before, true);
 
 		if (a == NULL || b == NULL)
 			return a ? a->key : b ? b->key : NULL;
