@@ -386,7 +386,8 @@ held_undelete(struct held *h, const char *path)
 {
 	const struct held_file *file = held_store_find(&h->files, path);
 
-	if (!held_stays_in_view(h, file) || held_reset(h, path) == NULL)
+	if (file == NULL || file->state != HELD_DELETION ||
+	    held_reset(h, path) == NULL)
 		return false;
 	keep_ancestors(h, path);
 	held_show(h, file);

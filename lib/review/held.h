@@ -65,7 +65,7 @@ void held_follow_rename(struct held *, const char *from, const char *to);
  * held file at or below it, and the real one too.  Returns whether any went.
  */
 bool held_follow_removal(struct held *, const char *path);
-/* Takes back a held deletion, if the file stayed in view.  Says if it did. */
+/* Takes back a held deletion.  Returns whether there was one. */
 bool held_undelete(struct held *, const char *path);
 /* Call before git in the sandbox renames a lock over an index. */
 void held_follow_index(struct held *);

@@ -943,6 +943,18 @@ make_wheel() {
 		assert_equal "$(hooks)" "$before"
 	done
 
+	git add -A
+	git commit -qm all --no-verify
+	for backend in $(backends); do
+		run -0 sbx-run --backend "$backend" git clean -qfdx
+		assert_output_has 'are held'
+		run -0 sbx-run --backend "$backend" npm install
+		refute_output_has sbx-run:
+		run -0 sbx-run --changes
+		refute_output_has .husky
+		assert_equal "$(hooks)" "$before"
+	done
+
 	echo older >.husky/_/h
 	for backend in $(backends); do
 		run -0 sbx-run --backend "$backend" npm install

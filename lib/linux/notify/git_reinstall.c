@@ -71,6 +71,26 @@ start_draft(struct drafts *drafts, struct guard_call *call)
 	return fd_write_all(fd, "", 1) < 0 ? errno : 0;
 }
 
+static bool
+is_installed_hook(const struct guard_call *call)
+{
+	struct verdict v = guard_judge_file(call->guard, call->name.path);
+
+	return v.protection == PROTECTION_GIT_HOOK && !v.allowed &&
+	    v.rule == NULL && installs_hooks(&call->target);
+}
+
+/* After "git clean -x", the host still has the hook, whose deletion is held. */
+static bool
+brings_back(const struct guard_call *call)
+{
+	autoclose int fd = -1;
+
+	return call->guard->git->holds && is_installed_hook(call) &&
+	    notify_message_ask_git(call->guard->monitor, GIT_UNDELETE,
+		call->name.path, NULL, &fd) == 0;
+}
+
 int
 git_reinstall_decide(struct guard_call *call)
 {
@@ -83,13 +103,11 @@ git_reinstall_decide(struct guard_call *call)
 	bool keeps_mode = call->op == FILE_CHMOD && name->exists &&
 	    call->mode == (name->st.st_mode & 07777);
 
+	/* The name has to be resolved again. */
+	if ((writes || call->op == FILE_MKDIR) && brings_back(call))
+		return GUARD_BLOCKS;
 	if (!(writes || removes || keeps_mode) || !name->exists ||
-	    !S_ISREG(name->st.st_mode))
-		return GIT_PASS;
-
-	struct verdict v = guard_judge_file(call->guard, name->path);
-	if (v.protection != PROTECTION_GIT_HOOK || v.allowed ||
-	    v.rule != NULL || !installs_hooks(&call->target))
+	    !S_ISREG(name->st.st_mode) || !is_installed_hook(call))
 		return GIT_PASS;
 	if (keeps_mode)
 		return 0;
