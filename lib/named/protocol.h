@@ -32,7 +32,7 @@ enum named_message {
 
 	/* While the command runs. */
 	NAMED_REFUSAL,
-	NAMED_HINT,	  /* value: 1 for denial_log_crossing */
+	NAMED_HINT,
 	NAMED_CONNECTION, /* value: 1 when it is made, 0 when it has ended */
 	NAMED_QUESTION,	  /* value: its number; body: host, port */
 	NAMED_ANSWER,	  /* value: the same; body: 1 or 0, a reason */

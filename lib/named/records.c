@@ -65,12 +65,13 @@ on_hint(const char *line, void *arg)
 }
 
 static void
-on_crossing(const char *path, int64_t time, void *arg)
+on_hint_until(const char *line, const char *path, int64_t time, void *arg)
 {
 	const struct record_sink *sink = arg;
-	automessage struct message m = { .type = NAMED_HINT, .value = 1 };
+	automessage struct message m = { .type = NAMED_HINT };
 
 	put_culprit(&m.body);
+	protocol_put(&m.body, line);
 	protocol_put(&m.body, path);
 	protocol_put_number(&m.body, time);
 	sink->send(&m, sink->arg);
@@ -104,7 +105,7 @@ void
 records_forward(struct denial_log *log, struct record_sink *sink)
 {
 	sink->forward = (struct denial_forward){ on_denial, on_hint,
-		on_crossing, on_connected, on_connection, sink };
+		on_hint_until, on_connected, on_connection, sink };
 	denial_log_forward(log, &sink->forward);
 }
 
@@ -134,10 +135,14 @@ records_log(struct denial_log *log, const struct message *m)
 	const char *target = protocol_get(&in);
 	if (target == NULL || m->value < 0 || m->value >= DENIAL_KINDS)
 		return;
-	if (m->type == NAMED_HINT && m->value != 0) {
-		denial_log_crossing(log, target, protocol_get_number(&in));
-	} else if (m->type == NAMED_HINT) {
-		denial_log_hint(log, target);
+	if (m->type == NAMED_HINT) {
+		const char *path = protocol_get(&in);
+
+		if (path != NULL)
+			denial_log_hint_until(
+			    log, target, path, protocol_get_number(&in));
+		else
+			denial_log_hint(log, target);
 	} else if (m->type == NAMED_CONNECTION && m->value != 0) {
 		denial_log_connected(log, target);
 	} else if (m->type == NAMED_CONNECTION) {

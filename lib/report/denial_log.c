@@ -37,8 +37,10 @@ struct denial_log {
 	struct tally denials[DENIAL_KINDS], connections;
 	struct denial_lines lines;
 	struct strv hints;
-	char *crossing;
-	int64_t crossing_time;
+	struct {
+		char *line, *path;
+		int64_t time;
+	} last;		     /* of denial_log_hint_until */
 	struct strv targets; /* the first that were connected to */
 	bool used_ssh;
 };
@@ -54,7 +56,8 @@ free_log(struct denial_log *log)
 	tally_free(&log->connections);
 	denial_lines_free(&log->lines);
 	strv_free(&log->hints);
-	free(log->crossing);
+	free(log->last.line);
+	free(log->last.path);
 	strv_free(&log->targets);
 	free(log);
 }
@@ -254,15 +257,18 @@ denial_log_hint(struct denial_log *log, const char *line)
 }
 
 void
-denial_log_crossing(struct denial_log *log, const char *path, int64_t time)
+denial_log_hint_until(
+    struct denial_log *log, const char *line, const char *path, int64_t time)
 {
 	if (log->forward != NULL) {
-		log->forward->crossing(path, time, log->forward->arg);
+		log->forward->hint_until(line, path, time, log->forward->arg);
 		return;
 	}
-	free(log->crossing);
-	log->crossing = xstrdup(path);
-	log->crossing_time = time;
+	free(log->last.line);
+	free(log->last.path);
+	log->last.line = xstrdup(line);
+	log->last.path = xstrdup(path);
+	log->last.time = time;
 }
 
 void
@@ -334,13 +340,9 @@ print_hints(const struct denial_log *log)
 {
 	VEC_FOREACH(line, &log->hints)
 		msg_notice("%s", *line);
-	if (log->crossing != NULL &&
-	    file_change_time(log->crossing) == log->crossing_time)
-		msg_notice(
-		    "no rename or link could make %s, since temporary "
-		    "files are on a mount of their own (fix: sbx-run env "
-		    "TMPDIR=DIR COMMAND, with DIR in the project)",
-		    log->crossing);
+	if (log->last.line != NULL &&
+	    file_change_time(log->last.path) == log->last.time)
+		msg_notice("%s", log->last.line);
 }
 
 int

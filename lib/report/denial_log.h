@@ -42,11 +42,11 @@ void denial_log_deny_as(struct denial_log *, enum denial, const char *target,
  */
 void denial_log_hint(struct denial_log *, const char *line);
 /*
- * A rename or a link to path failed with EXDEV, when path had that
- * file_change_time.  The last one is named if the command fails without having
- * copied the file instead.
+ * The same, but not if path no longer has that file_change_time by then, which
+ * shows that the command found another way.  Only the last such line is kept.
  */
-void denial_log_crossing(struct denial_log *, const char *path, int64_t time);
+void denial_log_hint_until(
+    struct denial_log *, const char *line, const char *path, int64_t time);
 /* A connection has been made. */
 void denial_log_connected(struct denial_log *, const char *target);
 /* One finished connection.  "In" is towards the command. */
@@ -60,7 +60,8 @@ struct denial_forward {
 	void (*deny)(enum denial, const char *target, const struct verdict *,
 	    const char *grant, void *);
 	void (*hint)(const char *line, void *);
-	void (*crossing)(const char *path, int64_t time, void *);
+	void (*hint_until)(
+	    const char *line, const char *path, int64_t time, void *);
 	void (*connected)(const char *target, void *);
 	void (*connection)(
 	    const char *target, uint64_t in, uint64_t out, void *);

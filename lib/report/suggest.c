@@ -100,6 +100,15 @@ suggest_write(const struct policy *policy, const char *path, enum intent intent)
 	    (text_ends(path, ".lock") ||
 		(intent != INTENT_MODIFY && is_cache(dir))))
 		return TAKE(dir);
+	/* A push to a local remote writes all over it. */
+	const char *incoming = strstr(path, "/objects/tmp_objdir-incoming-");
+	if (incoming != NULL && intent == INTENT_MKDIR) {
+		autofree char *remote =
+		    xstrndup(path, (size_t)(incoming - path));
+
+		return suggest_too_wide(policy->context, remote) ? NULL :
+								   TAKE(remote);
+	}
 	if (intent == INTENT_MKDIR && dir != NULL && looks_random(path))
 		return path_parent(path);
 	if (intent == INTENT_MODIFY || intent == INTENT_MKDIR) {

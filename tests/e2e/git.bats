@@ -172,6 +172,57 @@ load paths
 	done
 }
 
+@test "a checkout that stops at a hidden file names the flag, and a conflict does not" {
+	local command
+
+	make_repo
+	echo 1 | tee .env.example >a
+	commit one
+	git switch -qc conflict
+	echo 2 >a
+	commit two
+	git switch -qc example main
+	echo 2 >.env.example
+	commit two
+	git switch -q main
+	for command in 'merge example' 'switch example' 'rebase example' \
+	    'cherry-pick example' 'reset --hard example'; do
+		run ! sbx-run --deny-read .env.example -c "git $command"
+		assert_output_has "(allow: --allow-read $PWD/.env.example)"
+	done
+	echo 3 >a
+	commit three
+	run ! sbx-run --deny-read .env.example git merge example
+	assert_output_has --allow-read
+	run -1 sbx-run --deny-read .env.example git merge conflict
+	refute_output_has sbx-run:
+	git merge --abort
+	run -1 sbx-run --deny-read .env.example -c 'git switch -q conflict; git switch -q main; false'
+	assert_output ''
+	sbx-run --deny-read .env.example --allow-read .env.example git merge -q --no-edit example
+}
+
+@test "another tool's keys follow their branch, and go with it or their remote" {
+	make_repo
+	git remote add origin "$OUTSIDE"
+	git config remote.origin.push HEAD
+	git branch a
+	git branch b
+	git config branch.a.gk-merge-base main
+	git config branch.b.mergeOptions --no-ff
+	like_outside 'git branch -m a renamed; git branch -c renamed copied
+	    git branch -D b; git remote remove origin'
+	run ! sbx-run git config branch.new.mergeOptions -sx
+}
+
+@test "the advice for a push to a local remote works" {
+	make_repo
+	git init -q --bare "$OUTSIDE/r.git"
+	run ! sbx-run git push "$OUTSIDE/r.git" main
+	assert_output_has "(allow: --allow-write $OUTSIDE/r.git)"
+	sbx-run -w "$OUTSIDE/r.git" git push "$OUTSIDE/r.git" main
+}
+
 @test "git-lfs makes a missing directory of hooks, or the user is told" {
 	need git-lfs
 	git lfs install --skip-repo

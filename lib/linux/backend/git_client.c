@@ -11,6 +11,7 @@
 #include "review/held_rules.h"
 #include "review/nofollow.h"
 #include "util/fd.h"
+#include "util/file.h"
 #include "util/msg.h"
 #include "util/path.h"
 #include "util/text.h"
@@ -98,6 +99,22 @@ refuse_write(const struct git_client *client, const char *path)
 	if (!verdict.allowed)
 		denial_log_deny_as(
 		    sandbox->net.log, DENIAL_WRITE, path, &verdict, path);
+}
+
+/* No file has a time of -1, so that withdraws the line. */
+static void
+hint_at_hidden_file(
+    const struct git_client *client, const char *file, bool stands)
+{
+	autofree char *word = text_word(file);
+	autofree char *line = xasprintf(
+	    "if git complains of %s, or of another hidden file, the checkout "
+	    "would have to change it (allow: --allow-read %s)",
+	    short_path(client, file), word);
+
+	if (!paths_read(client->sandbox->policy->paths, file).allowed)
+		denial_log_hint_until(client->sandbox->net.log, line, file,
+		    stands ? file_change_time(file) : -1);
 }
 
 /* Takes the line. */
@@ -290,6 +307,10 @@ take_news(struct git_client *client, const struct notify_message *m,
 		break;
 	case GIT_REFUSED:
 		refuse_write(client, path);
+		break;
+	case GIT_GAVE_UP:
+	case GIT_CHECKED_OUT:
+		hint_at_hidden_file(client, path, request == GIT_GAVE_UP);
 		break;
 	case GIT_SET_ASIDE:
 	case GIT_UNCHECKED:

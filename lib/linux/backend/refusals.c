@@ -151,7 +151,13 @@ log_crossing(const struct sandbox *sandbox, const char *path)
 	    stat(policy->context->project, &project) < 0 ||
 	    stat(tmp, &outside) < 0 || project.st_dev != outside.st_dev)
 		return;
-	denial_log_crossing(sandbox->net.log, path, file_change_time(path));
+	autofree char *line =
+	    xasprintf("no rename or link could make %s, since temporary "
+		      "files are on a mount of their own (fix: sbx-run env "
+		      "TMPDIR=DIR COMMAND, with DIR in the project)",
+		path);
+	denial_log_hint_until(
+	    sandbox->net.log, line, path, file_change_time(path));
 }
 
 void

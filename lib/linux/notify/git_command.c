@@ -64,6 +64,20 @@ git_command_follows_cleaning(const struct target *target)
 }
 
 bool
+git_command_checks_out(const struct target *target)
+{
+	static const char *const checkouts[] = { "checkout", "switch", "merge",
+		"rebase", "cherry-pick", "revert", "reset" };
+	struct target parent = parent_of(target);
+
+	for (size_t i = 0; i < NITEMS(checkouts); i++)
+		if (git_command_is(target, checkouts[i], NULL))
+			return !git_command_is(&parent, "merge", NULL) &&
+			    !git_command_is(&parent, "stash", NULL);
+	return false;
+}
+
+bool
 git_command_edits_marks(const struct target *target)
 {
 	static const char *const options[] = { "--skip-worktree",

@@ -24,6 +24,7 @@ struct index_walk {
 	/* Hidden, and marked in the real index. */
 	struct strv users_skipped, users_assumed;
 	bool marks;	/* false if git is to see the entries as they are */
+	char *example;	/* the first hidden file */
 	time_t written; /* the real index's mtime */
 };
 
@@ -55,11 +56,18 @@ start_walk(struct index_walk *w, const struct guard_call *call)
 	return true;
 }
 
+static char *
+path_of(const struct index_walk *w, const struct index_entry *entry)
+{
+	autofree char *joined = xasprintf("%s/%s", w->tree, entry->path);
+
+	return path_clean(joined);
+}
+
 static bool
 is_hidden(const struct index_walk *w, const struct index_entry *entry)
 {
-	autofree char *joined = xasprintf("%s/%s", w->tree, entry->path);
-	autofree char *path = path_clean(joined);
+	autofree char *path = path_of(w, entry);
 
 	/* In a repository of dot files, git would commit a redacted copy. */
 	return paths_region(w->paths, path)->access == ACCESS_NONE ||
@@ -84,6 +92,8 @@ mark(void *arg, struct index_entry *entry)
 	refresh(w, entry);
 	if (!w->marks || !is_hidden(w, entry))
 		return;
+	if (w->example == NULL)
+		w->example = path_of(w, entry);
 	if (entry->skipped)
 		strv_add(&w->users_skipped, entry->path);
 	if (entry->assumed)
@@ -118,14 +128,13 @@ unmark(void *arg, struct index_entry *entry)
 
 /* Returns whether the function changed an entry. */
 static bool
-edit(struct index_walk *w, const struct file_name *name, git_index_skip_fn *fn,
+edit(struct index_walk *w, int dir, const char *name, git_index_skip_fn *fn,
     struct buf *out)
 {
 	autobuf struct buf index = { 0 };
 
 	w->changed = 0;
-	return git_calls_read(name->dir, name->leaf, GIT_INDEX_MAX, &index) ==
-	    0 &&
+	return git_calls_read(dir, name, GIT_INDEX_MAX, &index) == 0 &&
 	    git_index_skip_edit(view_of(index.data, index.len), fn, w, out) &&
 	    w->changed > 0;
 }
@@ -137,11 +146,30 @@ clean_lock(struct index_walk *w, const struct guard_call *call)
 	const struct file_name *lock = &call->source;
 	autobuf struct buf unused = { 0 }, clean = { 0 };
 
-	edit(w, &call->name, mark, &unused);
-	if (guard_judge(call).error != 0 || !edit(w, lock, unmark, &clean))
+	edit(w, call->name.dir, call->name.leaf, mark, &unused);
+	if (guard_judge(call).error != 0 ||
+	    !edit(w, lock->dir, lock->leaf, unmark, &clean))
 		return GIT_PASS;
 	autoclose int fd = git_calls_rewrite(lock, &clean);
 	return fd < 0 ? errno : GIT_PASS;
+}
+
+/*
+ * git gives up a checkout that would change a hidden file, with no call for us
+ * to refuse.  It only drops its lock, and blames "local changes".
+ */
+static void
+tell_of_checkout(struct index_walk *w, const struct guard_call *call, bool done)
+{
+	autobuf struct buf unused = { 0 };
+
+	if (!git_command_checks_out(&call->target))
+		return;
+	if (w->example == NULL)
+		edit(w, call->name.dir, "index", mark, &unused);
+	if (w->example != NULL)
+		git_calls_tell(w->guard, done ? GIT_CHECKED_OUT : GIT_GAVE_UP,
+		    w->example, NULL);
 }
 
 /* "git stash --patch" compares the working tree with an index of its own. */
@@ -157,8 +185,12 @@ git_hidden_decide(struct guard_call *call)
 	bool reads = guard_only_reads(call) && call->name.exists;
 	bool commits = call->op == FILE_RENAME && call->source.exists &&
 	    call->guard->git->index_edited;
+	bool drops = call->op == FILE_REMOVE &&
+	    call->guard->git->index_edited &&
+	    strcmp(call->name.leaf, "index.lock") == 0;
 
-	if (!(reads || commits) || !git_hidden_is_index(call->name.leaf))
+	if (!drops &&
+	    (!(reads || commits) || !git_hidden_is_index(call->name.leaf)))
 		return GIT_PASS;
 
 	struct index_walk w = { 0 };
@@ -170,12 +202,16 @@ git_hidden_decide(struct guard_call *call)
 		git_stat_list_held(call->guard, w.tree, &w.held);
 	if (commits)
 		result = clean_lock(&w, call);
-	else if (edit(&w, &call->name, mark, &copy))
+	else if (reads &&
+	    edit(&w, call->name.dir, call->name.leaf, mark, &copy))
 		result = copy_view_give(call, view_of(copy.data, copy.len));
+	if (!reads)
+		tell_of_checkout(&w, call, commits);
 	if (result == 0 && hides_anything(&w))
 		call->guard->git->index_edited = true;
 	strv_free(&w.users_skipped);
 	strv_free(&w.users_assumed);
 	strv_free(&w.held);
+	free(w.example);
 	return result;
 }

@@ -29,6 +29,9 @@ enum git_request {
 	/* News for the user.  The path is a config file or a git directory. */
 	GIT_KEY_REFUSED, /* text: the key, or nothing for bad syntax */
 	GIT_REFUSED,	 /* a write to the path */
+	/* Of a checkout.  The path is a hidden file that git tracks. */
+	GIT_GAVE_UP,
+	GIT_CHECKED_OUT,
 	/* From here to GIT_UNFINISHED: what the command left for the host's
 	 * git. */
 	GIT_URL_CHANGED, /* text: the key */
