@@ -27,6 +27,9 @@
 static const char *const ssh_clients[] = { "scp", "sftp", "ssh-add", NULL };
 static const char *const browsers[] = { "chromium", "chromium-browser",
 	"chrome", "google-chrome*", NULL };
+/* These change to another user, if root runs them. */
+static const char *const user_changers[] = { "apt", "apt-get", "su", "runuser",
+	"gosu", "su-exec", NULL };
 /* The commands of git that may sign. */
 static const char *const signers[] = { "commit", "tag", "merge", "pull",
 	"cherry-pick", "revert", "am", NULL };
@@ -209,6 +212,10 @@ hints_print(
 			" --set sandbox.allowNestedUserNamespaces=false, and "
 			"give Chromium --no-sandbox" :
 			"");
+	else if (policy->context->uid == 0 && runs_one_of(job, user_changers))
+		msg_notice("root cannot change to another user inside (fix: "
+			   "start sbx-run as that user; for apt, -o "
+			   "APT::Sandbox::User=root)");
 	else if (!suggest_socket(policy, job) &&
 	    !suggest_login(policy, job, clues))
 		hidden_advice_print(policy, job, clues.told_denial);

@@ -315,6 +315,12 @@ setup_file() {
 	refute_output_has "no rename"
 }
 
+@test "root is told that it cannot change user" {
+	only_as_root
+	run ! sbx-run /usr/sbin/runuser -u nobody true
+	assert_output_has 'root cannot change to another user'
+}
+
 @test "on Landlock, every way to a user namespace is refused, and named" {
 	need_landlock
 	local calls='
