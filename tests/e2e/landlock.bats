@@ -64,7 +64,7 @@ probe() {
 }
 
 @test "what it cannot enforce is status 125, for --why too" {
-	for option in --review --name=a --publish=8000 \
+	for option in --review --name=a --publish=8001:8000 \
 	    --set=sandbox.allowNestedUserNamespaces=true --deny-read=/dev/zero \
 	    --deny-read=/proc/cpuinfo; do
 		run box "$option" touch ran
@@ -258,6 +258,15 @@ show(call(235, path, struct.pack("4q", 3, 4, 5, 1000000)))'
 	refute_output_has --review
 }
 
+@test "root removes a read-only tree of its own" {
+	only_as_root
+	mkdir -p module/sub
+	touch module/sub/file
+	chmod -R a-w module
+	box rm -r module
+	refute_exists module
+}
+
 @test "--verify passes for root in another user's project, or says why not" {
 	[ "$EUID" = 0 ] && [ -n "$REAL_ROOT" ] || skip "it is about root"
 	chown 5001 .
@@ -266,11 +275,32 @@ show(call(235, path, struct.pack("4q", 3, 4, 5, 1000000)))'
 	assert_output_has 'another user owns the working directory'
 }
 
+@test "a published server answers the host and other runs, and another refuses them at once" {
+	echo served >file
+	background sbx-run --backend landlock --publish 8500 -c '
+	    python3 -m http.server 8501 & python3 -m http.server 8500 &
+	    for port in 8500 8501; do
+	        until curl -fso $port 127.0.0.1:$port/file; do sleep 0.05; done
+	    done; touch ready; wait' >/dev/null 2>&1
+	wait_until test -e ready
+	assert_file 8500 served
+	assert_equal "$(curl -fsS 127.0.0.1:8500/file)" served
+	run -0 box -d localhost:8500 curl -fsS 127.0.0.1:8500/file
+	assert_output served
+	run -7 box curl -fsS 127.0.0.1:8500/file
+	run -28 curl -fsS --max-time 0.3 127.0.0.1:8501/file
+	run -7 box -d localhost:8501 curl -fsS 127.0.0.1:8501/file
+	assert_output_has '(fix: start that one with --publish 8501)'
+}
+
 @test "--why agrees that the host's files in /dev/shm are closed" {
 	defer rm -f /dev/shm/hosts
 	box --why write:/dev/shm/hosts
 	touch /dev/shm/hosts
 	run -1 box cat /dev/shm/hosts
+	assert_output_has '(allow: --allow-write /dev/shm)'
+	run -1 box rm /dev/shm/hosts
+	assert_output_has '(allow: --allow-write /dev/shm)'
 	run -1 box --why read:/dev/shm/hosts
 	run -1 box --why write:/dev/shm/hosts
 	assert_output_has '--allow-write /dev/shm/hosts'
@@ -538,7 +568,7 @@ socket(AF_INET6).setsockopt(IPPROTO_IPV6, IPV6_RECVTCLASS, 0)'
 	echo host >/dev/shm/hosts.$$
 	defer rm -f /dev/shm/{hosts,own}.$$
 	run -1 box -c "echo own >/dev/shm/own.$$; cat /dev/shm/{own,hosts}.$$ 2>/dev/null"
-	assert_output own
+	assert_equal "${lines[0]}" own
 }
 
 @test "a debugger can turn address randomisation off" {

@@ -38,7 +38,8 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	    m.type != NOTIFY_GIT) {
 		assert(m.type < NOTIFY_FILE ||
 		    m.type == NOTIFY_USER_NAMESPACE ||
-		    m.type == NOTIFY_LISTENS || m.type == NOTIFY_UDP);
+		    m.type == NOTIFY_LISTENS || m.type == NOTIFY_UNPUBLISHED ||
+		    m.type == NOTIFY_UDP);
 		assert(m.value <= UINT16_MAX);
 		assert(m.path[0] == '\0');
 		return 0;

@@ -199,10 +199,17 @@ except OSError: other.bind(("", 8124))'
 	chown -R 1000:1000 "$T/linked" .git
 	(cd "$T/linked" && in_container sbx-run git commit -q --allow-empty -m three)
 
+	# As GitHub's runner owns the file for a step's outputs.
+	install -o 1000 -m 644 /dev/null "$T/other/output"
+	in_container sbx-run -w "$T/other/output" sh -c "echo a=b >>$T/other/output"
+	assert_file "$T/other/output" a=b
+	in_container sbx-run -w "$T/other" mkdir "$T/other/made"
+	run -1 in_container sbx-run mkdir "$T/other/ungranted"
+
 	# The policy still holds, and reading gets no help.
 	for line in 'echo x >.vscode/tasks.json' 'touch .git/hooks/pre-commit' \
 	    'chmod 666 .git/config' 'cat private' 'cat .env' \
-	    "touch $T/other/new" "cat $T/other/file" "chmod 644 $T/other/file" \
+	    "cat $T/other/file" "chmod 644 $T/other/file" \
 	    'cat <>private' 'chmod 644 private' 'chmod u+s .env' 'chmod 700 .' \
 	    'echo x >third' "touch $T/other/.git/new" "mv $T/other/.git/roots ."; do
 		run in_container sbx-run --deny-read .env -w "$T/other" sh -c "$line"
@@ -212,8 +219,9 @@ except OSError: other.bind(("", 8124))'
 		(cd "$T/saved" && in_container sh -c "$line")
 		rm -r "$T/saved"
 		chmod 600 "$T/other/file"
-		rm -f "$T/other/new"
 	done
+	put_etc passwd < <(grep -v :1000: /etc/passwd; echo "dev:x:1000:1000::$T/other:/bin/sh")
+	run -1 in_container sbx-run -w "$T/other" touch "$T/other/.bashrc"
 	put_etc passwd < <(grep -v :1000: /etc/passwd; echo "dev:x:1000:1000::$PWD:/bin/sh")
 	run -1 in_container sbx-run touch new
 	run -0 in_container sbx-run grep -c '^Cap[PE].*0\{16\}' /proc/self/status

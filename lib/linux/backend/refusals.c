@@ -166,6 +166,10 @@ refusals_log_file(
 {
 	if (effect == CROSSES_MOUNTS)
 		log_crossing(sandbox, path);
+	else if (effect == MEETS_HOSTS_MEMORY)
+		denial_log_hint(sandbox->net.log,
+		    "the command was refused a file in /dev/shm that it did "
+		    "not make in this run (allow: --allow-write /dev/shm)");
 	else if (effect != READS)
 		log_write(sandbox, path, effect);
 	/* Some reads are trapped for git's sake alone. */

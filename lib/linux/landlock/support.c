@@ -61,8 +61,12 @@ check_options(const struct settings *settings, const struct options *options,
 	if (options->name != NULL)
 		return lacks(err,
 		    "--name needs namespaces for its commands to share", NULL);
-	if (settings_list(settings, KEY_PUBLISH)->n > 0)
-		return lacks(err, "--publish needs a private network", NULL);
+	VEC_FOREACH(pair, settings_list(settings, KEY_PUBLISH))
+		if (strtoul(pair->value, NULL, 10) !=
+		    strtoul(strchr(pair->value, ':') + 1, NULL, 10))
+			return lacks(err,
+			    "--publish on another port needs a private network",
+			    "have the server listen on that port");
 	if (settings_bool(settings, KEY_ALLOW_NESTED_USER_NAMESPACES))
 		return lacks(err, "allowNestedUserNamespaces needs mounts",
 		    "--set sandbox.allowNestedUserNamespaces=false, and "

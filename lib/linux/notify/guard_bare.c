@@ -153,6 +153,14 @@ is_hosts(const struct guard_call *call, const struct file_name *name)
 }
 
 static int
+refuse_hosts(const struct guard_call *call, const struct file_name *name)
+{
+	if (text_starts(name->path, "/dev/shm/"))
+		guard_tell(call, MEETS_HOSTS_MEMORY, name->path);
+	return EACCES;
+}
+
+static int
 use_terminal(struct guard_call *call)
 {
 	return holds_terminal(call) ? guard_perform_for_caller(call) : EACCES;
@@ -229,7 +237,8 @@ decide_reading(struct guard_call *call)
 	if (!name->foreign && !in_dev && git_calls_decide(call, &result))
 		return result;
 	if (name->exists && text_starts(name->path, "/dev/shm/"))
-		return is_hosts(call, name) ? EACCES : open_for_reading(call);
+		return is_hosts(call, name) ? refuse_hosts(call, name) :
+					      open_for_reading(call);
 	/* Landlock cannot let a directory be listed without all that it holds.
 	 */
 	if (!guard->judges_reads &&
@@ -328,7 +337,10 @@ guard_bare_decide(struct guard_call *call)
 	    is_terminal(name))
 		return use_terminal(call);
 	if (is_hosts(call, name) || (two && is_hosts(call, source)))
-		return guard_continue_or(call, EACCES);
+		return guard_continue_or(call,
+		    call->op == FILE_MKDIR && name->exists ?
+			EEXIST :
+			refuse_hosts(call, name));
 	/* Landlock lets /dev/stderr be opened, wherever its file lies. */
 	if (call->op == FILE_OPEN && name->leaf[0] == '\0' &&
 	    !paths_in_writable_tree(call->guard->policy->paths, name->path))

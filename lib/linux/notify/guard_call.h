@@ -33,6 +33,7 @@ struct guard {
 	bool covers_truncate;	 /* Landlock does, from ABI 3 */
 	uint64_t reserve;	 /* capabilities: see root_writes.h */
 	uid_t owner;		 /* of the project, if there is a reserve */
+	char *owners_home;	 /* or NULL */
 	struct {
 		VEC_OF(struct guard_syscall);
 	} syscalls;

@@ -12,6 +12,7 @@
 #include "policy/fs/git_names.h"
 #include "util/dir.h"
 #include "util/fd.h"
+#include "util/path.h"
 #include "util/text.h"
 
 static int
@@ -221,10 +222,25 @@ perform(struct guard_call *call)
 	}
 }
 
+/* Whether root changes an entry of a directory whose mode it could change. */
+static bool
+may_open_directory(const struct guard_call *call)
+{
+	const struct guard *guard = call->guard;
+	autofree char *dir = path_parent(call->name.path);
+
+	if (guard->policy->context->uid != 0 ||
+	    (call->name.exists && call->op != FILE_REMOVE))
+		return false;
+	return made_files_has(guard->made, call->name.dir, "") ||
+	    (call->op == FILE_REMOVE &&
+		paths_write(guard->policy->paths, dir).allowed);
+}
+
 /*
- * Root's tar and cp make a read-only directory before they fill it, and count
- * on a capability that the sandbox lacks.  As its owner, root may lift the
- * mode.
+ * Root's tar and cp make a read-only directory before they fill it, and its rm
+ * empties one.  They count on a capability that the sandbox lacks.  As its
+ * owner, root may lift the mode.
  */
 static int
 perform_in_closed_directory(struct guard_call *call)
@@ -254,9 +270,7 @@ guard_perform(struct guard_call *call)
 		root_writes_begin(guard, call->name.path);
 	int result = perform(call);
 	root_writes_end(guard);
-	if (result == EACCES && guard->policy->context->uid == 0 &&
-	    !call->name.exists &&
-	    made_files_has(guard->made, call->name.dir, ""))
+	if (result == EACCES && may_open_directory(call))
 		return perform_in_closed_directory(call);
 	return result;
 }

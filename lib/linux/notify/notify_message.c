@@ -81,6 +81,7 @@ notify_message_valid(const struct notify_message *m, size_t len)
 		return m->value == 0 && m->path[0] == '\0';
 	case NOTIFY_PORT:
 	case NOTIFY_LISTENS:
+	case NOTIFY_UNPUBLISHED:
 	case NOTIFY_UDP:
 		return m->value <= UINT16_MAX && m->path[0] == '\0';
 	case NOTIFY_LOOKUP:

@@ -28,6 +28,7 @@ enum file_effect {
 	MEETS_MOUNT, /* is allowed, but a read-only mount is in the way */
 	CROSSES_MOUNTS, /* is allowed, but renames or links there from another
 			   mount */
+	MEETS_HOSTS_MEMORY, /* uses what the command did not make in /dev/shm */
 	REMOVES,
 	REPLACES,
 };
@@ -42,6 +43,7 @@ enum notify_type {
 	NOTIFY_GIT,    /* see git_request.h; the answer is an errno */
 	NOTIFY_USER_NAMESPACE, /* a new one was refused */
 	NOTIFY_LISTENS,	       /* a server inside, on the TCP port in value */
+	NOTIFY_UNPUBLISHED,    /* another run's server, on the port in value */
 	NOTIFY_UDP,	       /* a server was refused the port in value */
 	NOTIFY_LOOKUP, /* may the name in path have an address?  value: log a no
 			*/

@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/capability.h>
+#include <pwd.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -22,16 +23,29 @@ root_writes_init(struct guard *guard)
 		return;
 	guard->reserve = OVERRIDING;
 	guard->owner = st.st_uid;
+
+	const struct passwd *user = getpwuid(st.st_uid);
+	if (user != NULL)
+		guard->owners_home = path_resolve(user->pw_dir);
 }
 
-/* A linked worktree's git directory lies outside the project. */
+/*
+ * Only our own home has its start-up files protected, so the owner's is left
+ * out.  The project and a linked worktree's git directory may lie in it.
+ */
 static bool
 covers_path(const struct guard *guard, const char *path)
 {
-	return guard->reserve != 0 && path[0] == '/' &&
-	    (path_within(path, guard->policy->context->project) ||
-		strstr(path, ".git/") != NULL) &&
-	    paths_in_writable_tree(guard->policy->paths, path);
+	const struct paths *paths = guard->policy->paths;
+
+	if (guard->reserve == 0 || path[0] != '/' ||
+	    !paths_in_writable_tree(paths, path))
+		return false;
+	return path_within(path, guard->policy->context->project) ||
+	    strstr(path, ".git/") != NULL ||
+	    (!paths_region(paths, path)->unguarded &&
+		(guard->owners_home == NULL ||
+		    !path_within(path, guard->owners_home)));
 }
 
 static bool

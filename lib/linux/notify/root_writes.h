@@ -2,8 +2,8 @@
  * In a container, root often works in a checkout that another user owns.  The
  * command has no capability, but without namespaces the guard makes all its
  * writes.  So there sbx-notify keeps the two capabilities that override a
- * file's owner, and a thread uses them only for a write in the project that the
- * policy has allowed.
+ * file's owner, and a thread uses them only for a write to that user's files
+ * that the policy has allowed.
  */
 #pragma once
 

@@ -73,7 +73,7 @@ socket_broker_new(
 
 	if (read(proxy, &login, sizeof(login)) != sizeof(login))
 		return NULL;
-	broker->tcp = tcp_inside_new(&login);
+	broker->tcp = tcp_inside_new(&login, policy->settings);
 	broker->tunnels = tunnels_new(&login);
 	broker->policy = policy;
 	broker->connects = connects;

@@ -22,9 +22,15 @@
 
 struct tcp_inside {
 	struct notify_proxy proxy;
+	const struct settings *settings;
 	struct {
 		VEC_OF(uint64_t);
 	} servers; /* by SO_COOKIE, which is never used twice */
+};
+
+struct found_socket {
+	uint64_t cookie; /* 0 if there is none */
+	bool confined;	 /* to the loopback interface */
 };
 
 /* With no proxy, removes the key. */
@@ -68,12 +74,46 @@ tcp_inside_require_key(const struct notify_proxy *proxy, int fd)
 }
 
 struct tcp_inside *
-tcp_inside_new(const struct notify_proxy *proxy)
+tcp_inside_new(
+    const struct notify_proxy *proxy, const struct settings *settings)
 {
 	struct tcp_inside *tcp = xcalloc(1, sizeof(*tcp));
 
 	tcp->proxy = *proxy;
+	tcp->settings = settings;
 	return tcp;
+}
+
+bool
+tcp_inside_is_published(const struct settings *settings, uint16_t port)
+{
+	VEC_FOREACH(pair, settings_list(settings, KEY_PUBLISH))
+		if (strtoul(pair->value, NULL, 10) == port)
+			return true;
+	return false;
+}
+
+/* The two ends of a connection must agree, so this serves for both. */
+static int
+sign_unless_published(const struct tcp_inside *tcp, int fd, uint16_t port)
+{
+	return tcp_inside_is_published(tcp->settings, port) ?
+	    0 :
+	    tcp_inside_require_key(&tcp->proxy, fd);
+}
+
+/* 0 if it is not bound. */
+static uint16_t
+port_of(int fd)
+{
+	struct sockaddr_storage own;
+	socklen_t len = sizeof(own);
+	struct address address;
+	uint16_t port = 0;
+
+	if (getsockname(fd, (struct sockaddr *)&own, &len) == 0)
+		address_from_socket((struct sockaddr *)&own, &address, &port);
+	return port;
 }
 
 /* To change it once it is set takes CAP_NET_RAW. */
@@ -100,22 +140,16 @@ is_confined(int fd)
 int
 tcp_inside_listen(struct tcp_inside *tcp, int fd, int backlog)
 {
-	struct sockaddr_storage own;
-	struct address address;
-	uint16_t port;
 	uint64_t cookie;
 	socklen_t len = sizeof(cookie);
 
-	if (!is_confined(fd) || tcp_inside_require_key(&tcp->proxy, fd) < 0 ||
+	if (!is_confined(fd) ||
+	    sign_unless_published(tcp, fd, port_of(fd)) < 0 ||
 	    getsockopt(fd, SOL_SOCKET, SO_COOKIE, &cookie, &len) < 0 ||
 	    listen(fd, backlog) < 0)
 		return -1;
 	VEC_PUSH(&tcp->servers, cookie);
-	len = sizeof(own);
-	if (getsockname(fd, (struct sockaddr *)&own, &len) == 0 &&
-	    address_from_socket((struct sockaddr *)&own, &address, &port))
-		notify_message_ask(
-		    ISOLATE_MONITOR_FD, NOTIFY_LISTENS, port, "");
+	notify_message_ask(ISOLATE_MONITOR_FD, NOTIFY_LISTENS, port_of(fd), "");
 	return 0;
 }
 
@@ -128,7 +162,8 @@ tcp_inside_dial(const struct notify_proxy *proxy, const struct address *address,
 	autoclose int fd = fd_socket(to.ss_family, SOCK_STREAM);
 	struct pollfd done = { fd, POLLOUT, 0 };
 
-	if (fd < 0 || tcp_inside_require_key(proxy, fd) < 0 ||
+	if (fd < 0 ||
+	    (proxy != NULL && tcp_inside_require_key(proxy, fd) < 0) ||
 	    (connect(fd, (struct sockaddr *)&to, len) < 0 &&
 		errno != EINPROGRESS) ||
 	    poll(&done, 1, DIAL_MS) <= 0 || done.revents != POLLOUT)
@@ -154,10 +189,10 @@ tcp_inside_connect_loopback(
 }
 
 /*
- * The cookie of the socket that would get a segment from that IPv4 peer, or
- * with none, a new connection.  0 if there is no such socket.
+ * The socket that would get a segment from that IPv4 peer, or with none, a new
+ * connection.
  */
-static uint64_t
+static struct found_socket
 find_socket(const struct address *address, uint16_t port,
     const struct address *peer, uint16_t peer_port)
 {
@@ -187,16 +222,19 @@ find_socket(const struct address *address, uint16_t port,
 	if (send(diag, &m, m.header.nlmsg_len, 0) < 0 ||
 	    recv(diag, &m, sizeof(m), 0) < 0 ||
 	    m.header.nlmsg_type != SOCK_DIAG_BY_FAMILY)
-		return 0;
-	return (uint64_t)m.found.id.idiag_cookie[1] << 32 |
-	    m.found.id.idiag_cookie[0];
+		return (struct found_socket){ 0 };
+	return (
+	    struct found_socket){ (uint64_t)m.found.id.idiag_cookie[1] << 32 |
+		    m.found.id.idiag_cookie[0],
+		m.found.id.idiag_if == ROUTES_LOOPBACK_INDEX };
 }
 
 bool
 tcp_inside_has_client(
     uint16_t port, const struct address *peer, uint16_t peer_port)
 {
-	return find_socket(&address_loopback_v4, port, peer, peer_port) != 0;
+	return find_socket(&address_loopback_v4, port, peer, peer_port)
+		   .cookie != 0;
 }
 
 /* The kernel would pick the socket's own address, which the command chose. */
@@ -230,7 +268,20 @@ tcp_inside_has_server(const struct tcp_inside *tcp, struct sockaddr_storage at)
 
 	spell_out_wildcard(&at);
 	return address_from_socket((struct sockaddr *)&at, &address, &port) &&
-	    is_inside(tcp, find_socket(&address, port, NULL, 0));
+	    is_inside(tcp, find_socket(&address, port, NULL, 0).cookie);
+}
+
+/* Such a server drops what lacks its key, and the client would wait a minute.
+ */
+static bool
+is_another_runs(const struct address *address, uint16_t port)
+{
+	autoclose int probe = tcp_inside_dial(NULL, address, port);
+
+	if (probe < 0)
+		notify_message_ask(
+		    ISOLATE_MONITOR_FD, NOTIFY_UNPUBLISHED, port, "");
+	return probe < 0;
 }
 
 int
@@ -253,16 +304,19 @@ tcp_inside_judge(struct tcp_inside *tcp, const struct target *target, int fd,
 	if (!address_is_loopback(&address))
 		return ENETUNREACH;
 
-	uint64_t listener = find_socket(&address, port, NULL, 0);
-	if (is_inside(tcp, listener))
-		return tcp_inside_require_key(&tcp->proxy, fd) < 0 ? errno : 0;
+	struct found_socket listener = find_socket(&address, port, NULL, 0);
+	if (is_inside(tcp, listener.cookie))
+		return sign_unless_published(tcp, fd, port) < 0 ? errno : 0;
 	/* A client that waits for its server has been refused nothing. */
-	if (listener == 0)
+	if (listener.cookie == 0)
 		return ECONNREFUSED;
 	address_format(&address, text);
 	int route = notify_message_ask_for(
 	    ISOLATE_MONITOR_FD, target->thread, NOTIFY_CONNECT, port, text);
 	if (route == NOTIFY_AS_LOCALHOST)
 		*name = "localhost";
-	return route != NOTIFY_REFUSED ? ENETUNREACH : ECONNREFUSED;
+	if (route == NOTIFY_REFUSED ||
+	    (listener.confined && is_another_runs(&address, port)))
+		return ECONNREFUSED;
+	return ENETUNREACH;
 }
