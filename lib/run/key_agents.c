@@ -24,7 +24,8 @@
 #define KEYRING_MAX ((size_t)1 << 30)
 
 static const char *const ssh_public[] = { ".ssh/config", ".ssh/config.d",
-	".ssh/known_hosts", ".ssh/allowed_signers", ".ssh/*.pub" };
+	".ssh/known_hosts", ".ssh/allowed_signers", ".ssh/allowed-signers",
+	".ssh/*.pub" };
 
 static const char *const gpg_public[] = { "pubring.kbx", "pubring.gpg",
 	"public-keys.d/pubring.db", "trustdb.gpg", "gpg.conf", "common.conf" };
@@ -125,7 +126,7 @@ grant_ssh(const struct context *context, struct settings *s)
 	const struct entry *by = settings_scalar(s, KEY_SSH_AGENT);
 	const char *socket = getenv("SSH_AUTH_SOCK");
 
-	if (socket == NULL || socket[0] != '/') {
+	if (socket == NULL || socket[0] != '/' || access(socket, F_OK) < 0) {
 		msg_notice("there is no ssh-agent to use: SSH_AUTH_SOCK names "
 			   "none (fix: eval $(ssh-agent); ssh-add)");
 		return;
@@ -161,33 +162,82 @@ find_gpgconf(void)
 	return path;
 }
 
-/* With our environment, from which a new agent learns where to prompt. */
+/* Returns 1 if it fails.  From our environment, an agent learns where to
+ * prompt. */
+static int
+run_program(const struct strv *argv, struct buf *output, struct error *err)
+{
+	int ends[2];
+
+	if (fd_pipe(ends) < 0)
+		return error_sys(err, "cannot make a pipe");
+	autoclose int reader = ends[0], writer = ends[1];
+	pid_t pid = spawn_start(&(struct spawn){ .argv = argv->v,
+	    .env = environ,
+	    .fds = (int[]){ -1, output ? writer : -1, -1 },
+	    .fd_count = 3 });
+	if (pid < 0)
+		return error_sys(err, "cannot start %s", argv->v[0]);
+	fd_close(&writer);
+	if (output != NULL)
+		fd_read_all(reader, 4096, output);
+	fd_close(&reader);
+	return spawn_wait(pid) != 0;
+}
+
 static int
 gpgconf(const struct context *context, const char *action, const char *object,
     struct buf *output, struct error *err)
 {
 	autofree char *program = find_gpgconf(), *home = gpg_home(context);
 	autostrv struct strv argv = { 0 };
-	int ends[2];
 
 	if (program == NULL)
 		return error_set(err, "--gpg-agent needs GnuPG's gpgconf");
-	if (fd_pipe(ends) < 0)
-		return error_sys(err, "cannot make a pipe");
-	autoclose int reader = ends[0], writer = ends[1];
 	strv_add_all(&argv, program, "--homedir", home, action, object, NULL);
-	pid_t pid = spawn_start(&(struct spawn){ .argv = argv.v,
-	    .env = environ,
-	    .fds = (int[]){ -1, output ? writer : -1, -1 },
-	    .fd_count = 3 });
-	if (pid < 0)
-		return error_sys(err, "cannot start %s", program);
-	fd_close(&writer);
-	if (output != NULL && fd_read_all(reader, 4096, output) == 0)
-		buf_resize(output, strcspn(buf_str(output), "\n"));
-	if (spawn_wait(pid) != 0 || (output && buf_str(output)[0] != '/'))
+	int status = run_program(&argv, output, err);
+	if (status < 0)
+		return -1;
+	if (status != 0 || (output && buf_str(output)[0] != '/'))
 		return error_set(err, "gpgconf %s %s failed", action, object);
+	if (output != NULL)
+		buf_resize(output, strcspn(buf_str(output), "\n"));
 	return 0;
+}
+
+/* Appends the answer. */
+static int
+ask_gpg_agent(
+    const struct context *context, const char *request, struct buf *answer)
+{
+	autofree char *program = find_gpgconf(), *home = gpg_home(context);
+	autofree char *dir = path_parent(program);
+	autofree char *client = path_join(dir, "gpg-connect-agent");
+	autostrv struct strv argv = { 0 };
+
+	strv_add_all(&argv, client, "--homedir", home, request, "/bye", NULL);
+	return run_program(&argv, answer, &(struct error){ 0 });
+}
+
+/*
+ * A client of the restricted socket cannot say where to ask for a passphrase.
+ * An agent that has a terminal for that keeps it, since ssh may be using it.
+ */
+static void
+lend_terminal(const struct context *context)
+{
+	autobuf struct buf answer = { 0 };
+
+	if (getenv("GPG_TTY") == NULL || *getenv("GPG_TTY") != '/' ||
+	    ask_gpg_agent(context, "GETINFO std_startup_env", &answer) != 0)
+		return;
+	const char *own = memmem(
+	    buf_str(&answer), answer.len, "GPG_TTY=/", strlen("GPG_TTY=/"));
+	autofree char *terminal = own ?
+	    xstrndup(strchr(own, '/'), strcspn(strchr(own, '/'), "%\n")) :
+	    NULL;
+	if (terminal == NULL || access(terminal, F_OK) < 0)
+		ask_gpg_agent(context, "UPDATESTARTUPTTY", &answer);
 }
 
 /* The agent's usual socket would also export the private keys. */
@@ -349,6 +399,7 @@ key_agents_start(const struct context *context, const struct settings *s,
 	    find_gpg_socket(context, &socket, err) < 0 ||
 	    link_socket(buf_str(&socket), home, err) < 0)
 		return -1;
+	lend_terminal(context);
 	for (size_t i = 0; i < NITEMS(gpg_public); i++)
 		if (copy_gpg_file(real, home, gpg_public[i], err) < 0)
 			return -1;
