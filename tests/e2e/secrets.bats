@@ -13,6 +13,11 @@ load secrets
 	assert_contains "$(received)" "X-Key: a=$REAL;"
 }
 
+@test "a secret that is a user and a password can be split and joined again" {
+	TOKEN=me:$REAL with_secret "curl -s -u \"\${TOKEN%%:*}:\${TOKEN#*:}\" $A/private"
+	assert_output welcome
+}
+
 @test "the real value is nowhere inside, nor in a message or a report" {
 	COPY="x $REAL" with_secret "echo \$TOKEN; : $REAL; env
 	    cat /proc/*/environ /proc/*/cmdline \${SSL_CERT_FILE%/*}/*.pem | tr -d '\0'

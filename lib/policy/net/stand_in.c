@@ -72,5 +72,8 @@ stand_in_make(struct stand_in_salt *salt, const char *secret)
 		    (sizeof(alphabet) - 1)];
 	}
 	memcpy(text, secret, kept);
+	/* A client splits "user:password" there, and joins it again. */
+	if (strchr(secret, ':') != NULL)
+		text[strcspn(secret, ":")] = ':';
 	return text;
 }
