@@ -183,6 +183,18 @@ redact_note_loss(struct redaction *r, const char *name)
 		r->lost(r, name);
 }
 
+/* Java reads no certificate from a store without its password, the default. */
+static bool
+holds_no_secret(const struct redaction *r, const char *name, const char *value)
+{
+	if (is_boolean(value) ||
+	    (text_ends(name, ".trustStorePassword") &&
+		strcmp(value, "changeit") == 0))
+		return true;
+	text_skip(&value, "Bearer ");
+	return r->keeps_references && redact_is_reference(value);
+}
+
 char *
 redact_value(struct redaction *r, const char *name, const char *value)
 {
@@ -193,8 +205,7 @@ redact_value(struct redaction *r, const char *name, const char *value)
 		r->removed = true;
 		return NULL;
 	}
-	if (is_boolean(value) ||
-	    (r->keeps_references && redact_is_reference(value)))
+	if (holds_no_secret(r, name, value))
 		return xstrdup(value);
 	if (!redact_matches(r->allowed, name) || is_unsafe_alias(name, value)) {
 		r->removed = true;
@@ -266,6 +277,8 @@ add_git_setting(void *arg, const char *key, const char *value)
 		r->removed = true;
 		return;
 	}
+	if (r->values != NULL)
+		strv_add(r->values, value);
 	buf_printf(
 	    &r->copy, "[%.*s]\n\t%s = \"", section, key, key + section + 1);
 	for (; *value != '\0'; value++) {

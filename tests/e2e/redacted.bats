@@ -13,6 +13,20 @@ put_npmrc() {
 
 SAFE=$'ignore-scripts=true\n@corp:registry=https://registry.test/npm/'
 
+@test "a trust store's default password is kept, and a header that only refers to a token" {
+	put .gradle/gradle.properties systemProp.javax.net.ssl.trustStorePassword=changeit \
+	    systemProp.javax.net.ssl.keyStorePassword=hunter2
+	# shellcheck disable=SC2016
+	put .m2/settings.xml '<settings><a>Bearer ${env.T}</a><b>Bearer hunter2</b></settings>'
+	run -0 sbx-run cat ~/.gradle/gradle.properties ~/.m2/settings.xml
+	assert_output_has trustStorePassword=changeit
+	assert_output_has env.T
+	refute_output_has hunter2
+	put .gradle/gradle.properties systemProp.javax.net.ssl.trustStorePassword=hunter2
+	run -0 sbx-run cat ~/.gradle/gradle.properties
+	refute_output_has hunter2
+}
+
 @test "each tool's file keeps its settings and loses its secrets" {
 	put .npmrc registry=https://u:hunter2@kept.test _auth=hunter2
 	put .config/pnpm/rc registry=https://kept.test _auth=hunter2

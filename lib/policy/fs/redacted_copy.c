@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "policy/fs/ca_copies.h"
 #include "policy/fs/git_includes.h"
 #include "policy/fs/redacted_copy.h"
 #include "policy/fs/redacted_logins.h"
@@ -14,9 +15,8 @@
 
 #define FILE_MAX (256 << 10)
 
-/* Whether a rule of the user's, or one of sbx-run's own, hides the file. */
-static bool
-must_stay_hidden(
+bool
+redacted_copy_is_forbidden(
     const struct builder *b, const struct path_node *file, const char *path)
 {
 	VEC_FOREACH(entry, settings_list(b->settings, KEY_DENY_READ))
@@ -38,7 +38,7 @@ read_git_include(struct builder *b, const char *path, struct buf *text)
 	    path_tree_resolve(b->tree, b->home, path, NULL);
 	struct error ignored;
 
-	if (file != NULL && !must_stay_hidden(b, file, path))
+	if (file != NULL && !redacted_copy_is_forbidden(b, file, path))
 		file_read(file->path, FILE_MAX, text, &ignored);
 }
 
@@ -51,7 +51,7 @@ redacted_copy_find_npm_global(struct builder *b, const char *npmrc)
 	    path ? grants_resolve(b, b->home, path, NULL) : NULL;
 
 	return file != NULL && S_ISREG(file->st.mode) &&
-		!must_stay_hidden(b, file, path) ?
+		!redacted_copy_is_forbidden(b, file, path) ?
 	    file :
 	    NULL;
 }
@@ -133,13 +133,19 @@ fill_copy(struct builder *b, const struct tool_settings *tool,
 	autofree char *allowed =
 	    xasprintf("%s %s", tool->allowed, cache != NULL ? cache : "");
 	autobuf struct buf text = { 0 };
+	autostrv struct strv values = { 0 };
 
 	buf_adds(&text, real);
 	if (tool->flags & TOOL_REFERENCES)
 		references_resolve(b, r, &text);
 	r->allowed = allowed;
+	r->values = &values;
 	redact(r, buf_str(&text));
 	r->allowed = tool->allowed;
+	r->values = NULL;
+	if (b->home->private_home)
+		VEC_FOREACH(value, &values)
+			ca_copies_add(b, *value);
 }
 
 bool
@@ -158,7 +164,7 @@ redacted_copy_make(struct builder *b, const struct tool_settings *tool,
 		r->hook = b->options->npm_secret;
 		r->arg = b->options->npm_secret_arg;
 	}
-	if (must_stay_hidden(b, file, path))
+	if (redacted_copy_is_forbidden(b, file, path))
 		return false;
 	if (read_text(file->path, &text, &err) < 0) {
 		builder_tell_once(
@@ -176,6 +182,8 @@ redacted_copy_make(struct builder *b, const struct tool_settings *tool,
 	if ((tool->flags & TOOL_NPM) && b->home->private_home)
 		prepend_npm_global(b, file, &text);
 	fill_copy(b, tool, r, buf_str(&text));
+	if (r->hook != NULL)
+		redacted_logins_tell_of_variables(b, r, buf_str(&text));
 	if (!redacted_copy_is_waived(b, file))
 		redacted_logins_add(b, tool, r, buf_str(&text));
 	/* This copy keeps all but tokens, so a link could expose any file. */

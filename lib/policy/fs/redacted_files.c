@@ -5,6 +5,7 @@
  */
 #include <string.h>
 
+#include "policy/fs/ca_copies.h"
 #include "policy/fs/redacted_copy.h"
 #include "settings/tool_caches.h"
 #include "util/path.h"
@@ -354,6 +355,8 @@ redacted_files_hide(struct builder *b)
 	/* Last, so that a usual file keeps its allow list if one names it. */
 	for (tool = tool_settings_by_variable; tool->path != NULL; tool++)
 		add_named_file(b, tool);
+	if (b->home->private_home)
+		ca_copies_add_for_variables(b);
 }
 
 void

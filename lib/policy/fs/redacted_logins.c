@@ -135,3 +135,39 @@ redacted_logins_add_variable(
 	add_login(b, strrchr(file, '/'), file, key,
 	    xasprintf("--keep-env %s", name), false);
 }
+
+static bool
+is_given_plainly(const struct builder *b, const char *name)
+{
+	const struct paths_options *o = b->options;
+
+	VEC_FOREACH(mask, settings_list(b->settings, KEY_MASKED_VARIABLES))
+		if (strcmp(mask->value, name) == 0)
+			return false;
+	return getenv(name) != NULL && o->fate_of != NULL &&
+	    o->fate_of(o->fate_arg, name) == VARIABLE_KEPT;
+}
+
+/* The variable may serve other hosts too, so only the user can mask it. */
+void
+redacted_logins_tell_of_variables(
+    const struct builder *b, const struct redaction *r, const char *text)
+{
+	autostrv struct strv lines = { 0 };
+
+	list_secret_lines(r->syntax, text, &lines);
+	VEC_FOREACH(line, &lines) {
+		const char *start = strstr(*line, "${");
+		autofree char *host = host_of(*line);
+
+		if (start == NULL || host == NULL)
+			continue;
+		autofree char *name =
+		    xstrndup(start + 2, strcspn(start + 2, "}:?-"));
+		if (is_given_plainly(b, name))
+			builder_tell_once(
+			    xasprintf("--npm-tokens does not hide %s, to which "
+				      "%s refers (fix: --secret %s@%s)",
+				name, r->file, name, host));
+	}
+}

@@ -10,3 +10,6 @@ void redacted_logins_add(struct builder *, const struct tool_settings *,
 /* The same for a key that is shown as it is, but needs a withheld variable. */
 void redacted_logins_add_variable(
     struct builder *, const char *file, const char *key, const char *name);
+/* Under --npm-tokens, names each token that the command gets in a variable. */
+void redacted_logins_tell_of_variables(
+    const struct builder *, const struct redaction *, const char *text);

@@ -93,7 +93,8 @@ static const char gradle[] =
     "org.gradle.logging.* org.gradle.warning.mode org.gradle.workers.max "
     "org.gradle.daemon.idletimeout org.gradle.dependency.verification* "
     "org.gradle.configuration-cache.* kotlin.code.style "
-    "systemProp.javax.net.ssl.trustStore" REPOSITORY_URLS("");
+    "systemProp.javax.net.ssl.trustStore "
+    "systemProp.javax.net.ssl.trustStoreType" REPOSITORY_URLS("");
 
 static const char maven[] =
     "localRepository pluginGroups.pluginGroup mirrors.mirror.* "
@@ -113,7 +114,8 @@ static const char gh[] =
     "prompt pager browser spinner telemetry clipboard "
     "prefer-editor-prompt color-labels accessible-* aliases.*";
 
-static const char git[] = "user.name user.email init.defaultBranch";
+static const char git[] =
+    "user.name user.email init.defaultBranch http.sslCAInfo";
 
 #define BOTH (TOOL_OPEN | TOOL_PRIVATE_HOME)
 #define PRIVATE_ONLY (TOOL_PRIVATE_HOME | TOOL_PRIVATE_HOME_ONLY)
