@@ -81,14 +81,12 @@ runs_one_of(const struct job *job, const char *const *patterns)
 
 /* git has another status for nothing to commit, a conflict or a hook's veto. */
 static bool
-may_have_signed(const struct policy *policy, const struct job *job)
+is_fatal_in_signer(const struct job *job)
 {
 	autofree char *line = xstrdup(job->line);
 	bool git = false;
 
-	if (WEXITSTATUS(job->outcome.wait_status) != GIT_FATAL ||
-	    (!paths_layout(policy->paths)->signs_with_ssh &&
-		strstr(line, "gpg.format=ssh") == NULL))
+	if (WEXITSTATUS(job->outcome.wait_status) != GIT_FATAL)
 		return false;
 	for (char *rest = line, *word;
 	     (word = strsep(&rest, WORD_BREAKS)) != NULL;) {
@@ -97,6 +95,23 @@ may_have_signed(const struct policy *policy, const struct job *job)
 		git |= strcmp(path_name(word), "git") == 0;
 	}
 	return false;
+}
+
+static bool
+may_have_signed(const struct policy *policy, const struct job *job)
+{
+	return (paths_layout(policy->paths)->signs_with_ssh ||
+		   strstr(job->line, "gpg.format=ssh") != NULL) &&
+	    is_fatal_in_signer(job);
+}
+
+static bool
+may_have_needed_passphrase(const struct policy *policy, const struct job *job)
+{
+	static const char *const gpg[] = { "gpg", "gpg2", "pass", NULL };
+
+	return settings_bool(policy->settings, KEY_GPG_AGENT) &&
+	    (runs_one_of(job, gpg) || is_fatal_in_signer(job));
 }
 
 /* Whether the user has keys for ssh, and the command had no way to use them. */
@@ -124,7 +139,17 @@ suggest_login(
 			   "is withheld (allow: %s)",
 		    login->plain ? "a property" : "a login", login->file,
 		    login->flags);
-	return login != NULL;
+	if (login != NULL)
+		return true;
+
+	autofree char *file =
+	    login_advice_hidden_file(policy, &words, clues.targets);
+	autofree char *word = file ? text_word(file) : NULL;
+	if (file != NULL)
+		msg_notice("the command may have needed a login from %s, which "
+			   "is hidden (allow: --allow-read %s)",
+		    file, word);
+	return file != NULL;
 }
 
 /*
@@ -212,6 +237,10 @@ hints_print(
 			" --set sandbox.allowNestedUserNamespaces=false, and "
 			"give Chromium --no-sandbox" :
 			"");
+	else if (may_have_needed_passphrase(policy, job))
+		msg_notice(
+		    "gpg-agent may have asked for a passphrase elsewhere (fix: "
+		    "gpg-connect-agent updatestartuptty /bye)");
 	else if (policy->context->uid == 0 && runs_one_of(job, user_changers))
 		msg_notice("root cannot change to another user inside (fix: "
 			   "start sbx-run as that user; for apt, -o "

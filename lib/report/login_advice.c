@@ -6,6 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "policy/masked_files.h"
 #include "report/login_advice.h"
 #include "report/suggest.h"
 #include "util/file.h"
@@ -111,4 +112,45 @@ login_advice_find(const struct policy *policy, const struct strv *words,
 			return login;
 	}
 	return by_host;
+}
+
+static bool
+names_a_target(const char *path, const struct strv *targets)
+{
+	autobuf struct buf text = { 0 };
+	struct error ignored;
+	bool found = false;
+
+	if (file_read(path, SCRIPT_MAX, &text, &ignored) < 0)
+		return false;
+	for (char *rest = text.data, *word;
+	     !found && (word = strsep(&rest, " \t\r\n@/")) != NULL;)
+		found = connected_to(targets, word);
+	return found;
+}
+
+char *
+login_advice_hidden_file(const struct policy *policy, const struct strv *words,
+    const struct strv *targets)
+{
+	/* Each file, and the programs that read it unasked. */
+	static const char *const files[][2] = {
+		{ ".git-credentials", "git" },
+		{ ".config/git/credentials", "git" },
+		{ ".netrc",
+		    "git go pip pip3* pipx poetry uv uvx wget -n --netrc*" },
+	};
+
+	for (size_t i = 0; i < NITEMS(files) && targets->n > 0; i++) {
+		autofree char *path =
+		    path_join(policy->context->home, files[i][0]);
+		autofree char *real = path_resolve(path);
+
+		if (has_word(words, files[i][1]) &&
+		    !paths_read(policy->paths, real).allowed &&
+		    !masked_files_has(policy, real) &&
+		    names_a_target(path, targets))
+			return TAKE(path);
+	}
+	return NULL;
 }

@@ -9,3 +9,7 @@
  */
 const struct withheld_login *login_advice_find(const struct policy *,
     const struct strv *words, const struct strv *targets);
+/* A wholly hidden file with a login for one of the targets, or NULL.  Free it.
+ */
+char *login_advice_hidden_file(const struct policy *, const struct strv *words,
+    const struct strv *targets);

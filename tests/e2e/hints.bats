@@ -123,6 +123,34 @@ setup_file() {
 	assert_output_has "a login from $HOME/.pip/pip.conf"
 }
 
+@test "a hidden file of logins is named if a tool that reads it reached its host" {
+	local reach="${TCP[*]} greet localhost:7001; false"
+
+	echo 'machine other.test login me password hunter2' >~/.netrc
+	run -1 sbx-run -d localhost:7001 -c "$reach pip"
+	assert_output host
+	echo 'machine localhost login me password hunter2' >~/.netrc
+	echo 'https://me:hunter2@localhost:7001' >~/.git-credentials
+	run -1 sbx-run -d localhost:7001 -c "$reach"
+	assert_output host
+	run -1 sbx-run -d localhost:7001 -c "$reach pip"
+	assert_output_has "(allow: --allow-read $HOME/.netrc)"
+	run -1 sbx-run -d localhost:7001 -c "$reach git"
+	assert_output_has "(allow: --allow-read $HOME/.git-credentials)"
+	run -1 sbx-run -d localhost:7001 --allow-read ~/.netrc -c "$reach pip"
+	assert_output host
+}
+
+@test "--npm-tokens says that it leaves a token in a variable" {
+	export NPM_TOKEN=hunter2hunter2
+	echo '//registry.test/:_authToken=${NPM_TOKEN}' >~/.npmrc
+	run -0 sbx-run --npm-tokens true
+	assert_output_has '(fix: --secret NPM_TOKEN@registry.test)'
+	run -0 sbx-run --npm-tokens --secret NPM_TOKEN@registry.test printenv NPM_TOKEN
+	refute_output_has hunter2
+	refute_output_has sbx-run:
+}
+
 @test "a login with no host is named only if its tool may have wanted one" {
 	mkdir ~/.{gradle,m2,cargo,bundle} bin
 	echo nexusPassword=hunter2 >~/.gradle/gradle.properties

@@ -1,5 +1,6 @@
 # --ssh-agent and --gpg-agent: keys are used, and stay hidden.
 load ../helpers
+load ../harness/terminal
 
 start_ssh_agent() {
 	mkdir -p ~/.ssh
@@ -241,6 +242,23 @@ logins() {
 	refute_output_has 'PRIVATE KEY'
 	refute_output_has '(private-key'
 	sbx-run -p untrusted --gpg-agent gpg --clearsign <<<text | gpg --verify
+}
+
+@test "--gpg-agent asks for a passphrase on the terminal, or says where it may have" {
+	need gpg pinentry-curses
+	defer gpgconf --kill all
+	mkdir -m 700 ~/.gnupg
+	echo s2k-count 65536 >~/.gnupg/gpg-agent.conf
+	gpg -q --batch --pinentry-mode loopback --passphrase word --quick-gen-key \
+	    'Tester <tester@mail.test>' ed25519 2>/dev/null
+	gpgconf --kill gpg-agent
+	make_repo
+	run -128 sbx-run --gpg-agent git commit -qS --allow-empty -m signed
+	assert_output_has updatestartuptty
+	# shellcheck disable=SC2016
+	run -0 on_terminal expect:Passphrase 'send:word\r' -- sh -c \
+	    'GPG_TTY=$(tty) TERM=xterm sbx-run --gpg-agent git commit -qS --allow-empty -m signed'
+	git verify-commit HEAD
 }
 
 @test "--gpg-agent signs in silence where the user has a runtime directory" {

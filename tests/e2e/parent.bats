@@ -47,6 +47,44 @@ assert_asked() {
 	    'CONNECT allowed.test:443' 'CONNECT allowed.test:443'
 }
 
+@test "git uses the sandbox's proxy where its own settings name the caller's" {
+	make_repo
+	publish_git . app
+	git config --global http.proxy "$PARENT"
+	git ls-remote https://git.test/app.git
+	HTTPS_PROXY=$PARENT run -0 sbx-run -d git.test git ls-remote https://git.test/app.git
+	assert_output_has refs/heads/main
+	HTTPS_PROXY=$PARENT run ! sbx-run git ls-remote https://git.test/app.git
+	assert_output_has '--allow-domain git.test'
+}
+
+@test "an allowed host that cannot be reached is named after a failure" {
+	run ! sbx-run -d allowed.test curl -s https://allowed.test:1/
+	assert_output "sbx-run: allowed.test:1 is allowed, but cannot be reached: Connection refused"
+	run -0 sbx-run -d allowed.test -c 'curl -s https://allowed.test:1/ || true'
+	assert_output ''
+}
+
+@test "a private home has the certificates that kept settings name, and no key" {
+	local backend
+
+	make_repo
+	publish_git . corp
+	mkdir ~/certs
+	cat "$WEB/ca.crt" "$WEB/ca.key" | tee ~/certs/git.pem >~/certs/curl.pem
+	unset SSL_CERT_FILE GIT_SSL_CAINFO
+	git config --global http.sslCAInfo ~/certs/git.pem
+	export CURL_CA_BUNDLE=~/certs/curl.pem
+	for backend in $(backends); do
+		run -0 sbx-run --backend "$backend" -p untrusted -d git.test -c "
+		    git ls-remote https://git.test/corp.git &&
+		    curl -fsS https://git.test/corp.git/HEAD && cat $HOME/certs/git.pem $CURL_CA_BUNDLE"
+		refute_output_has 'PRIVATE KEY'
+	done
+	sbx-run --clean
+	run ! sbx-run -p untrusted --deny-read ~/certs cat "$CURL_CA_BUNDLE"
+}
+
 @test "the command never sees the password" {
 	# shellcheck disable=SC2016
 	all_proxy=$PARENT run sbx-run -vd allowed.test,spare.test -c '

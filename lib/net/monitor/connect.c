@@ -14,6 +14,15 @@ fail(struct connection *c, enum refusal refusal, const char *cause)
 	if (c->upstream != NULL)
 		return upstream_connect_fail(c, refusal, cause);
 	autofree char *target = host_name_format_target(c->host, c->port);
+	autofree char *line = xasprintf(
+	    "%s is allowed, but cannot be reached: %s", target, cause);
+
+	/* Clients show only the status of a failed CONNECT. */
+	if (c->protocol == PROTOCOL_CONNECT) {
+		culprit_set(&c->culprit);
+		denial_log_hint(c->proxy->config->log, line);
+		culprit_set(NULL);
+	}
 	return connection_refuse(
 	    c, refusal, "cannot reach %s: %s", target, cause);
 }
