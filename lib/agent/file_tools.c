@@ -117,7 +117,7 @@ judge_write(struct hook_call *call, const struct paths *paths, const char *path)
 	if (v.allowed && differs_inside(paths, path))
 		agent_decide(call, HOOK_DENY,
 		    "commands have their own %s; " USE_SHELL, path);
-	else if (!v.allowed && is_scratch(paths, path))
+	else if (is_scratch(paths, path) && !is_note(call, path))
 		agent_decide(call, HOOK_DENY,
 		    "only commands can write %s; put the file in %s, which is "
 		    "their $TMPDIR",
