@@ -35,6 +35,7 @@ struct init {
 	pid_t command;
 	bool stopped_by_monitor; /* the monitor sent SIGSTOP, so do not report
 				    the stop */
+	bool told_to_end;	 /* the monitor has passed on SIGTERM */
 	/* Kept here, since the monitor can be stopped or stuck. */
 	struct deadline deadline;
 
@@ -338,6 +339,9 @@ let_others_end(const struct init *init, int status)
 
 	if (init->deadline.expired) {
 		stragglers_await(&rest, left_ms);
+	} else if (is_leader(init)) {
+		terminate_all(init);
+		stragglers_await(&rest, TERMINATED_MS);
 	} else if (WIFEXITED(status)) {
 		if (stragglers_drain(&rest, left_ms) &&
 		    deadline_wait_ms(&init->deadline) == 0)
@@ -361,7 +365,7 @@ reap(struct init *init)
 		if (pid != init->command)
 			continue;
 		if (!WIFSTOPPED(status) && is_leader(init) &&
-		    !init->deadline.expired)
+		    !init->deadline.expired && !init->told_to_end)
 			leave(init, status);
 		if (!WIFSTOPPED(status)) {
 			let_others_end(init, status);
@@ -384,6 +388,7 @@ handle_request(struct init *init)
 	pid_t job = init->tty >= 0 ? tcgetpgrp(init->tty) : -1;
 	init->stopped_by_monitor = m.value == SIGSTOP ||
 	    (init->stopped_by_monitor && m.value != SIGCONT);
+	init->told_to_end |= m.value == SIGTERM;
 	if (m.type == INIT_SIGNAL_COMMAND)
 		send_signal(init, init->command, m.value);
 	else if (job > 1 && job != init->command)

@@ -55,7 +55,9 @@ on_signal(UNUSED int fd, UNUSED short what, void *arg)
 		    terminal_handle_signal(terminal, &caught))
 			continue;
 		s->asked_to_stop |= number == SIGTSTP;
+		/* An agent signals a whole group, which is out of its reach. */
 		if (typed || number == SIGCONT ||
+		    s->job->options->launch != NULL ||
 		    (number == SIGHUP && terminal != NULL))
 			send_signal(s, INIT_SIGNAL_JOB, number);
 		else

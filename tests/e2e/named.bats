@@ -91,6 +91,20 @@ load named
 	sleeping 601
 }
 
+@test "TERM ends all that its command started, and nothing else" {
+	local script
+
+	leave 601
+	for script in 'sleep 602; echo end' 'trap "exit 7" TERM; sleep 602 & wait'; do
+		background sbx-run --name box -c "$script"
+		wait_until sleeping 602
+		kill "$PID"
+		wait "$PID" || true
+		not_sleeping 602
+	done
+	sleeping 601
+}
+
 @test "a signal reaches its own command only, and kill -9 ends that command" {
 	leave 601
 	background sbx-run --name box -c 'trap "exit 7" TERM; touch ready; while sleep 0.02; do :; done'
