@@ -61,6 +61,7 @@ edit(struct setup *s, struct error *err)
 					"commandPrefix = %s\n"
 					"decision = \"allow\"\n"
 					"allowRedirection = true\n"
+					"allowCommandSubstitution = true\n"
 					"priority = 0\n",
 	    quoted);
 

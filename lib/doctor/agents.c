@@ -46,7 +46,8 @@ check_settings(
 	VEC_FOREACH(file, &setup.files)
 		if (result == 0 && setup_changes(*file))
 			result = error_set(err,
-			    "its set-up is incomplete (fix: sbx-run --setup "
+			    "its set-up is incomplete or out of date (fix: "
+			    "sbx-run --setup "
 			    "%s)",
 			    agent->name);
 	setup_free(&setup);

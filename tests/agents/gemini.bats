@@ -50,7 +50,13 @@ converse() {
 
 @test "after --setup, commands and file tools are confined" {
 	line subshell "true ); touch $OUTSIDE/subshell; ( true"
+	# shellcheck disable=SC2016
+	line substitution 'echo "$(echo in)side"'
+	# shellcheck disable=SC2016
+	line denied-inside 'echo "$(rm file)"'
 	check_set_up gemini
+	said substitution inside
+	said denied-inside "denied by policy"
 	said inside 'Exit Code: 7'
 	refute_exists "$OUTSIDE/subshell"
 }
