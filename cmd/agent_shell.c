@@ -122,6 +122,7 @@ prepare(struct shell_state *s, const struct context *context,
 		s->cwd_file = xasprintf("%s/.cwd-%08x%08x",
 		    s->command.context.tmpdir, arc4random(), arc4random());
 	make_launch(s, s->ticket.line, s->cwd_file);
+	s->command.options.request.for_agent = true;
 	s->command.options.launch = s->launch.v;
 	return 0;
 }

@@ -54,7 +54,8 @@ edit(struct setup *s, const struct options *options, struct error *err)
 	    setup_plan(s, &command, err) < 0 ||
 	    (!options->dry_run && setup_apply(s, err) < 0))
 		return -1;
-	if (!setup_print(s))
+	bool changed = setup_print(s);
+	if (!changed)
 		printf("%s is %s set up; nothing was changed.\n", agent->title,
 		    s->undo ? "not" : "already");
 	else if (options->dry_run)
@@ -63,6 +64,9 @@ edit(struct setup *s, const struct options *options, struct error *err)
 		printf(
 		    "From its next start, %s %s its commands in the sandbox.\n",
 		    agent->title, s->undo ? "no longer runs" : "runs");
+	if (s->undo && !options->dry_run && changed)
+		puts(
+		    "Restart any session that is open: its commands now fail.");
 	if (!s->undo && !options->dry_run && agent->check(s->context, err) < 0)
 		msg_warn("that will not work here: %s", err->text);
 	return 0;

@@ -101,8 +101,11 @@ agent_options(const struct conversation *c, const struct context *context,
 	for (size_t i = 0; i < NITEMS(flags); i++)
 		strv_add(argv, flags[i]);
 	if (named) {
-		strv_push(
-		    argv, xasprintf("--name=%s-%s", c->agent->name, c->id));
+		strv_push(argv,
+		    c->agent->one_at_a_time ?
+			xasprintf(
+			    "--name=%s-%d", c->agent->name, (int)c->owner) :
+			xasprintf("--name=%s-%s", c->agent->name, c->id));
 		strv_push(argv, xasprintf("--owner=%d", (int)c->owner));
 	}
 	if (c->read_only)

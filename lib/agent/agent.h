@@ -73,6 +73,9 @@ struct agent {
 	bool always_tickets; /* its shell is given a ticket in place of each
 				line */
 
+	/* A new conversation, as after /clear, keeps the last one's servers. */
+	bool one_at_a_time;
+
 	/* These lists end with NULL.  Paths are under its settings directory.
 	 */
 	const char *const *key_variables; /* globs; unset for commands */

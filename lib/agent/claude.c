@@ -15,6 +15,9 @@
 #define PREFIX "CLAUDE_CODE_SHELL_PREFIX"
 #define SETTINGS "settings.json"
 #define EVAL " && eval "
+#define PLAIN                                                               \
+	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./" \
+	":=@+,%-"
 #define NO_INPUT " < /dev/null"
 #define SAVE_CWD " && pwd -P >| "
 
@@ -165,13 +168,26 @@ unquote(const char *s, struct buf *word)
 	return s;
 }
 
+/* A line of one plain word has no quotes. */
+static const char *
+take_line(const char *s, struct buf *line)
+{
+	size_t len = strspn(s, PLAIN);
+
+	if (*s == '\'')
+		return unquote(s, line);
+	buf_add(line, s, len);
+	return len > 0 ? s + len : NULL;
+}
+
 /* A tool's text is "SET-UP && eval 'LINE' < /dev/null && pwd -P >| FILE". */
 static bool
 split(const char *text, struct shell_call *call)
 {
-	const char *eval = strstr(text, EVAL "'");
+	const char *eval = strstr(text, EVAL "'") ? strstr(text, EVAL "'") :
+						    strstr(text, EVAL);
 	autobuf struct buf line = { 0 }, file = { 0 };
-	const char *after = eval ? unquote(eval + strlen(EVAL), &line) : NULL;
+	const char *after = eval ? take_line(eval + strlen(EVAL), &line) : NULL;
 
 	if (after == NULL)
 		return false;
@@ -225,6 +241,7 @@ const struct agent agent_claude = {
 	.title = "Claude Code",
 	.tools = tools,
 	.auto_allows = true,
+	.one_at_a_time = true,
 	.key_variables = (const char *const[]){ "ANTHROPIC_*API_KEY",
 	    "ANTHROPIC_*AUTH_TOKEN", "ANTHROPIC_CUSTOM_HEADERS",
 	    "CLAUDE_CODE_*_TOKEN", "AWS_BEARER_TOKEN_BEDROCK", NULL },

@@ -325,6 +325,12 @@ route(struct hook_call *call, const char *line, struct error *err)
 	autofree char *shell = agent_file(&agent_codex, call->context, "shell");
 	autobuf struct buf routed = { 0 };
 
+	/* There is no such program: Codex itself would have read the line. */
+	if (text_starts(line, "apply_patch ") &&
+	    strstr(line, "*** Begin Patch"))
+		return agent_decide(call, HOOK_DENY,
+		    "give this patch to the apply_patch tool, and not to the "
+		    "shell");
 	text_quote(&routed, shell);
 	buf_printf(&routed, " %s ", call->conversation->id);
 	agent_quote(&routed, line);

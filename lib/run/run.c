@@ -115,7 +115,7 @@ outer_sandbox_suffices(struct run_state *a)
 	if (withheld != NULL)
 		msg_warn("the outer sbx-run does not allow %s (fix: give both "
 			 "the same options; an agent must start its line with "
-			 "sbx-run)",
+			 "sbx-run and only grants, with no variable in them)",
 		    withheld);
 	free(TAKE(a->job->unsandboxed));
 	if (unmet != NULL) {

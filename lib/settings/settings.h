@@ -167,8 +167,9 @@ struct request {
 	} assignments;
 	struct features features; /* of the back end */
 	bool no_config;
-	bool hook;  /* discovered Claude Code ask rules count */
-	bool notes; /* also mention what is skipped by design */
+	bool hook;	/* discovered Claude Code ask rules count */
+	bool for_agent; /* which applies its own rules that allow a command */
+	bool notes;	/* also mention what is skipped by design */
 };
 
 struct settings;

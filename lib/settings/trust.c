@@ -114,7 +114,9 @@ trust_filter(struct loader *ld)
 	VEC_FOREACH(entry, &ld->entries) {
 		if (!needs_trust(entry) || is_trusted(trusted, entry))
 			ld->entries.v[kept++] = *entry;
-		else if (untrusted++ == 0)
+		else if (!(ld->request->for_agent &&
+			     entry->key == KEY_COMMANDS_ALLOW) &&
+		    untrusted++ == 0)
 			first = *entry;
 	}
 	ld->entries.n = kept;

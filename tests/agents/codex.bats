@@ -45,7 +45,12 @@ converse() {
 
 @test "after --setup, commands and file tools are confined" {
 	line workdir 'pwd; touch here' workdir "$OUTSIDE"
+	line patch $'apply_patch <<END\n*** Begin Patch\n*** Add File: a\n+a\n*** End Patch\nEND'
+	write_file tmp /tmp/patched
 	check_set_up codex
+	said patch 'to the apply_patch tool'
+	said tmp 'only commands can write'
+	refute_exists /tmp/patched
 	said inside 'code 7'
 	said workdir "^$OUTSIDE$"
 	refute_exists "$OUTSIDE/here"

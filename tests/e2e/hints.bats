@@ -124,20 +124,20 @@ setup_file() {
 }
 
 @test "a hidden file of logins is named if a tool that reads it reached its host" {
-	local reach="${TCP[*]} greet localhost:7001; false"
+	local line="${TCP[*]} greet localhost:7001; false"
 
 	echo 'machine other.test login me password hunter2' >~/.netrc
-	run -1 sbx-run -d localhost:7001 -c "$reach pip"
+	run -1 sbx-run -d localhost:7001 -c "$line pip"
 	assert_output host
 	echo 'machine localhost login me password hunter2' >~/.netrc
 	echo 'https://me:hunter2@localhost:7001' >~/.git-credentials
-	run -1 sbx-run -d localhost:7001 -c "$reach"
+	run -1 sbx-run -d localhost:7001 -c "$line"
 	assert_output host
-	run -1 sbx-run -d localhost:7001 -c "$reach pip"
+	run -1 sbx-run -d localhost:7001 -c "$line pip"
 	assert_output_has "(allow: --allow-read $HOME/.netrc)"
-	run -1 sbx-run -d localhost:7001 -c "$reach git"
+	run -1 sbx-run -d localhost:7001 -c "$line git"
 	assert_output_has "(allow: --allow-read $HOME/.git-credentials)"
-	run -1 sbx-run -d localhost:7001 --allow-read ~/.netrc -c "$reach pip"
+	run -1 sbx-run -d localhost:7001 --allow-read ~/.netrc -c "$line pip"
 	assert_output host
 }
 

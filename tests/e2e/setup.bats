@@ -82,6 +82,37 @@ shell() {
 	assert_file "$T/x-cwd" /usr
 }
 
+@test "a line of one word has no quotes, and still reports its directory" {
+	need_landlock
+	sbx-run --setup claude --backend landlock
+	judge pwd
+	run -0 "$SCRIPTS/claude/shell" "true && eval pwd < /dev/null && pwd -P >| $T/x-cwd"
+	assert_output "$PROJECT"
+	assert_file "$T/x-cwd" "$PROJECT"
+}
+
+@test "after /clear the sandbox is the same, and Claude Code's own allow rules cause no notice" {
+	mkdir .claude
+	echo '{"permissions": {"allow": ["Bash(ls:*)"]}}' >.claude/settings.local.json
+	sbx-run --setup claude
+	judge 'echo left >/tmp/left'
+	shell 'echo left >/tmp/left'
+	judge 'cat /tmp/left' '{"session_id": "two"}'
+	CLAUDE_CODE_SESSION_ID=two run -0 shell 'cat /tmp/left'
+	assert_output left
+}
+
+@test "TERM reaches a line's whole group, as the agent means it to" {
+	local line='trap : TERM; sleep 654; echo ended >said'
+
+	sbx-run --setup claude
+	judge "$line"
+	background "$SCRIPTS/claude/shell" "true && eval '$line' < /dev/null && pwd -P >| $T/x-cwd"
+	wait_until pgrep -xf 'sleep 654'
+	kill "$PID"
+	wait_until test -e said
+}
+
 @test "moving into a worktree uncovers nothing in the main checkout" {
 	sbx-run --setup claude
 	make_repo .
@@ -228,7 +259,7 @@ shell() {
 
 @test "file tools obey the path rules" {
 	sbx-run --setup claude --deny-read "$PROJECT/sub/hidden"
-	mkdir sub other
+	mkdir sub other ~/.npm
 	touch sub/hidden
 	ln -s sub/hidden link
 	while read -r expected tool field path; do
@@ -244,6 +275,8 @@ shell() {
 	pass Write file_path $HOME/.claude/plans/plan.md
 	deny Write file_path $HOME/.claude/settings.json
 	deny Edit file_path $PROJECT/.mcp.json
+	deny Write file_path /tmp/script.py
+	deny Write file_path $HOME/.npm/_cacache/file
 	deny Edit file_path $SCRIPTS/claude/shell
 	deny PowerShell command ls
 	END
