@@ -121,15 +121,13 @@ base_path(const struct changeset *set, const struct change *c)
 static void
 follow_rewrite(const struct changeset *set, struct change *c)
 {
-	if (held_store_is_current(c->path, &c->before))
+	if (c->after.mode == 0 || held_store_is_current(c->path, &c->before))
 		return;
 
 	struct file_state now = mount_point_real_state(c->path);
 	autofree char *base = base_path(set, c);
 	autofree char *upper = changeset_upper_path(set, c);
-	if (held_store_same(c->path, base) &&
-	    (c->after.mode != 0 ? index_entries_has(c->path, upper) :
-				  git_tracked_file(c->path) == GIT_UNTRACKED))
+	if (held_store_same(c->path, base) && index_entries_has(c->path, upper))
 		c->before = now;
 }
 
@@ -398,7 +396,7 @@ add_change(
 
 	if (S_ISDIR(c->before.mode))
 		c->flags |= CHANGE_CLEARED;
-	else if (c->before.mode != 0)
+	else if (c->before.mode != 0 && file->state == HELD_FILE)
 		keep_base(set, c);
 	if (c->before.mode == 0 && git_tracked_file(c->path) != GIT_TRACKED)
 		c->flags |= CHANGE_UNTRACKED;

@@ -6,9 +6,11 @@
 #include "policy/fs/git_tracked.h"
 #include "review/index_entries.h"
 #include "review/nofollow.h"
+#include "syntax/git_files.h"
 #include "syntax/git_index.h"
 #include "syntax/git_index_skip.h"
 #include "util/fd.h"
+#include "util/file.h"
 #include "util/path.h"
 
 #define MAX_INDEX (64 << 20)
@@ -118,6 +120,29 @@ replace_index(const char *path, const struct buf *old, const struct buf *new)
 		unlinkat(dir, "index.lock", 0);
 }
 
+/*
+ * A command may have made .git a pointer or a link to someone else's
+ * repository. tree ends with a slash.
+ */
+static bool
+belongs_to(const char *index, const char *tree)
+{
+	autofree char *dir = path_parent(index);
+	autofree char *back = path_join(dir, "gitdir");
+	autofree char *dot_git = xasprintf("%s.git", tree);
+	autobuf struct buf text = { 0 };
+	struct error ignored;
+
+	if (strcmp(path_name(index), "index") != 0)
+		return false;
+	if (strcmp(dir, dot_git) == 0)
+		return true;
+	const char *to = file_read(back, PATH_MAX, &text, &ignored) == 0 ?
+	    git_files_pointer(&text, "") :
+	    NULL;
+	return to != NULL && strcmp(to, dot_git) == 0;
+}
+
 void
 index_entries_refresh(const char *dir, struct strv *paths)
 {
@@ -127,12 +152,13 @@ index_entries_refresh(const char *dir, struct strv *paths)
 	autobuf struct buf old = { 0 }, new = { 0 };
 	struct stat st;
 
-	if (index == NULL || strcmp(path_name(index), "index") != 0 ||
-	    !read_index(index, &old, &st))
+	if (index == NULL)
 		return;
 	autofree char *tree = xstrndup(inside, (size_t)(name - inside));
 	struct refresh r = { tree, paths, false };
 
+	if (!belongs_to(index, tree) || !read_index(index, &old, &st))
+		return;
 	qsort(paths->v, paths->n, sizeof(*paths->v), by_text);
 	if (git_index_skip_edit(
 		view_of(old.data, old.len), refresh_entry, &r, &new) &&

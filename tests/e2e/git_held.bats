@@ -104,7 +104,7 @@ assert_host_unchanged() {
 @test "a held change outlasts a stash on the host, but not a return to the old commit" {
 	sbx-run -q git merge -q next
 	echo 3 >f
-	git stash -qu
+	git stash -q
 	git stash pop -q
 	assert_host_unchanged
 	sbx-run git commit -qam three
@@ -137,6 +137,36 @@ assert_host_unchanged() {
 	git reset -q --keep HEAD^
 	git fsck --strict
 	assert_host_unchanged
+}
+
+@test "a linked worktree's index is refreshed, and not one that a command points to" {
+	local before
+
+	git worktree add -q "$OUTSIDE/linked" -b linked
+	cd "$OUTSIDE/linked"
+	sbx-run -q git merge -q next
+	sbx-run --apply
+	git diff-index --exit-code HEAD
+
+	before=$(md5sum "$PROJECT"/.git/{.,worktrees/linked}/index)
+	for plant in "echo 1 >f; echo gitdir: $PROJECT/.git >.git" \
+	    "echo 2 >f; echo gitdir: $PROJECT/.git/worktrees/linked >.git" \
+	    "echo 1 >f; ln -s $PROJECT/.git .git"; do
+		cd "$(mktemp -d "$OUTSIDE/XXXXXX")"
+		sbx-run -q --review -c "${plant%%;*}"
+		eval "${plant#*;}"
+		sbx-run --apply
+		assert_exists f
+	done
+	assert_equal "$(md5sum "$PROJECT"/.git/{.,worktrees/linked}/index)" "$before"
+}
+
+@test "a file that the host puts back is not deleted by --apply" {
+	sbx-run -q git merge -q next
+	rm .claude/old.md
+	echo 1 >.claude/old.md
+	sbx-run --apply
+	assert_file .claude/old.md 1
 }
 
 @test "an added file goes out of view when the host leaves its branch" {
