@@ -205,14 +205,14 @@ load paths
 @test "another tool's keys follow their branch, and go with it or their remote" {
 	make_repo
 	git remote add origin "$OUTSIDE"
-	git config remote.origin.push HEAD
+	git config remote.origin.tool-state x
 	git branch a
 	git branch b
 	git config branch.a.gk-merge-base main
-	git config branch.b.mergeOptions --no-ff
+	git config branch.b.gk-last-accessed today
 	like_outside 'git branch -m a renamed; git branch -c renamed copied
 	    git branch -D b; git remote remove origin'
-	run ! sbx-run git config branch.new.mergeOptions -sx
+	run ! sbx-run git config branch.new.gk-merge-base other
 }
 
 @test "the advice for a push to a local remote works" {

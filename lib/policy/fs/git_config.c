@@ -217,7 +217,7 @@ lacks_section(const struct git_settings *all, const char *key)
 	return section_len(key) > 0;
 }
 
-/* Whether some branch has that setting.  A command could switch to that one. */
+/* Whether some branch has that setting. */
 static bool
 is_of_some_branch(const struct git_settings *all, const struct git_setting *s)
 {
@@ -234,8 +234,9 @@ is_of_some_branch(const struct git_settings *all, const struct git_setting *s)
 }
 
 /*
- * Tools keep keys of their own with a branch or a remote.  Those may go when it
- * does, and may follow a branch that is renamed or copied.
+ * Tools keep keys of their own with a branch or a remote.  Those may be removed
+ * with it, and may follow a branch that is renamed or copied.  They have a dash
+ * in their last part, which none of git's own keys has.
  */
 static const struct git_setting *
 next_fixed(const struct git_settings *all, size_t *at,
@@ -245,6 +246,7 @@ next_fixed(const struct git_settings *all, size_t *at,
 
 	while ((s = next_unlisted(all, at)) != NULL &&
 	    lacks_section(other, s->key) &&
+	    strchr(strrchr(s->key, '.'), '-') != NULL &&
 	    (!added || is_of_some_branch(other, s)))
 		continue;
 	return s;
