@@ -17,7 +17,6 @@
 #include "util/text.h"
 
 #define TARGETS_MAX 256
-#define HINTS_MAX 4
 
 static const char *const kind_names[DENIAL_KINDS] = {
 	[DENIAL_NETWORK] = "network",
@@ -253,7 +252,7 @@ denial_log_hint(struct denial_log *log, const char *line)
 {
 	if (log->forward != NULL)
 		log->forward->hint(line, log->forward->arg);
-	else if (log->hints.n < HINTS_MAX && !strv_has(&log->hints, line))
+	else if (!strv_has(&log->hints, line))
 		strv_add(&log->hints, line);
 }
 

@@ -44,6 +44,7 @@ void denial_log_hint(struct denial_log *, const char *line);
 /*
  * The same, but not if path no longer has that file_change_time by then, which
  * shows that the command found another way.  Only the last such line is kept.
+ * An empty path and 0 always match.
  */
 void denial_log_hint_until(
     struct denial_log *, const char *line, const char *path, int64_t time);

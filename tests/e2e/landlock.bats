@@ -275,7 +275,7 @@ show(call(235, path, struct.pack("4q", 3, 4, 5, 1000000)))'
 	assert_output_has 'another user owns the working directory'
 }
 
-@test "a published server answers the host and other runs, and another refuses them at once" {
+@test "a published server answers the host and other runs, and another is given up on" {
 	echo served >file
 	background sbx-run --backend landlock --publish 8500 -c '
 	    python3 -m http.server 8501 & python3 -m http.server 8500 &
@@ -290,7 +290,16 @@ show(call(235, path, struct.pack("4q", 3, 4, 5, 1000000)))'
 	run -7 box curl -fsS 127.0.0.1:8500/file
 	run -28 curl -fsS --max-time 0.3 127.0.0.1:8501/file
 	run -7 box -d localhost:8501 curl -fsS 127.0.0.1:8501/file
-	assert_output_has '(fix: start that one with --publish 8501)'
+	assert_output_has 'start that with --publish'
+}
+
+@test "a published server that accepts once gets the other run's client" {
+	background sbx-run --backend landlock --publish 8502 \
+	    socat -u TCP-LISTEN:8502,bind=127.0.0.1 CREATE:got
+	wait_until listening 8502
+	box -d localhost:8502 socat -u 'SYSTEM:echo hello' TCP:127.0.0.1:8502
+	wait "$PID"
+	assert_file got hello
 }
 
 @test "--why agrees that the host's files in /dev/shm are closed" {

@@ -180,17 +180,6 @@ hint_at_udp(struct notify_client *client, unsigned port)
 	client->told_udp = true;
 }
 
-static void
-hint_at_publishing(const struct notify_client *client, unsigned port)
-{
-	autofree char *line = xasprintf(
-	    "the server on port %u does not answer, as one in another sandbox "
-	    "would not (fix: start that one with --publish %u)",
-	    port, port);
-
-	denial_log_hint(client->sandbox->net.log, line);
-}
-
 /* Returns the answer, and may set a descriptor to go with it. */
 static int
 dispatch(struct notify_client *client, const struct notify_message *m, int *fd)
@@ -225,7 +214,8 @@ dispatch(struct notify_client *client, const struct notify_message *m, int *fd)
 		client->listened[m->value / 8] |= 1U << m->value % 8;
 		return false;
 	case NOTIFY_UNPUBLISHED:
-		hint_at_publishing(client, m->value);
+		proxy_expect_silence(
+		    client->sandbox->proxy, (uint16_t)m->value);
 		return false;
 	case NOTIFY_UDP:
 		hint_at_udp(client, m->value);

@@ -43,7 +43,7 @@ enum notify_type {
 	NOTIFY_GIT,    /* see git_request.h; the answer is an errno */
 	NOTIFY_USER_NAMESPACE, /* a new one was refused */
 	NOTIFY_LISTENS,	       /* a server inside, on the TCP port in value */
-	NOTIFY_UNPUBLISHED,    /* another run's server, on the port in value */
+	NOTIFY_UNPUBLISHED,    /* the port in value may be another run's */
 	NOTIFY_UDP,	       /* a server was refused the port in value */
 	NOTIFY_LOOKUP, /* may the name in path have an address?  value: log a no
 			*/

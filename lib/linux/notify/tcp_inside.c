@@ -84,8 +84,9 @@ tcp_inside_new(
 	return tcp;
 }
 
-bool
-tcp_inside_is_published(const struct settings *settings, uint16_t port)
+/* Whether a server inside at that port is to answer the host too. */
+static bool
+is_published(const struct settings *settings, uint16_t port)
 {
 	VEC_FOREACH(pair, settings_list(settings, KEY_PUBLISH))
 		if (strtoul(pair->value, NULL, 10) == port)
@@ -97,7 +98,7 @@ tcp_inside_is_published(const struct settings *settings, uint16_t port)
 static int
 sign_unless_published(const struct tcp_inside *tcp, int fd, uint16_t port)
 {
-	return tcp_inside_is_published(tcp->settings, port) ?
+	return is_published(tcp->settings, port) ?
 	    0 :
 	    tcp_inside_require_key(&tcp->proxy, fd);
 }
@@ -162,8 +163,7 @@ tcp_inside_dial(const struct notify_proxy *proxy, const struct address *address,
 	autoclose int fd = fd_socket(to.ss_family, SOCK_STREAM);
 	struct pollfd done = { fd, POLLOUT, 0 };
 
-	if (fd < 0 ||
-	    (proxy != NULL && tcp_inside_require_key(proxy, fd) < 0) ||
+	if (fd < 0 || tcp_inside_require_key(proxy, fd) < 0 ||
 	    (connect(fd, (struct sockaddr *)&to, len) < 0 &&
 		errno != EINPROGRESS) ||
 	    poll(&done, 1, DIAL_MS) <= 0 || done.revents != POLLOUT)
@@ -271,19 +271,6 @@ tcp_inside_has_server(const struct tcp_inside *tcp, struct sockaddr_storage at)
 	    is_inside(tcp, find_socket(&address, port, NULL, 0).cookie);
 }
 
-/* Such a server drops what lacks its key, and the client would wait a minute.
- */
-static bool
-is_another_runs(const struct address *address, uint16_t port)
-{
-	autoclose int probe = tcp_inside_dial(NULL, address, port);
-
-	if (probe < 0)
-		notify_message_ask(
-		    ISOLATE_MONITOR_FD, NOTIFY_UNPUBLISHED, port, "");
-	return probe < 0;
-}
-
 int
 tcp_inside_judge(struct tcp_inside *tcp, const struct target *target, int fd,
     struct sockaddr_storage *to, const char **name)
@@ -315,8 +302,10 @@ tcp_inside_judge(struct tcp_inside *tcp, const struct target *target, int fd,
 	    ISOLATE_MONITOR_FD, target->thread, NOTIFY_CONNECT, port, text);
 	if (route == NOTIFY_AS_LOCALHOST)
 		*name = "localhost";
-	if (route == NOTIFY_REFUSED ||
-	    (listener.confined && is_another_runs(&address, port)))
+	if (route == NOTIFY_REFUSED)
 		return ECONNREFUSED;
+	if (listener.confined)
+		notify_message_ask(
+		    ISOLATE_MONITOR_FD, NOTIFY_UNPUBLISHED, port, "");
 	return ENETUNREACH;
 }

@@ -10,12 +10,10 @@ struct tcp_inside;
 
 struct tcp_inside *tcp_inside_new(
     const struct notify_proxy *, const struct settings *);
-/* Whether a server inside at that port is to answer the host too. */
-bool tcp_inside_is_published(const struct settings *, uint16_t port);
 
 /* Has fd sign its segments, and drop those that are not.  NULL undoes it. */
 int tcp_inside_require_key(const struct notify_proxy *, int fd);
-/* A connection to a server inside, or -1.  NULL dials one that has no key. */
+/* For the monitor: a connection to a server inside, or -1. */
 int tcp_inside_dial(
     const struct notify_proxy *, const struct address *, uint16_t port);
 

@@ -6,6 +6,7 @@
 #include "util/clock.h"
 
 #define PATIENCE_MS 60000
+#define SILENCE_MS 2000
 #define OWN_FRESH_MS 1000
 
 static bool
@@ -20,7 +21,7 @@ fail(struct connection *c, enum refusal refusal, const char *cause)
 	/* Clients show only the status of a failed CONNECT. */
 	if (c->protocol == PROTOCOL_CONNECT) {
 		culprit_set(&c->culprit);
-		denial_log_hint(c->proxy->config->log, line);
+		denial_log_hint_until(c->proxy->config->log, line, "", 0);
 		culprit_set(NULL);
 	}
 	return connection_refuse(
@@ -118,10 +119,26 @@ filter_addresses(struct connection *c, struct resolution *found)
 }
 
 static bool
+may_be_silent(const struct connection *c)
+{
+	struct address address;
+
+	return c->port == c->proxy->silent_port &&
+	    (host_name_is_localhost(c->host) ||
+		(address_parse(c->host, &address) &&
+		    address_is_loopback(&address)));
+}
+
+static bool
 keep_waiting(struct connection *c)
 {
-	return connection_give_up(c) ||
-	    (c->expired && fail(c, REFUSAL_TIMEOUT, strerror(ETIMEDOUT)));
+	if (connection_give_up(c))
+		return true;
+	return c->expired &&
+	    fail(c, REFUSAL_TIMEOUT,
+		may_be_silent(c) ? "it does not answer (if it runs in another "
+				   "sandbox, start that with --publish)" :
+				   strerror(ETIMEDOUT));
 }
 
 /* A socket that is already reset has no peer, and counts as unspecified. */
@@ -204,7 +221,7 @@ connect_server(struct connection *c)
 	    !filter_addresses(c, &literal))
 		return true;
 	c->dialled_ms = clock_ms();
-	connection_expire(c, PATIENCE_MS);
+	connection_expire(c, may_be_silent(c) ? SILENCE_MS : PATIENCE_MS);
 	return connection_go(c, await_addresses);
 }
 

@@ -42,6 +42,7 @@ struct proxy {
 	struct socats *socats; /* NULL if only the built-in relay is used */
 	struct own_addresses own;
 	int64_t own_until_ms;
+	uint16_t silent_port; /* of proxy_expect_silence, or 0 */
 	proxy_inside *inside;
 	void *inside_arg;
 	LIST_HEAD(, listener) listeners;

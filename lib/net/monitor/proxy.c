@@ -187,3 +187,9 @@ proxy_join(struct proxy *proxy, int inside, int outside)
 		connection_pass_server(c, 0);
 	connection_run(c);
 }
+
+void
+proxy_expect_silence(struct proxy *proxy, uint16_t port)
+{
+	proxy->silent_port = port;
+}

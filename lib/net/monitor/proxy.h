@@ -60,6 +60,8 @@ void proxy_replace_hosts(struct proxy *, struct hosts *);
 typedef int proxy_inside(const char *host, uint16_t port, void *arg);
 /* Tries such a server first, without judging.  NULL undoes it. */
 void proxy_prefer_inside(struct proxy *, proxy_inside *, void *arg);
+/* That port of loopback may be another sandbox's, which would never answer. */
+void proxy_expect_silence(struct proxy *, uint16_t port);
 
 /*
  * Is told whether the host was reached.  If so, it returns the client's
