@@ -252,7 +252,10 @@ perform_in_closed_directory(struct guard_call *call)
 
 	file_name_handle(call->name.dir, dir);
 	pthread_mutex_lock(&lock);
-	if (stat(dir, &st) == 0 && chmod(dir, st.st_mode | S_IWUSR) == 0) {
+	/* chmod would clear the set-group-ID bit of another group. */
+	if (stat(dir, &st) == 0 &&
+	    (!(st.st_mode & S_ISGID) || st.st_gid == 0) &&
+	    chmod(dir, st.st_mode | S_IWUSR) == 0) {
 		result = perform(call);
 		chmod(dir, st.st_mode);
 	}

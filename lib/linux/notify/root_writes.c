@@ -31,7 +31,8 @@ root_writes_init(struct guard *guard)
 
 /*
  * Only our own home has its start-up files protected, so the owner's is left
- * out.  The project and a linked worktree's git directory may lie in it.
+ * out, with any grant that could rename it.  The project and a linked
+ * worktree's git directory may lie in it.
  */
 static bool
 covers_path(const struct guard *guard, const char *path)
@@ -41,11 +42,15 @@ covers_path(const struct guard *guard, const char *path)
 	if (guard->reserve == 0 || path[0] != '/' ||
 	    !paths_in_writable_tree(paths, path))
 		return false;
-	return path_within(path, guard->policy->context->project) ||
-	    strstr(path, ".git/") != NULL ||
-	    (!paths_region(paths, path)->unguarded &&
-		(guard->owners_home == NULL ||
-		    !path_within(path, guard->owners_home)));
+	if (path_within(path, guard->policy->context->project) ||
+	    strstr(path, ".git/") != NULL)
+		return true;
+
+	const struct region *grant = paths_region(paths, path);
+	const char *home = guard->owners_home;
+	return !grant->unguarded &&
+	    (home == NULL ||
+		(!path_within(path, home) && !path_within(home, grant->path)));
 }
 
 static bool
