@@ -139,8 +139,11 @@ suggest_login(
 			   "is withheld (allow: %s)",
 		    login->plain ? "a property" : "a login", login->file,
 		    login->flags);
-	if (login != NULL)
-		return true;
+	/* git has another status for a conflict, or a push that is rejected. */
+	if (login != NULL ||
+	    (strv_has(&words, "git") &&
+		WEXITSTATUS(job->outcome.wait_status) != GIT_FATAL))
+		return login != NULL;
 
 	autofree char *file =
 	    login_advice_hidden_file(policy, &words, clues.targets);
@@ -237,14 +240,15 @@ hints_print(
 			" --set sandbox.allowNestedUserNamespaces=false, and "
 			"give Chromium --no-sandbox" :
 			"");
-	else if (may_have_needed_passphrase(policy, job))
+	else if (clues.targets->n == 0 &&
+	    may_have_needed_passphrase(policy, job))
 		msg_notice(
 		    "gpg-agent may have asked for a passphrase elsewhere (fix: "
 		    "gpg-connect-agent updatestartuptty /bye)");
 	else if (policy->context->uid == 0 && runs_one_of(job, user_changers))
-		msg_notice("root cannot change to another user inside (fix: "
-			   "start sbx-run as that user; for apt, -o "
-			   "APT::Sandbox::User=root)");
+		msg_notice("the command may have needed to change user, which "
+			   "root cannot do inside (fix: start sbx-run as that "
+			   "user; for apt, -o APT::Sandbox::User=root)");
 	else if (!suggest_socket(policy, job) &&
 	    !suggest_login(policy, job, clues))
 		hidden_advice_print(policy, job, clues.told_denial);

@@ -221,7 +221,7 @@ ask_gpg_agent(
 
 /*
  * A client of the restricted socket cannot say where to ask for a passphrase.
- * An agent that has a terminal for that keeps it, since ssh may be using it.
+ * An agent that has a terminal or a display for that is left alone.
  */
 static void
 lend_terminal(const struct context *context)
@@ -230,6 +230,9 @@ lend_terminal(const struct context *context)
 
 	if (getenv("GPG_TTY") == NULL || *getenv("GPG_TTY") != '/' ||
 	    ask_gpg_agent(context, "GETINFO std_startup_env", &answer) != 0)
+		return;
+	if (memmem(buf_str(&answer), answer.len,
+		"DISPLAY=", strlen("DISPLAY=")) != NULL)
 		return;
 	const char *own = memmem(
 	    buf_str(&answer), answer.len, "GPG_TTY=/", strlen("GPG_TTY=/"));

@@ -136,6 +136,8 @@ setup_file() {
 	run -1 sbx-run -d localhost:7001 -c "$line pip"
 	assert_output_has "(allow: --allow-read $HOME/.netrc)"
 	run -1 sbx-run -d localhost:7001 -c "$line git"
+	assert_output host
+	run -128 sbx-run -d localhost:7001 -c "$line git; exit 128"
 	assert_output_has "(allow: --allow-read $HOME/.git-credentials)"
 	run -1 sbx-run -d localhost:7001 --allow-read ~/.netrc -c "$line pip"
 	assert_output host
@@ -346,7 +348,7 @@ setup_file() {
 @test "root is told that it cannot change user" {
 	only_as_root
 	run ! sbx-run /usr/sbin/runuser -u nobody true
-	assert_output_has 'root cannot change to another user'
+	assert_output_has 'change user, which root cannot do inside'
 }
 
 @test "on Landlock, every way to a user namespace is refused, and named" {

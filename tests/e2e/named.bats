@@ -59,7 +59,7 @@ load named
 		box --timeout 5 cat "$out" >>"$out" 2>"$T/error" || true
 		assert_file "$out" old
 		grep -q 'input file is output file' "$T/error"
-		box -c 'exec 7>&1 >/dev/null; echo a >>/dev/fd/7; echo b >>/proc/$$/fd/7' >>"$out"
+		box -c 'exec 7>&1 >/dev/null; true <>/dev/fd/7 && echo a >>/dev/fd/7; echo b >>/proc/$$/fd/7' >>"$out"
 		assert_file "$out" $'old\na\nb'
 	done
 	run -1 box --keep-fd 5 bash -c 'echo x >>/dev/fd/5' 5<"$OUTSIDE/all.txt"

@@ -81,7 +81,6 @@ assert_asked() {
 		    curl -fsS https://git.test/corp.git/HEAD && cat $HOME/certs/git.pem $CURL_CA_BUNDLE"
 		refute_output_has 'PRIVATE KEY'
 	done
-	sbx-run --clean
 	run ! sbx-run -p untrusted --deny-read ~/certs cat "$CURL_CA_BUNDLE"
 }
 

@@ -261,7 +261,7 @@ reopens_own_output(const struct guard_call *call)
 	const struct file_name *name = &call->name;
 	struct stat st;
 
-	if (call->op != FILE_OPEN || (call->flags & O_ACCMODE) != O_WRONLY ||
+	if (call->op != FILE_OPEN || !(call->flags & O_ACCMODE) ||
 	    name->descriptor < 0 || name->leaf[0] != '\0' || !name->exists ||
 	    !S_ISREG(name->st.st_mode) || path_within(name->path, "/proc"))
 		return false;

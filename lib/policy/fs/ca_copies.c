@@ -31,30 +31,33 @@ ca_copies_add(struct builder *b, const char *value)
 	autofree char *named = context_expand_home(context, plain);
 	autofree char *path = named ? path_clean(named) : NULL;
 	autobuf struct buf copy = { 0 };
+	bool hidden = false;
 	struct stat st;
 
 	if (path == NULL || !path_within(path, context->home) ||
 	    stat(path, &st) < 0 || !S_ISREG(st.st_mode))
 		return;
 	const struct path_node *file = grants_resolve(b, b->home, path, NULL);
-	if (file == NULL || redacted_copy_is_forbidden(b, file, path))
-		return;
-	struct precedence s = builder_precedence(b, file);
-	if (!precedence_read(&s).allowed)
-		read_certificates(file->path, &copy);
-	if (copy.len == 0)
-		return;
-	if (b->options->features.serves_copies &&
+	if (file != NULL && !redacted_copy_is_forbidden(b, file, path)) {
+		struct precedence s = builder_precedence(b, file);
+
+		/* A private home lacks a link to a file that it does show. */
+		hidden = !precedence_read(&s).allowed;
+		if (hidden || strcmp(file->path, path) != 0)
+			read_certificates(file->path, &copy);
+	}
+	if (hidden && copy.len > 0 && b->options->features.serves_copies &&
 	    !layout_overrides(b->layout, file->path))
 		VEC_PUSH(&b->layout->overrides,
 		    (struct file_override){
 			xstrdup(file->path), xstrdup(buf_str(&copy)) });
+	/* With no content, an earlier run's copy goes. */
 	VEC_PUSH(&b->layout->copies,
 	    (struct file_copy){ xasprintf("%s%s",
 				    context_private_home(context,
 					b->options->features.second_home),
 				    path + strlen(context->home)),
-		.content = buf_take(&copy) });
+		.content = copy.len > 0 ? buf_take(&copy) : NULL });
 }
 
 void
