@@ -39,6 +39,35 @@ held_check(const struct policy *policy, struct error *err)
 	return result;
 }
 
+/* As after "git -C" in a worktree that lies inside another's. */
+static void
+warn_of_outer_projects(const struct context *context)
+{
+	autofree char *dir = xstrdup(context->project);
+	struct context outer = *context;
+
+	for (char *slash; (slash = strrchr(dir, '/')) != dir;) {
+		*slash = '\0';
+		autofree char *key = outer.key = context_key(dir);
+		struct held_files files = { 0 };
+
+		if (!held_store_exists(&outer))
+			continue;
+		autoclose int lock = held_store_lock(&outer);
+		held_store_load(&outer, &files);
+		VEC_FOREACH(file, &files) {
+			if (!path_within(file->path, context->project))
+				continue;
+			msg_warn(
+			    "git's change to %s is held for %s, and this run "
+			    "sees the old file (next: sbx-run --apply there)",
+			    file->path, dir);
+			break;
+		}
+		held_store_free(&files);
+	}
+}
+
 struct held *
 held_begin(const struct policy *policy, struct held_view view)
 {
@@ -46,6 +75,7 @@ held_begin(const struct policy *policy, struct held_view view)
 
 	*h = (struct held){ policy, view, .in_use = -1 };
 	held_removed_prune(policy->context);
+	warn_of_outer_projects(policy->context);
 	held_refresh(h, true);
 	return h;
 }

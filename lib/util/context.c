@@ -48,8 +48,8 @@ find_repo(const char *cwd)
  * Names a project's directories by a hash of its path, so that no choice of
  * path makes two projects share them.
  */
-static char *
-make_key(const char *project)
+char *
+context_key(const char *project)
 {
 	char hex[SHA256_DIGEST_STRING_LENGTH];
 
@@ -96,7 +96,7 @@ context_load(struct context *c, struct error *err)
 	c->home = find_home(c->uid);
 	c->repo = find_repo(c->cwd);
 	c->project = xstrdup(c->repo ? c->repo : c->cwd);
-	c->key = make_key(c->project);
+	c->key = context_key(c->project);
 
 	c->config_dir = xdg_dir("XDG_CONFIG_HOME", c->home, ".config");
 	c->state_dir = xdg_dir("XDG_STATE_HOME", c->home, ".local/state");

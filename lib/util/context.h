@@ -41,6 +41,8 @@ int context_load(struct context *, struct error *);
  * started there.  Only start_dir stays.
  */
 int context_enter(struct context *, const char *dir, struct error *);
+/* What key would be for that project.  The caller frees it. */
+char *context_key(const char *project);
 void context_free(struct context *);
 /* Whether home is a directory, other than "/". */
 bool context_has_home(const struct context *);

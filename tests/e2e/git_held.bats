@@ -169,6 +169,18 @@ assert_host_unchanged() {
 	assert_file .claude/old.md 1
 }
 
+@test "a run in a nested worktree is warned of a change that is held above it" {
+	git worktree add -q .trees/a
+	git worktree add -q .trees/b
+	sbx-run -q git -C .trees/a merge -q next
+	cd .trees/a
+	run -0 sbx-run true
+	assert_output_has "is held for $PROJECT, and this run sees the old file"
+	cd ../b
+	run -0 sbx-run true
+	assert_output ''
+}
+
 @test "an added file goes out of view when the host leaves its branch" {
 	git switch -qc adds
 	echo {} >.mcp.json
