@@ -27,6 +27,43 @@ SAFE=$'ignore-scripts=true\n@corp:registry=https://registry.test/npm/'
 	refute_output_has hunter2
 }
 
+@test "a grant above a tool's file shows no secret, whatever a project hides" {
+	local rule backend
+
+	put .m2/settings.xml '<settings><servers><server><id>kept</id>' \
+	    '<password>hunter2</password></server></servers></settings>'
+	put .config/uv/uv.toml 'index-url = "https://u:hunter2@kept.test"'
+	put .config/gh/hosts.yml kept.test: '  oauth_token: hunter2'
+	for rule in '' filesystem.denyRead=~ filesystem.denyRead=~/.config/gh filesystem.privateHome=true \
+	    permissions.blockReadsOutsideWorkingDirectories=true; do
+		[ -z "$rule" ] || printf '[%s]\n%s\n' "${rule%%.*}" "${rule#*.}" >.sbx-run.ini
+		for backend in $(backends); do
+			run -0 sbx-run --backend "$backend" -w ~/.m2 cat ~/.m2/settings.xml
+			assert_output_has kept
+			refute_output_has hunter2 || fail "$backend, $rule"
+			run sbx-run --backend "$backend" -w ~/.config cat ~/.config/{uv/uv.toml,gh/hosts.yml}
+			refute_output_has hunter2 || fail "$backend, $rule"
+		done
+	done
+	run -0 sbx-run --allow-read ~/.m2/settings.xml cat ~/.m2/settings.xml
+	assert_output_has hunter2
+	run sbx-run --learn "$T/learned.json" cat ~/.m2/settings.xml
+	run ! grep settings.xml "$T/learned.json"
+}
+
+@test "a printed policy still shows the copies, and still hides a credential" {
+	put_npmrc
+	sbx-run --print-policy >"$T/policy.json"
+	run -0 sbx-run -s "$T/policy.json" cat ~/.npmrc
+	assert_output "$SAFE"
+	assert_equal "$(sbx-run -s "$T/policy.json" printenv npm_config_cache)" \
+	    "$(sbx-run printenv npm_config_cache)"
+	put token hunter2
+	sbx-run --set filesystem.disabled=true --set credentials.files=~/token \
+	    --print-policy >"$T/policy.json"
+	run -1 sbx-run -s "$T/policy.json" cat ~/token
+}
+
 @test "each tool's file keeps its settings and loses its secrets" {
 	put .npmrc registry=https://u:hunter2@kept.test _auth=hunter2
 	put .config/pnpm/rc registry=https://kept.test _auth=hunter2

@@ -74,8 +74,11 @@ step_deny_read(struct precedence *s, const struct path_node *node)
 	for (size_t i = 0; i < NITEMS(grants) && !node->private_home; i++) {
 		if (!reopens(s, node, grants[i]))
 			continue;
-		if (s->deny_read.priority != PRIORITY_NONE)
+		if (s->deny_read.priority != PRIORITY_NONE) {
 			s->allow_read = *grants[i];
+			s->opens_default =
+			    s->deny_read.priority == PRIORITY_BUILTIN;
+		}
 		s->deny_read = s->deny_read_absent = none;
 		s->private_home = s->only_private = false;
 	}

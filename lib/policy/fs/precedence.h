@@ -16,6 +16,7 @@ struct precedence {
 	enum protection protects;
 	size_t top; /* the length of the path of the writable tree; 0 for / */
 	bool unborn_git, holds_unprotected;
+	bool opens_default; /* allow_read ended a built-in denial */
 	bool only_private;  /* hidden by nothing but the private home */
 	bool hides_missing; /* set by the caller: rules go by name, not mount */
 };

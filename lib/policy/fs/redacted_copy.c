@@ -97,6 +97,11 @@ read_text(const char *path, struct buf *text, struct error *err)
 	return 0;
 }
 
+/*
+ * A grant on a directory above counts only if it opens what is hidden by
+ * default. A project can hide anything else, and so make any grant end a
+ * denial.
+ */
 bool
 redacted_copy_is_waived(const struct builder *b, const struct path_node *file)
 {
@@ -104,7 +109,7 @@ redacted_copy_is_waived(const struct builder *b, const struct path_node *file)
 
 	return s.deny_read.priority == PRIORITY_NONE &&
 	    (file->allow_read.priority || file->allow_write.priority ||
-		s.allow_read.priority);
+		s.opens_default);
 }
 
 /* Such a key is kept if its place has a layer, or a variable overrides it. */
@@ -164,7 +169,10 @@ redacted_copy_make(struct builder *b, const struct tool_settings *tool,
 		r->hook = b->options->npm_secret;
 		r->arg = b->options->npm_secret_arg;
 	}
-	if (redacted_copy_is_forbidden(b, file, path))
+	/* Where a grant has ended the denial, the real file would show instead.
+	 */
+	if (builder_precedence(b, file).deny_read.priority != PRIORITY_NONE &&
+	    redacted_copy_is_forbidden(b, file, path))
 		return false;
 	if (read_text(file->path, &text, &err) < 0) {
 		builder_tell_once(

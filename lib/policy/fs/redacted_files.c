@@ -239,6 +239,10 @@ add_file(struct builder *b, const struct tool_settings *tool)
 	struct precedence s = builder_precedence(b, file);
 	bool open = s.deny_read.priority == PRIORITY_NONE;
 
+	/* A grant on the file would show its secrets, so --learn proposes none.
+	 */
+	if (s.deny_read.priority > PRIORITY_BUILTIN)
+		file->sensitive |= !(tool->flags & TOOL_PRIVATE_HOME_ONLY);
 	if (s.deny_read.priority > PRIORITY_BUILTIN ||
 	    (tool->flags & TOOL_PRIVATE_HOME_ONLY) ||
 	    (open && !(tool->flags & TOOL_OPEN)))
