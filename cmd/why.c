@@ -176,6 +176,9 @@ why_request(struct run *run, const char *operand)
 		.writes =
 		    strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0,
 		.ambiguous = !clear });
+	/* The proxy does not see such a request, only its tunnel. */
+	if (r.secure && requests_exclude(run->policy.requests, r.host, r.port))
+		v = requests_judge_opaque(run->policy.requests, r.host, r.port);
 	autofree char *label =
 	    request_label_format(method, r.secure, r.host, r.port, path.data);
 	int status = print_verdict("request", label, v.verdict);

@@ -79,6 +79,9 @@ mask_file(struct policy *policy, const struct entry *entry, const char *real,
 
 	/* Room for all of it, so that realloc(3) leaves no secret behind. */
 	buf_reserve(text, 2 * MASKED_FILE_MAX);
+	if (fault != NULL && !has_planted_link(policy->paths, entry->value) &&
+	    file_read(real, MASKED_FILE_MAX, text, err) == 0)
+		secrets_withhold(policy->secrets, entry, buf_str(text));
 	if (fault != NULL)
 		return secrets_deny(entry, fault);
 	if (file_read(real, MASKED_FILE_MAX, text, err) < 0)

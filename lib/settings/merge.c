@@ -22,22 +22,43 @@ is_discovered_grant(const struct entry *entry)
 	    keys_is_grant(entry);
 }
 
+static bool
+is_request_grant(const struct entry *entry)
+{
+	return entry->key == KEY_REQUEST_ALLOW_READ ||
+	    entry->key == KEY_REQUEST_ALLOW_WRITE;
+}
+
+/* Whether a source that is not ignored has an allow rule on requests. */
+static bool
+has_own_request_grant(const struct loader *ld)
+{
+	VEC_FOREACH(entry, &ld->entries)
+		if (is_request_grant(entry) && !is_discovered_grant(entry))
+			return true;
+	return false;
+}
+
 /*
  * Whether a user's entry survives ignoreDiscoveredGrants.  A limit, a reviewer
  * or a parent proxy grants no access, and a project must not be able to remove
- * the user's by setting that key.
+ * the user's by setting that key.  Nor do a mask and an allow rule on requests,
+ * once the host that they imply is dropped, unless the rule adds to another.
  */
 static bool
-survives_ignore(const struct entry *entry, const struct entry *ignore)
+survives_ignore(
+    const struct entry *entry, const struct entry *ignore, bool adds)
 {
 	const struct key_spec *spec = &keys_table[entry->key];
 
 	if (entry->origin.source != SOURCE_USER)
 		return false;
-	if (spec->section == SECTION_LIMITS)
+	if (spec->section == SECTION_LIMITS ||
+	    (is_request_grant(entry) && !adds))
 		return true;
 	return ignore->origin.source < SOURCE_COMMAND_LINE &&
-	    (entry->key == KEY_ENV_SET ||
+	    (entry->key == KEY_ENV_SET || spec->type == TYPE_MASKS ||
+		is_request_grant(entry) ||
 		(spec->type != TYPE_BOOL && !keys_is_list(spec)));
 }
 
@@ -53,9 +74,10 @@ apply_ignore_discovered(struct loader *ld)
 			ignore = *entry;
 	if (strcmp(ignore.value, "false") == 0)
 		return;
+	bool adds = has_own_request_grant(ld);
 	VEC_FOREACH(entry, &ld->entries) {
 		if (!is_discovered_grant(entry) ||
-		    survives_ignore(entry, &ignore))
+		    survives_ignore(entry, &ignore, adds))
 			ld->entries.v[kept++] = *entry;
 		else
 			msg_verbose(

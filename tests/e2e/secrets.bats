@@ -18,6 +18,45 @@ load secrets
 	assert_output welcome
 }
 
+@test "no restriction in a project uncovers a secret" {
+	local rule
+
+	echo "file-$REAL" | tr a-z b-za >~/token
+	export COPY=$REAL FILE_COPY
+	FILE_COPY=$(<~/token)
+	configure '{"sandbox": {"credentials": {"secrets": ["TOKEN@allowed.test"],
+	    "secretFiles": ["~/token@allowed.test"]}}}'
+	for rule in environment.unset=TOKEN filesystem.denyRead=~/token \
+	    sandbox.ignoreDiscoveredGrants=true; do
+		printf '[%s]\n%s\n' "${rule%%.*}" "${rule#*.}" >.sbx-run.ini
+		run sbx-run --keep-env TOKEN -c 'env; cat ~/token'
+		assert_output_has FILE_COPY=
+		refute_output_has "$REAL"
+		refute_output_has "$FILE_COPY"
+	done
+}
+
+@test "ignoreDiscoveredGrants drops a rule's host, and not its limit" {
+	local how
+
+	configure '{"sandbox": {"network": {"allowRead": ["allowed.test"]}}}'
+	printf '[sandbox]\nignoreDiscoveredGrants = true\n' >.sbx-run.ini
+	for how in --profile=default --profile=untrusted; do
+		run ! sbx-run $how curl -fs "$A/"
+		run -0 sbx-run $how -d allowed.test curl -fs "$A/"
+		run ! sbx-run $how -d allowed.test curl -fs -d x "$A/"
+		assert_output_has 'not in network.allowWrite'
+	done
+}
+
+@test "--why refuses a request that may not be decrypted, as the proxy does" {
+	local options=(--download-only allowed.test --set network.tlsTerminate.excludeDomains=allowed.test)
+
+	run ! sbx-run "${options[@]}" curl -fs "$A/"
+	run -1 sbx-run "${options[@]}" --why "request:$A/"
+	run -0 sbx-run --download-only allowed.test --why "request:$A/"
+}
+
 @test "the real value is nowhere inside, nor in a message or a report" {
 	COPY="x $REAL" with_secret "echo \$TOKEN; : $REAL; env
 	    cat /proc/*/environ /proc/*/cmdline \${SSL_CERT_FILE%/*}/*.pem | tr -d '\0'

@@ -168,6 +168,21 @@ secrets_mask(
 	return 1;
 }
 
+void
+secrets_withhold(struct secrets *s, const struct entry *entry, const char *text)
+{
+	json_auto_t *options = json_loads(entry->detail, 0, NULL);
+	autostrv struct strv found = { 0 };
+	struct error ignored;
+	bool usable = find_values(entry, options, text, &found, &ignored) == 0;
+
+	VEC_FOREACH(value, &found) {
+		if (usable)
+			secrets_add(s, *value, &(struct strv){ 0 });
+		explicit_bzero(*value, strlen(*value));
+	}
+}
+
 /* A pattern such as *_TOKEN asks only that the real value be withheld. */
 static bool
 is_denied(const struct settings *settings, const char *name)
@@ -192,8 +207,10 @@ mask_variable(struct secrets *s, const struct entry *entry, struct error *err)
 		    "%s: %s is not set", entry->origin.file, name);
 		return 0;
 	}
-	if (is_denied(s->settings, name))
+	if (is_denied(s->settings, name)) {
+		secrets_withhold(s, entry, value);
 		return secrets_deny(entry, "another rule removes it");
+	}
 
 	autofree char *text = xstrdup(value);
 	int masked = secrets_mask(s, entry, text, err);

@@ -28,6 +28,12 @@ const char *secrets_add(
  */
 int secrets_mask(
     struct secrets *, const struct entry *, char *text, struct error *);
+/*
+ * For an entry that another rule denies, which may be a project's: its secrets
+ * go to no host, but their copies in other variables and files are still
+ * hidden.
+ */
+void secrets_withhold(struct secrets *, const struct entry *, const char *text);
 /* Gives that notice, and returns 0. */
 int secrets_deny(const struct entry *, const char *cause);
 
