@@ -3,10 +3,13 @@
 #include <string.h>
 
 #include "modes.h"
+#include "policy/fs/tool_settings.h"
 #include "settings/export.h"
+#include "settings/merge.h"
 #include "settings/profiles.h"
 #include "syntax/glob.h"
 #include "util/msg.h"
+#include "util/path.h"
 #include "util/status.h"
 #include "util/text.h"
 
@@ -39,6 +42,36 @@ note_unanchored(const struct settings *settings)
 				    settings_key_name(lists[i]), entry->value);
 }
 
+static bool
+hides_tool_settings(const struct context *context, const struct entry *denial)
+{
+	for (const struct tool_settings *tool = tool_settings_table;
+	     tool->path != NULL; tool++) {
+		autofree char *path = path_join(context->home, tool->path);
+
+		if (path_within(path, denial->value))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Loaded as the user's own, a built-in denial of a tool's settings would keep
+ * the copy from being shown.  Every run adds it again anyway.
+ */
+static void
+leave_out_copies(const struct context *context, struct settings *settings)
+{
+	struct entries *denials = &settings->lists[KEY_DENY_READ];
+	size_t kept = 0;
+
+	VEC_FOREACH(entry, denials)
+		if (entry->origin.source != SOURCE_BUILTIN ||
+		    !hides_tool_settings(context, entry))
+			denials->v[kept++] = *entry;
+	denials->n = kept;
+}
+
 int
 mode_print_policy(const struct context *context, const struct options *options)
 {
@@ -53,6 +86,7 @@ mode_print_policy(const struct context *context, const struct options *options)
 	}
 	if (!request.features.macos_keys)
 		note_unanchored(settings);
+	leave_out_copies(context, settings);
 	int status = print_json(export_policy(settings));
 	settings_free(settings);
 	return status;

@@ -7,6 +7,7 @@
 #include "settings/masks.h"
 #include "settings/merge.h"
 #include "settings/request_rules.h"
+#include "settings/tool_caches.h"
 #include "settings/trim.h"
 #include "util/text.h"
 
@@ -51,6 +52,9 @@ sorted_array(struct strv *items)
 static bool
 is_left_out(const struct settings *s, const struct entry *entry)
 {
+	/* The user's own cache would be named when it is missing. */
+	if (entry->key == KEY_CACHES)
+		return entry->origin.source == SOURCE_BUILTIN;
 	if (entry->key != KEY_DENY_READ ||
 	    entry->origin.source != SOURCE_BUILTIN)
 		return false;
@@ -122,8 +126,11 @@ export_map(const struct entries *list)
 {
 	json_t *map = checked(json_object());
 
+	/* As the user's own, it would move a cache that has a layer. */
 	VEC_FOREACH(entry, list)
-		put(map, entry->value, text_json(entry->detail));
+		if (entry->origin.source != SOURCE_BUILTIN ||
+		    tool_caches_find(entry) == NULL)
+			put(map, entry->value, text_json(entry->detail));
 	return map;
 }
 
@@ -229,8 +236,28 @@ export_section(const struct settings *s, enum section section)
 	return object;
 }
 
+/* filesystem.disabled lifts a plain denyRead, but not a credential's. */
+static void
+add_credential_files(const struct settings *s, json_t *sandbox)
+{
+	struct strv files = { 0 };
+
+	VEC_FOREACH(entry, settings_list(s, KEY_DENY_READ))
+		if (entry->credential &&
+		    entry->origin.source != SOURCE_BUILTIN &&
+		    !masks_imply(s, entry))
+			strv_push(&files, format_entry(entry));
+	if (files.n > 0)
+		put(json_object_get(sandbox, "credentials"), "files",
+		    sorted_array(&files));
+}
+
 json_t *
 export_policy(const struct settings *s)
 {
-	return export_section(s, SECTION_TOP);
+	json_t *all = export_section(s, SECTION_TOP);
+
+	if (settings_bool(s, KEY_FILESYSTEM_DISABLED))
+		add_credential_files(s, json_object_get(all, "sandbox"));
+	return all;
 }
