@@ -96,7 +96,8 @@ format_line(const struct policy *policy, const struct denial_record *r)
 	if (r->flag != NULL) {
 		buf_printf(&line, " (allow: %s)", r->flag);
 		if (r->kind == DENIAL_WRITE && r->grant != NULL &&
-		    !r->verdict->sensitive && suggest_needs_creating(r->grant))
+		    text_starts(r->flag, "--allow-write") &&
+		    suggest_needs_creating(r->grant))
 			buf_adds(&line, "; create it first");
 		offer_all_hooks(r, &line);
 	} else if (is_plain_write(r) && r->known->advice != NULL) {

@@ -62,19 +62,36 @@ free_log(struct denial_log *log)
 	free(log);
 }
 
-/* Whether name is the same file as that of --report. */
 static bool
-is_report(const struct denial_log *log, const char *name)
+is_same(const struct denial_log *log, const char *output, const char *name)
 {
-	const char *report = log->job->options->report;
-
-	if (report == NULL || name == NULL || text_starts(report, "/dev/"))
+	if (output == NULL || name == NULL || text_starts(output, "/dev/"))
 		return false;
-	autofree char *a = path_join(log->policy->context->cwd, report);
+	autofree char *a = path_join(log->policy->context->cwd, output);
 	autofree char *b = path_join(log->policy->context->cwd, name);
 	autofree char *real_a = path_resolve(a);
 	autofree char *real_b = path_resolve(b);
 	return strcmp(real_a, real_b) == 0;
+}
+
+/* Fails if writing the flag's file would damage settings. */
+static int
+check_output(const struct denial_log *log, const char *flag, const char *output,
+    struct error *err)
+{
+	const struct options *options = log->job->options;
+
+	VEC_FOREACH(file, &options->request.files)
+		if (is_same(log, output, *file))
+			return error_set(
+			    err, "%s and --settings name the same file", flag);
+	if (is_same(log, output, options->learn))
+		return error_set(
+		    err, "%s and --learn name the same file", flag);
+	if (is_same(log, output, ".sbx-run.json") ||
+	    is_same(log, output, ".sbx-run.ini"))
+		return error_set(err, "%s names the project's settings", flag);
+	return 0;
 }
 
 static int
@@ -84,14 +101,10 @@ open_files(struct denial_log *log, struct error *err)
 	const char *report = job->options->report, *learn = job->options->learn;
 	const char *events = job->options->log;
 
-	VEC_FOREACH(file, &job->options->request.files)
-		if (is_report(log, *file))
-			return error_set(
-			    err, "--report and --settings name the same file");
-	if (is_report(log, learn))
-		return error_set(
-		    err, "--report and --learn name the same file");
-	if (is_report(log, events))
+	if (check_output(log, "--report", report, err) < 0 ||
+	    check_output(log, "--log", events, err) < 0)
+		return -1;
+	if (is_same(log, report, events))
 		return error_set(err, "--report and --log name the same file");
 	if (events != NULL &&
 	    (log->events = event_log_open(log->policy, events, err)) == NULL)

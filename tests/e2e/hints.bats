@@ -345,6 +345,21 @@ setup_file() {
 	refute_output_has "no rename"
 }
 
+@test "the flag for a hidden directory that is missing makes it" {
+	run -1 sbx-run mkdir ~/.kube
+	assert_output_has "(allow: --allow-write $HOME/.kube/)"
+	sbx-run --allow-write ~/.kube/ mkdir -p ~/.kube
+}
+
+@test "a log or a report does not overwrite settings, and a report names --yes" {
+	echo '{"sandbox": {}}' | tee own.json >.sbx-run.json
+	run -125 sbx-run -s own.json --log own.json true
+	run -125 sbx-run --report .sbx-run.json true
+	assert_file .sbx-run.json '{"sandbox": {}}'
+	run ! sbx-run --mode regular --no-ask --report report.json true
+	assert_equal "$(jq -r '.denials[0].allow' report.json)" --yes
+}
+
 @test "root is told that it cannot change user" {
 	only_as_root
 	run ! sbx-run /usr/sbin/runuser -u nobody true

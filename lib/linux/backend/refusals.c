@@ -95,7 +95,12 @@ suggest_protected(
 	    (above == PROTECTION_GIT_HOOK &&
 		strcmp(path_name(parent), "hooks") != 0))
 		return TAKE(parent);
-	return xstrdup(path);
+	/* The slash has a hidden directory made. */
+	return xasprintf("%s%s", path,
+	    effect == MAKES_DIRECTORY &&
+		    paths_write(paths, path).protection == PROTECTION_NONE ?
+		"/" :
+		"");
 }
 
 static bool

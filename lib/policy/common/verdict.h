@@ -1,6 +1,8 @@
 /* The form that the path and host policies both answer in. */
 #pragma once
 
+#include <string.h>
+
 #include "settings/settings.h"
 
 /* Which built-in protection refuses a write. */
@@ -33,5 +35,7 @@ struct verdict {
 static inline bool
 verdict_flag_stands_alone(const struct verdict *v)
 {
-	return v->flag != NULL && v->protection == PROTECTION_GIT_CONFIG;
+	return v->flag != NULL &&
+	    (v->protection == PROTECTION_GIT_CONFIG ||
+		strcmp(v->flag, "--yes") == 0);
 }
