@@ -36,6 +36,7 @@ struct init {
 	bool stopped_by_monitor; /* the monitor sent SIGSTOP, so do not report
 				    the stop */
 	bool told_to_end;	 /* the monitor has passed on SIGTERM */
+	bool group_told;	 /* and to the command's whole group */
 	/* Kept here, since the monitor can be stopped or stuck. */
 	struct deadline deadline;
 
@@ -339,6 +340,9 @@ let_others_end(const struct init *init, int status)
 
 	if (init->deadline.expired) {
 		stragglers_await(&rest, left_ms);
+	} else if (init->group_told) {
+		/* A second SIGTERM would cut their handlers short. */
+		stragglers_await(&rest, TERMINATED_MS);
 	} else if (is_leader(init)) {
 		terminate_all(init);
 		stragglers_await(&rest, TERMINATED_MS);
@@ -389,6 +393,7 @@ handle_request(struct init *init)
 	init->stopped_by_monitor = m.value == SIGSTOP ||
 	    (init->stopped_by_monitor && m.value != SIGCONT);
 	init->told_to_end |= m.value == SIGTERM;
+	init->group_told |= m.value == SIGTERM && m.type != INIT_SIGNAL_COMMAND;
 	if (m.type == INIT_SIGNAL_COMMAND)
 		send_signal(init, init->command, m.value);
 	else if (job > 1 && job != init->command)
