@@ -135,7 +135,14 @@ belongs_to(const char *index, const char *tree)
 
 	if (strcmp(path_name(index), "index") != 0)
 		return false;
-	if (strcmp(dir, dot_git) == 0)
+	/* A submodule's directory is named after its path. */
+	const char *modules = strstr(dir, "/.git/modules/");
+	autofree char *usual = modules ?
+	    xasprintf("%.*s%s/", (int)(modules - dir), dir,
+		modules + strlen("/.git/modules")) :
+	    NULL;
+	if (strcmp(dir, dot_git) == 0 ||
+	    (usual != NULL && strcmp(usual, tree) == 0))
 		return true;
 	const char *to = file_read(back, PATH_MAX, &text, &ignored) == 0 ?
 	    git_files_pointer(&text, "") :

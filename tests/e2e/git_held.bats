@@ -161,6 +161,16 @@ assert_host_unchanged() {
 	assert_equal "$(md5sum "$PROJECT"/.git/{.,worktrees/linked}/index)" "$before"
 }
 
+@test "a submodule's index is refreshed too" {
+	make_repo "$OUTSIDE/top"
+	cd "$OUTSIDE/top"
+	git -c protocol.file.allow=always submodule add -q "$PROJECT" sub
+	cd sub
+	sbx-run -q git merge -q origin/next
+	sbx-run --apply
+	git diff-index --exit-code HEAD
+}
+
 @test "a file that the host puts back is not deleted by --apply" {
 	sbx-run -q git merge -q next
 	rm .claude/old.md
