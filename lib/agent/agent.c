@@ -102,7 +102,7 @@ agent_options(const struct conversation *c, const struct context *context,
 		strv_add(argv, flags[i]);
 	if (named) {
 		strv_push(argv,
-		    c->agent->one_at_a_time ?
+		    c->agent->shares_sandbox ?
 			xasprintf(
 			    "--name=%s-%d", c->agent->name, (int)c->owner) :
 			xasprintf("--name=%s-%s", c->agent->name, c->id));
@@ -111,7 +111,12 @@ agent_options(const struct conversation *c, const struct context *context,
 	if (c->read_only)
 		strv_add(argv, "--profile=readonly");
 	keep_key_out(c->agent, context, argv);
-	VEC_FOREACH(dir, &c->directories)
+	autostrv struct strv shared = { 0 };
+	if (c->agent->shares_sandbox)
+		conversation_list_shared(c, NULL, &shared);
+	const struct strv *dirs =
+	    c->agent->shares_sandbox ? &shared : &c->directories;
+	VEC_FOREACH(dir, dirs)
 		strv_push(argv, xasprintf("--add-dir=%s", *dir));
 	if (c->agent->options != NULL)
 		c->agent->options(c, context, argv);

@@ -73,14 +73,18 @@ struct agent {
 	bool always_tickets; /* its shell is given a ticket in place of each
 				line */
 
-	/* A new conversation, as after /clear, keeps the last one's servers. */
-	bool one_at_a_time;
+	/* Among the conversations of one process: after /clear, or a
+	 * subagent's. */
+	bool shares_sandbox;
 
 	/* These lists end with NULL.  Paths are under its settings directory.
 	 */
 	const char *const *key_variables; /* globs; unset for commands */
 	const char *const *key_files;	  /* hidden if they hold a key */
 	const char *const *notes; /* globs that its file tools may write */
+
+	const char *const
+	    *project_notes; /* the same, under the project; or NULL */
 
 	/* The variable that names the project, or NULL for the hook's cwd. */
 	const char *project_variable;

@@ -120,20 +120,31 @@ can_ask(UNUSED const struct conversation *c)
 
 /* The scratchpad is where the model is told to keep temporary files. */
 static void
-add_options(const struct conversation *c, UNUSED const struct context *context,
-    struct strv *argv)
+grant_scratchpad(const char *id, struct strv *argv)
 {
 	const char *base = getenv("CLAUDE_CODE_TMPDIR");
-	autofree char *pattern = xasprintf("%s/claude-%u/*/%s",
-	    base ? base : "/tmp", (unsigned)geteuid(), c->id);
+	autofree char *pattern = xasprintf(
+	    "%s/claude-%u/*/%s", base ? base : "/tmp", (unsigned)geteuid(), id);
 	glob_t found = { 0 };
 
-	conversation_add_dirs(c, "--add-dir", true, "", argv);
 	if (glob(pattern, 0, NULL, &found) == 0)
 		strv_push(argv,
 		    xasprintf(
 			"--allow-write=%s/scratchpad/", found.gl_pathv[0]));
 	globfree(&found);
+}
+
+/* Taking an earlier scratchpad away would end the servers that have it. */
+static void
+add_options(const struct conversation *c, UNUSED const struct context *context,
+    struct strv *argv)
+{
+	autostrv struct strv ids = { 0 };
+
+	conversation_add_dirs(c, "--add-dir", true, "", argv);
+	conversation_list_shared(c, &ids, NULL);
+	VEC_FOREACH(id, &ids)
+		grant_scratchpad(*id, argv);
 }
 
 static int
@@ -241,14 +252,16 @@ const struct agent agent_claude = {
 	.title = "Claude Code",
 	.tools = tools,
 	.auto_allows = true,
-	.one_at_a_time = true,
+	.shares_sandbox = true,
 	.key_variables = (const char *const[]){ "ANTHROPIC_*API_KEY",
 	    "ANTHROPIC_*AUTH_TOKEN", "ANTHROPIC_CUSTOM_HEADERS",
 	    "CLAUDE_CODE_*_TOKEN", "AWS_BEARER_TOKEN_BEDROCK", NULL },
 	.key_files = (const char *const[]){ SETTINGS, ".credentials.json",
-	    ".claude.json", NULL },
+	    ".claude.json", "backups/", NULL },
 	.notes = (const char *const[]){ "/plans/*", "/projects/*/memory/*",
 	    "/agent-memory/*", NULL },
+	.project_notes = (const char *const[]){ "/.claude/plans/*.md",
+	    "/.claude/agent-memory*/*.md", NULL },
 	.project_variable = "CLAUDE_PROJECT_DIR",
 	.id_variable = "CLAUDE_CODE_SESSION_ID",
 	.pid_variable = "CLAUDE_PID",

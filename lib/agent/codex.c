@@ -326,7 +326,8 @@ route(struct hook_call *call, const char *line, struct error *err)
 	autobuf struct buf routed = { 0 };
 
 	/* There is no such program: Codex itself would have read the line. */
-	if (text_starts(line, "apply_patch ") &&
+	if (memmem(line, strcspn(line, "\n"), "apply_patch",
+		strlen("apply_patch")) &&
 	    strstr(line, "*** Begin Patch"))
 		return agent_decide(call, HOOK_DENY,
 		    "give this patch to the apply_patch tool, and not to the "

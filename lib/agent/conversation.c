@@ -156,6 +156,35 @@ conversation_sweep(const struct context *context)
 	}
 }
 
+void
+conversation_list_shared(
+    const struct conversation *c, struct strv *ids, struct strv *directories)
+{
+	autofree char *base = path_parent(c->store);
+	autostrv struct strv names = { 0 };
+	struct error ignored;
+
+	dir_list(AT_FDCWD, base, &names);
+	VEC_FOREACH(name, &names) {
+		autofree char *store = path_join(base, *name);
+		json_auto_t *record = NULL;
+		const char *id = *name;
+
+		if (!text_skip(&id, c->agent->name) || !text_skip(&id, "-") ||
+		    read_record(store, RECORD, &record, &ignored) < 0)
+			continue;
+		autofree char *project =
+		    copy_string(json_object_get(record, "project"));
+		if (owner_of(record) != c->owner ||
+		    strcmp(project, c->project) != 0)
+			continue;
+		if (ids != NULL)
+			strv_add(ids, id);
+		if (directories != NULL)
+			read_list(record, directories);
+	}
+}
+
 char *
 conversation_worktree(const struct conversation *c, const char *cwd)
 {

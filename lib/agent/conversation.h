@@ -41,6 +41,13 @@ void conversation_add_dirs(const struct conversation *, const char *flag,
     bool many, const char *separators, struct strv *);
 
 /*
+ * Appends, for each conversation of the same process and project, its ID and
+ * the directories that the user added.  Either list may be NULL.
+ */
+void conversation_list_shared(
+    const struct conversation *, struct strv *ids, struct strv *directories);
+
+/*
  * A ticket tells the shell what to run for a line that the hook has judged.  It
  * has options only if the hook asks the user about that line whenever it sees
  * it, so that the line's arrival at the shell means that the answer was yes.

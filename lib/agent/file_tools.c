@@ -83,19 +83,29 @@ is_scratch(const struct paths *paths, const char *path)
 	return paths_region(paths, path)->access == ACCESS_SCRATCH;
 }
 
+static bool
+matches_under(const char *dir, const char *const *globs, const char *path)
+{
+	for (; globs != NULL && *globs != NULL; globs++)
+		if (text_starts(path, dir) &&
+		    fnmatch(*globs, path + strlen(dir), 0) == 0)
+			return true;
+	return false;
+}
+
 /* The agent's plans and memory, which only its file tools write. */
 static bool
-is_note(const struct hook_call *call, const char *path)
+is_note(
+    const struct hook_call *call, const struct paths *paths, const char *path)
 {
 	const struct agent *agent = call->conversation->agent;
+	const char *project = call->context->cwd;
 	autofree char *named = agent->directory(call->context);
 	autofree char *dir = path_resolve(named);
 
-	for (const char *const *glob = agent->notes; *glob != NULL; glob++)
-		if (text_starts(path, dir) &&
-		    fnmatch(*glob, path + strlen(dir), 0) == 0)
-			return true;
-	return false;
+	return matches_under(dir, agent->notes, path) ||
+	    (matches_under(project, agent->project_notes, path) &&
+		paths_write(paths, project).allowed);
 }
 
 static void
@@ -117,12 +127,12 @@ judge_write(struct hook_call *call, const struct paths *paths, const char *path)
 	if (v.allowed && differs_inside(paths, path))
 		agent_decide(call, HOOK_DENY,
 		    "commands have their own %s; " USE_SHELL, path);
-	else if (is_scratch(paths, path) && !is_note(call, path))
+	else if (is_scratch(paths, path) && !is_note(call, paths, path))
 		agent_decide(call, HOOK_DENY,
 		    "only commands can write %s; put the file in %s, which is "
-		    "their $TMPDIR",
+		    "their $TMPDIR, or use a shell command",
 		    path, call->context->tmpdir);
-	else if (!v.allowed && (v.rule != NULL || !is_note(call, path)))
+	else if (!v.allowed && (v.rule != NULL || !is_note(call, paths, path)))
 		deny(call, "write to", path, v);
 }
 

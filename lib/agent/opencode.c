@@ -2,6 +2,8 @@
  * OpenCode.  A plugin makes our shell the agent's, whatever a project's
  * opencode.json says, and calls the hook as Claude Code would.
  */
+#include <sys/stat.h>
+
 #include <string.h>
 
 #include "agent/setup.h"
@@ -89,6 +91,20 @@ check(UNUSED const struct context *context, struct error *err)
 	return 0;
 }
 
+/* It tells the model to keep temporary files there. */
+static void
+add_options(UNUSED const struct conversation *c, const struct context *context,
+    struct strv *argv)
+{
+	autofree char *dir =
+	    path_join(getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp", "opencode");
+	struct stat st;
+
+	if (lstat(dir, &st) == 0 && S_ISDIR(st.st_mode) &&
+	    st.st_uid == context->uid)
+		strv_push(argv, xasprintf("--allow-write=%s", dir));
+}
+
 /* The arguments are "-c LINE", or only options for the user's own terminal. */
 static int
 read_call(char **arguments, struct shell_call *call, UNUSED struct error *err)
@@ -108,6 +124,7 @@ const struct agent agent_opencode = {
 	.name = "opencode",
 	.title = "OpenCode",
 	.tools = tools,
+	.shares_sandbox = true,
 	/* It takes the key of any of some hundred providers. */
 	.key_variables =
 	    (const char *const[]){ "*_API_KEY", "AWS_BEARER_TOKEN_BEDROCK",
@@ -115,10 +132,12 @@ const struct agent agent_opencode = {
 	.key_files =
 	    (const char *const[]){ "opencode.json", "opencode.jsonc", NULL },
 	.notes = (const char *const[]){ NULL },
+	.project_notes = (const char *const[]){ "/.opencode/plans/*.md", NULL },
 	.id_variable = CONVERSATION,
 	.directory = directory,
 	.edit = edit,
 	.check = check,
+	.options = add_options,
 	.answer = agent_answer,
 	.read_call = read_call,
 };

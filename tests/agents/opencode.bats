@@ -42,7 +42,9 @@ converse() {
 @test "after --setup, commands and file tools are confined" {
 	line workdir 'echo here >/tmp/here; pwd; touch here' workdir "$OUTSIDE"
 	read_file tmp /tmp/here
+	write_file temporary /tmp/opencode/script
 	check_set_up opencode
+	assert_exists /tmp/opencode/script
 	said workdir "^$OUTSIDE$"
 	refute_exists "$OUTSIDE/here"
 	said tmp '1: here'

@@ -95,22 +95,26 @@ shell() {
 	mkdir .claude
 	echo '{"permissions": {"allow": ["Bash(ls:*)"]}}' >.claude/settings.local.json
 	sbx-run --setup claude
-	judge 'echo left >/tmp/left'
-	shell 'echo left >/tmp/left'
-	judge 'cat /tmp/left' '{"session_id": "two"}'
-	CLAUDE_CODE_SESSION_ID=two run -0 shell 'cat /tmp/left'
-	assert_output left
+	export CLAUDE_CODE_TMPDIR=$T
+	mkdir -p "$T/claude-$EUID/project/"{one,two}
+	call '' '{}' '{"hook_event_name": "DirectoryAdded", "directory": "'"$OUTSIDE"'"}'
+	shell 'echo left >/tmp/left; sleep 655 >/dev/null 2>&1 &'
+	judge true '{"session_id": "two"}'
+	CLAUDE_CODE_SESSION_ID=two run -0 shell "touch $OUTSIDE/f && pgrep -cf 'slee[p] 655$' && cat /tmp/left"
+	assert_output $'1\nleft'
 }
 
-@test "TERM reaches a line's whole group, as the agent means it to" {
-	local line='trap : TERM; sleep 654; echo ended >said'
+@test "TERM reaches a line's whole group, and only once" {
+	local line='bash clean; true'
 
+	echo 'trap "sleep 0.2 && rm lock" EXIT; touch lock; sleep 654' >clean
 	sbx-run --setup claude
 	judge "$line"
 	background "$SCRIPTS/claude/shell" "true && eval '$line' < /dev/null && pwd -P >| $T/x-cwd"
 	wait_until pgrep -xf 'sleep 654'
 	kill "$PID"
-	wait_until test -e said
+	wait "$PID" || true
+	refute_exists lock
 }
 
 @test "moving into a worktree uncovers nothing in the main checkout" {
@@ -259,7 +263,8 @@ shell() {
 
 @test "file tools obey the path rules" {
 	sbx-run --setup claude --deny-read "$PROJECT/sub/hidden"
-	mkdir sub other ~/.npm
+	mkdir sub other ~/.npm ~/.claude/backups
+	touch ~/.claude/backups/.claude.json.backup.1
 	touch sub/hidden
 	ln -s sub/hidden link
 	while read -r expected tool field path; do
@@ -275,6 +280,9 @@ shell() {
 	pass Write file_path $HOME/.claude/plans/plan.md
 	deny Write file_path $HOME/.claude/settings.json
 	deny Edit file_path $PROJECT/.mcp.json
+	pass Write file_path $PROJECT/.claude/plans/plan.md
+	deny Write file_path $PROJECT/.claude/plans/settings.json
+	deny Read file_path $HOME/.claude/backups/.claude.json.backup.1
 	deny Write file_path /tmp/script.py
 	deny Write file_path $HOME/.npm/_cacache/file
 	deny Edit file_path $SCRIPTS/claude/shell
