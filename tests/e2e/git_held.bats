@@ -139,26 +139,12 @@ assert_host_unchanged() {
 	assert_host_unchanged
 }
 
-@test "a linked worktree's index is refreshed, and not one that a command points to" {
-	local before
-
+@test "a linked worktree's index is refreshed too" {
 	git worktree add -q "$OUTSIDE/linked" -b linked
 	cd "$OUTSIDE/linked"
 	sbx-run -q git merge -q next
 	sbx-run --apply
 	git diff-index --exit-code HEAD
-
-	before=$(md5sum "$PROJECT"/.git/{.,worktrees/linked}/index)
-	for plant in "echo 1 >f; echo gitdir: $PROJECT/.git >.git" \
-	    "echo 2 >f; echo gitdir: $PROJECT/.git/worktrees/linked >.git" \
-	    "echo 1 >f; ln -s $PROJECT/.git .git"; do
-		cd "$(mktemp -d "$OUTSIDE/XXXXXX")"
-		sbx-run -q --review -c "${plant%%;*}"
-		eval "${plant#*;}"
-		sbx-run --apply
-		assert_exists f
-	done
-	assert_equal "$(md5sum "$PROJECT"/.git/{.,worktrees/linked}/index)" "$before"
 }
 
 @test "a submodule's index is refreshed too" {

@@ -401,6 +401,26 @@ for _ in range(600): os.mkdir("d" * 20); os.chdir("d" * 20)'
 	assert_equal "$(git log -1 --format=%s)$(git status --porcelain)" second
 }
 
+@test "an apply leaves alone the index of a repository that .git merely points to" {
+	local before plant
+
+	make_repo
+	echo same >file
+	git add file
+	git commit -qm file
+	git worktree add -q "$OUTSIDE/linked"
+	before=$(md5sum "$PROJECT"/.git/{.,worktrees/linked}/index)
+	for plant in "echo gitdir: $PROJECT/.git >.git" "ln -s $PROJECT/.git .git" \
+	    "echo gitdir: $PROJECT/.git/worktrees/linked >.git"; do
+		cd "$(mktemp -d "$OUTSIDE/XXXXXX")"
+		sbx-run -q --review -c 'echo same >file'
+		eval "$plant"
+		sbx-run --apply
+		assert_file file same
+	done
+	assert_equal "$(md5sum "$PROJECT"/.git/{.,worktrees/linked}/index)" "$before"
+}
+
 @test "on a terminal the user chooses diff, apply, drop or keep" {
 	run on_terminal expect:diff/apply/drop/keep 'send:diff\n' expect:+text \
 	    expect:diff/apply 'send:apply\n' -- sbx-run --review -c 'echo text >applied'
