@@ -9,6 +9,7 @@
 #include "syntax/git_files.h"
 #include "syntax/git_index.h"
 #include "syntax/git_index_skip.h"
+#include "util/compat.h"
 #include "util/fd.h"
 #include "util/file.h"
 #include "util/path.h"
