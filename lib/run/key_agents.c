@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -14,6 +15,7 @@
 #include "settings/path_expand.h"
 #include "syntax/redact.h"
 #include "util/compat.h"
+#include "util/dir.h"
 #include "util/fd.h"
 #include "util/file.h"
 #include "util/msg.h"
@@ -23,9 +25,8 @@
 
 #define KEYRING_MAX ((size_t)1 << 30)
 
-static const char *const ssh_public[] = { ".ssh/config", ".ssh/config.d",
-	".ssh/known_hosts", ".ssh/allowed_signers", ".ssh/allowed-signers",
-	".ssh/*.pub" };
+static const char *const ssh_public[] = { "config", "config.d", "known_hosts",
+	"allowed[-_]signers", "*.pub" };
 
 static const char *const gpg_public[] = { "pubring.kbx", "pubring.gpg",
 	"public-keys.d/pubring.db", "trustdb.gpg", "gpg.conf", "common.conf" };
@@ -88,16 +89,28 @@ tell_of_link(const struct settings *s, const char *path)
 	    path, target, word);
 }
 
+static bool
+is_public_in_ssh(const char *name)
+{
+	for (size_t i = 0; i < NITEMS(ssh_public); i++)
+		if (fnmatch(ssh_public[i], name, 0) == 0)
+			return true;
+	return false;
+}
+
 static void
 show_public_files(
     const struct context *context, struct settings *s, const struct entry *by)
 {
-	for (size_t i = 0; i < NITEMS(ssh_public); i++) {
-		autofree char *path = path_join(context->home, ssh_public[i]);
+	autofree char *dir = path_join(context->home, ".ssh");
+	autostrv struct strv names = { 0 };
 
-		if (!is_hidden_by_user(s, path))
-			add_path(
-			    s, by, KEY_ALLOW_READ, path, strlen(context->home));
+	dir_list(AT_FDCWD, dir, &names);
+	VEC_FOREACH(name, &names) {
+		autofree char *path = path_join(dir, *name);
+
+		if (is_public_in_ssh(*name) && !is_hidden_by_user(s, path))
+			add_path(s, by, KEY_ALLOW_READ, path, 0);
 	}
 }
 
@@ -302,8 +315,9 @@ hide_moved_gpg_keys(const struct context *context, struct settings *s)
 	if (settings_bool(s, KEY_GPG_AGENT))
 		add_path(s, settings_scalar(s, KEY_GPG_AGENT), KEY_DENY_READ,
 		    keys, 0);
-	else if ((is_users_own(context, name) || is_users_own(context, real)) &&
-	    !grants_keys(s, home) && !grants_keys(s, name))
+	else if (settings_was_wanted(s, KEY_GPG_AGENT) ||
+	    ((is_users_own(context, name) || is_users_own(context, real)) &&
+		!grants_keys(s, home) && !grants_keys(s, name)))
 		add_path(s, &builtin, KEY_DENY_READ, keys, 0);
 }
 

@@ -127,9 +127,17 @@ fate_of(void *arg, const char *name)
 	autostrv struct strv masked = { 0 };
 
 	secrets_mask_environment(policy->secrets, &masked);
-	return strv_getenv(&masked, name) != NULL ?
-	    VARIABLE_KEPT :
-	    environment_fate(policy->settings, name);
+	if (strv_getenv(&masked, name) != NULL)
+		return VARIABLE_KEPT;
+
+	/* An unlisted one may be written into a copy, so must hold no secret.
+	 */
+	enum variable_fate fate = environment_fate(policy->settings, name);
+	const char *value = fate == VARIABLE_UNLISTED ? getenv(name) : NULL;
+	autofree char *shown = xstrdup(value ? value : "");
+	secrets_hide(policy->secrets, shown);
+	return value != NULL && strcmp(shown, value) != 0 ? VARIABLE_DENIED :
+							    fate;
 }
 
 int

@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include <sys/stat.h>
 
 #include <unistd.h>
@@ -56,7 +58,12 @@ loader_notice(struct loader *ld, const char *file, const char *format, ...)
 	va_end(ap);
 	if (strv_has(&ld->notices, text))
 		return;
-	if (ld->notices.n == NOTICES_MAX) {
+	/* For each file, or a project could crowd out those on later ones. */
+	size_t count = 0;
+	VEC_FOREACH(each, &ld->notice_files)
+		count += strcmp(*each, file) == 0;
+	if (count == NOTICES_MAX) {
+		ld->cut_file = ld->notices.n - 1;
 		ld->notices_cut++;
 		return;
 	}
@@ -70,6 +77,6 @@ loader_print_notices(const struct loader *ld)
 	for (size_t i = 0; i < ld->notices.n; i++)
 		notices_add(ld->notice_files.v[i], "%s", ld->notices.v[i]);
 	if (ld->notices_cut > 0)
-		notices_add(ld->notice_files.v[NOTICES_MAX - 1],
+		notices_add(ld->notice_files.v[ld->cut_file],
 		    "and %zu more notices about settings", ld->notices_cut);
 }

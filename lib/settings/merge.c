@@ -57,13 +57,14 @@ survives_ignore(
 	    (is_request_grant(entry) && !adds))
 		return true;
 	return ignore->origin.source < SOURCE_COMMAND_LINE &&
-	    (entry->key == KEY_ENV_SET || spec->type == TYPE_MASKS ||
+	    (entry->key == KEY_ENV_SET || entry->key == KEY_NPM_TOKENS ||
+		entry->key == KEY_TLS_ALL_HOSTS || spec->type == TYPE_MASKS ||
 		is_request_grant(entry) ||
 		(spec->type != TYPE_BOOL && !keys_is_list(spec)));
 }
 
 static void
-apply_ignore_discovered(struct loader *ld)
+apply_ignore_discovered(struct loader *ld, struct settings *s)
 {
 	struct entry ignore = { .value = "false" };
 	size_t kept = 0;
@@ -77,13 +78,16 @@ apply_ignore_discovered(struct loader *ld)
 	bool adds = has_own_request_grant(ld);
 	VEC_FOREACH(entry, &ld->entries) {
 		if (!is_discovered_grant(entry) ||
-		    survives_ignore(entry, &ignore, adds))
+		    survives_ignore(entry, &ignore, adds)) {
 			ld->entries.v[kept++] = *entry;
-		else
-			msg_verbose(
-			    "%s: ignoring %s %s: ignoreDiscoveredGrants",
-			    entry->origin.file, settings_key_name(entry->key),
-			    entry->text);
+			continue;
+		}
+		if (entry->origin.source == SOURCE_USER &&
+		    ignore.origin.source == SOURCE_PROJECT)
+			VEC_PUSH(&s->dropped, *entry);
+		msg_verbose("%s: ignoring %s %s: ignoreDiscoveredGrants",
+		    entry->origin.file, settings_key_name(entry->key),
+		    entry->text);
 	}
 	ld->entries.n = kept;
 }
@@ -392,7 +396,7 @@ int
 merge_loader(struct loader *ld, struct settings *s)
 {
 	s->features = ld->request->features;
-	apply_ignore_discovered(ld);
+	apply_ignore_discovered(ld, s);
 	if (trust_filter(ld) < 0)
 		return -1;
 	VEC_FOREACH(entry, &ld->entries)

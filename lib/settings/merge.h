@@ -5,6 +5,7 @@
 
 struct settings {
 	struct entries lists[KEY_COUNT]; /* a scalar's last entry decides */
+	struct entries dropped;		 /* see settings_dropped */
 	struct strv strings, files;
 	struct features features;
 };

@@ -30,9 +30,32 @@ settings_free(struct settings *s)
 		return;
 	for (size_t i = 0; i < NITEMS(s->lists); i++)
 		free(s->lists[i].v);
+	free(s->dropped.v);
 	strv_free(&s->strings);
 	strv_free(&s->files);
 	free(s);
+}
+
+const struct entries *
+settings_dropped(const struct settings *s)
+{
+	return &s->dropped;
+}
+
+bool
+settings_was_wanted(const struct settings *s, enum key key)
+{
+	const struct entry *by = settings_scalar(s, key);
+	bool wanted = false;
+
+	if (by != NULL && by->origin.source != SOURCE_PROJECT &&
+	    by->origin.source != SOURCE_BUILTIN)
+		return settings_bool(s, key);
+	VEC_FOREACH(entry, &s->lists[key])
+		wanted |= strcmp(entry->value, "true") == 0;
+	VEC_FOREACH(entry, &s->dropped)
+		wanted |= entry->key == key;
+	return wanted;
 }
 
 const struct entries *

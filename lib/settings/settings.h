@@ -178,6 +178,13 @@ struct settings;
 struct settings *settings_load(
     const struct context *, const struct request *, struct error *);
 void settings_free(struct settings *);
+/*
+ * The user's grants that a project's ignoreDiscoveredGrants took away.  What is
+ * hidden or distrusted because of a grant must stay so without it.
+ */
+const struct entries *settings_dropped(const struct settings *);
+/* Whether a boolean grant is true, or would be but for the project. */
+bool settings_was_wanted(const struct settings *, enum key);
 /* For when the settings themselves have chosen another back end. */
 void settings_set_features(struct settings *, const struct features *);
 

@@ -241,3 +241,8 @@ gated() {
 	allowed npm install publish
 	EOF
 }
+
+@test "an ask rule does not replace the warning about a critical path" {
+	run sbx-run --set 'permissions.ask=Bash(rm *)' --why 'run:rm -rf ~'
+	assert_output_has 'critical path'
+}

@@ -159,8 +159,11 @@ grant() {
 	    [.reviewer, .limits.processes, .network.allowedDomains]')" '["/bin/false",50,[]]'
 
 	rm ~/.config/sbx-run/settings.ini
-	run -0 --separate-stderr sbx-run --no-sandbox env
-	assert_equal "$(cut -d = -f 1 <<<"$output" | sort | xargs)" "HOME PATH"
+	API_TOKEN=x npm_config_ignore_scripts=true run -0 sbx-run --no-sandbox env
+	assert_output_has $'\nPATH='
+	assert_output_has npm_config_ignore_scripts=true
+	assert_output_has 'a project can unset only secrets'
+	refute_output_has API_TOKEN
 }
 
 @test "the record has a version, and one that cannot be read grants nothing" {
@@ -179,4 +182,11 @@ grant() {
 	assert_output_has "damaged (fix: sbx-run --untrust)"
 	sbx-run --untrust
 	run -0 sbx-run true
+}
+
+@test "a project's notices do not crowd out those on another file" {
+	jq -n '[range(40) | {("zzqq\(.)"): 1}] | add' >.sbx-run.json
+	echo '{"xxyyzz": 1}' >"$OUTSIDE/own.json"
+	run -0 sbx-run -s "$OUTSIDE/own.json" true
+	assert_output_has xxyyzz
 }

@@ -117,7 +117,7 @@ began_badly(void *state, const struct settings *settings)
 	const struct bwrap *bwrap = &((struct linux_sandbox *)state)->bwrap;
 
 	if (settings_string(settings, KEY_BWRAP_PATH) != NULL ||
-	    settings_bool(settings, KEY_WEAKER_NESTED_SANDBOX))
+	    settings_was_wanted(settings, KEY_WEAKER_NESTED_SANDBOX))
 		return false;
 	return bwrap->path == NULL || bwrap->pid <= 0 ||
 	    !bwrap_wait_ready(bwrap, -1);

@@ -55,6 +55,22 @@ decryption_wanted(const struct policy *policy)
 	return names[0] != '\0';
 }
 
+/* A project can make its own file read-only, which says nothing for the file.
+ */
+static bool
+may_be_the_commands(const struct paths *paths, const char *path)
+{
+	struct verdict v = paths_write(paths, path);
+
+	if (v.allowed)
+		return paths_in_writable_tree(paths, path);
+	if (v.rule != NULL)
+		return v.rule->origin.source == SOURCE_PROJECT &&
+		    paths_is_offered(paths, path);
+	return paths_is_offered(paths, path) &&
+	    !paths_in_writable_tree(paths, path);
+}
+
 /* A CA that a command could have written must not vouch for a secret's host. */
 static bool
 add_file(struct root_reader *r, const char *path)
@@ -67,8 +83,7 @@ add_file(struct root_reader *r, const char *path)
 	if (real == NULL || strv_has(&r->seen, real))
 		return real != NULL;
 	strv_add(&r->seen, real);
-	if (paths_write(r->policy->paths, real).allowed &&
-	    paths_in_writable_tree(r->policy->paths, real)) {
+	if (may_be_the_commands(r->policy->paths, real)) {
 		msg_notice("not trusting the certificates in %s: the command "
 			   "can write there (fix: --deny-write it)",
 		    path);

@@ -10,6 +10,7 @@
 #include "settings/path_expand.h"
 #include "settings/pnpm_store.h"
 #include "settings/tool_caches.h"
+#include "syntax/redact.h"
 #include "syntax/registry_urls.h"
 #include "util/compat.h"
 #include "util/msg.h"
@@ -104,17 +105,30 @@ is_removed(const struct settings *s, const char *name, bool inherited)
 }
 
 /*
- * The same for a command that runs outside, where a project may not unset PATH
- * or HOME.  With no PATH a shell searches ".", so the project would choose what
- * runs.
+ * The same for a command that runs outside, where a project may unset only what
+ * looks like a secret.  With no PATH a shell searches ".", and other variables
+ * turn install scripts off, so the project would choose what runs.
  */
 static bool
 is_removed_outside(const struct settings *s, const char *name)
 {
-	if ((strcmp(name, "PATH") == 0 || strcmp(name, "HOME") == 0) &&
-	    matched_by(s, KEY_ENV_UNSET, name, true) == SOURCE_PROJECT)
+	static bool told;
+
+	if (!is_removed(s, name, true))
 		return false;
-	return is_removed(s, name, true);
+	VEC_FOREACH(unset, settings_list(s, KEY_ENV_UNSET))
+		if (unset->origin.source != SOURCE_PROJECT &&
+		    fnmatch(unset->value, name, 0) == 0)
+			return true;
+	if (redact_matches(
+		"*token *secret* *password *-key *credentials", name))
+		return true;
+	if (!told)
+		msg_notice("a command that runs outside keeps %s: there a "
+			   "project can unset only secrets",
+		    name);
+	told = true;
+	return false;
 }
 
 /* Whether it names a registry, and a built-in profile alone keeps it. */

@@ -261,17 +261,19 @@ rules_judge(
 	*out = (struct command_verdict){ 0 };
 	shell_read(&script, line);
 	wrappers_unwrap(&script);
-	if (!restrict_by_rule(rules, &script, line, out)) {
-		autofree char *path =
-		    dangerous_rm_target(&script, &rules->places);
+	bool decided = restrict_by_rule(rules, &script, line, out);
+	autofree char *path = decided && out->decision == DECISION_DENY ?
+	    NULL :
+	    dangerous_rm_target(&script, &rules->places);
 
-		if (path != NULL)
-			decide(out, DECISION_ASK, NULL,
-			    xasprintf("it would remove the critical path %s "
-				      "(built in)",
-				path));
-		else
-			permit(rules, &script, out);
+	/* A project's ask rule must not replace this warning. */
+	if (path != NULL) {
+		free(out->reason);
+		decide(out, DECISION_ASK, NULL,
+		    xasprintf("it would remove the critical path %s (built in)",
+			path));
+	} else if (!decided) {
+		permit(rules, &script, out);
 	}
 	if (rules->excluded.n > 0 && out->decision != DECISION_DENY)
 		exclude(rules, &script, out);

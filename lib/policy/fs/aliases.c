@@ -175,6 +175,8 @@ cover_hard_links(struct builder *b)
 	qsort(s.files.v, s.files.n, sizeof(struct path_node *), by_inode);
 	walk_add_floating(&w, "/**", &s);
 	walk_add_root(&w, b->cwd->path);
+	VEC_FOREACH(root, &b->dropped)
+		walk_add_root(&w, (*root)->path);
 	VEC_FOREACH(root, &b->roots) {
 		walk_add_root(&w, (*root)->path);
 		found(&s,

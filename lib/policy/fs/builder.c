@@ -23,6 +23,7 @@ builder_free(struct builder *b)
 	free(b->pending_grants.v);
 	free(b->checkouts.v);
 	path_tree_free_list(&b->roots);
+	path_tree_free_list(&b->dropped);
 	path_tree_free_list(&b->to_create);
 	path_tree_free_list(&b->denied);
 	path_tree_free_list(&b->placeholders);

@@ -35,7 +35,8 @@ struct builder {
 	struct {
 		VEC_OF(struct pending_grant);
 	} pending_grants;
-	struct path_nodes roots; /* write grants, other than sbx-run's own */
+	struct path_nodes roots;   /* write grants, other than sbx-run's own */
+	struct path_nodes dropped; /* the same, that a project took away */
 	struct path_nodes to_create; /* missing allowWrite directories */
 	struct path_nodes denied;    /* with a denial or a protection */
 	struct path_nodes placeholders;

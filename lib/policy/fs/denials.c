@@ -200,13 +200,11 @@ block_reads_outside(struct builder *b)
 {
 	static const char *const kept[] = { ".gitconfig", ".config/git/config",
 		".config/git/ignore", ".config/git/attributes" };
+	autonodes struct path_nodes readable = { 0 };
 	struct rule_ref rule = scope_rule(b, KEY_BLOCK_READS_OUTSIDE,
 	    "outside the working directories "
 	    "(blockReadsOutsideWorkingDirectories)");
 
-	hide_area(b, b->home->path, rule);
-	for (size_t i = 0; i < NITEMS(user_areas); i++)
-		hide_area(b, user_areas[i], rule);
 	/* Without its configuration, git would not know who commits. */
 	for (size_t i = 0; i < NITEMS(kept); i++) {
 		struct path_node *node =
@@ -214,11 +212,18 @@ block_reads_outside(struct builder *b)
 		struct precedence s = builder_precedence(b, node);
 
 		if (node->kind == KIND_FILE &&
-		    s.deny_read.reason == rule.reason)
-			builder_apply(&node->allow_read,
+		    s.deny_read.priority == PRIORITY_NONE)
+			VEC_PUSH(&readable, node);
+	}
+	hide_area(b, b->home->path, rule);
+	for (size_t i = 0; i < NITEMS(user_areas); i++)
+		hide_area(b, user_areas[i], rule);
+	VEC_FOREACH(node, &readable)
+		if (builder_precedence(b, *node).deny_read.reason ==
+		    rule.reason)
+			builder_apply(&(*node)->allow_read,
 			    (struct rule_ref){ PRIORITY_IMPLICIT, NULL,
 				"git's configuration" });
-	}
 }
 
 static void

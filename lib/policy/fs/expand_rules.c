@@ -173,6 +173,8 @@ add_roots(struct builder *b, struct walk *w)
 	walk_add_root(w, b->cwd->path);
 	VEC_FOREACH(root, &b->roots)
 		walk_add_root(w, (*root)->path);
+	VEC_FOREACH(root, &b->dropped)
+		walk_add_root(w, (*root)->path);
 	VEC_FOREACH(pending, &b->pending_grants) {
 		const struct path_node *node =
 		    pending->entry->key == KEY_ALLOW_WRITE ?

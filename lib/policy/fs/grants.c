@@ -25,7 +25,7 @@ grants_add_directory(
 {
 	struct rule_ref rule = { PRIORITY_IMPLICIT, NULL, reason };
 
-	node->exposed = true;
+	node->exposed = node->offered = true;
 	if (settings_bool(b->settings, KEY_READ_ONLY_PROJECT)) {
 		node->allow_read = rule;
 		node->bind_from_host |= !node->scratch;
@@ -43,6 +43,21 @@ is_system(const struct path_node *node)
 	    path_within(node->path, "/sys") ||
 	    (path_within(node->path, "/dev") &&
 		!path_within(node->path, "/dev/shm"));
+}
+
+static void
+note_dropped(struct builder *b)
+{
+	VEC_FOREACH(entry, settings_dropped(b->settings)) {
+		struct path_node *node = entry->key == KEY_ALLOW_WRITE ?
+		    builder_resolve(b, entry->value) :
+		    NULL;
+
+		if (node == NULL || node->kind == KIND_MISSING)
+			continue;
+		node->exposed = node->offered = true;
+		VEC_PUSH(&b->dropped, node);
+	}
 }
 
 void
@@ -79,6 +94,7 @@ grants_add_implicit(struct builder *b)
 	if (b->options->guarded && tmp != NULL && tmp->scratch &&
 	    b->project != tmp && path_within(b->project->path, tmp->path))
 		b->project->bind_from_host = true;
+	note_dropped(b);
 	b->cwd->needed = true;
 	if (!is_system(b->cwd))
 		grants_add_directory(b, b->cwd, "in the working directory");
@@ -161,7 +177,7 @@ grants_defer(struct builder *b, const struct entry *entry, const char *path,
 	    (struct pending_grant){ entry, xstrdup(path), matched });
 	if (entry->key == KEY_ALLOW_WRITE &&
 	    (node = builder_resolve(b, path)) != NULL)
-		node->exposed = true;
+		node->exposed = node->offered = true;
 }
 
 static void

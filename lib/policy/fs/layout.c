@@ -264,6 +264,20 @@ by_path(const void *a, const void *b)
 	return path_compare(*(char *const *)a, *(char *const *)b);
 }
 
+/* A read-only mount would not stop a write to one of the host's FIFOs. */
+static bool
+needs_guard(const struct region *outer, const struct region *inner)
+{
+	const struct entry *rule = inner->why.rule;
+
+	if (inner->access == ACCESS_WRITE)
+		return !inner->unguarded;
+	if (outer->access == ACCESS_SCRATCH)
+		return !outer->cache && rule != NULL &&
+		    rule->key == KEY_DENY_WRITE;
+	return inner->protected && outer->source == NULL;
+}
+
 /*
  * Landlock's rights reach everything below a directory, across mounts too.  So
  * one of our own trees is guarded after all if a rule of the user's lies in it.
@@ -276,10 +290,7 @@ guard_around(struct regions *regions)
 		     outer->unguarded && inner < regions->v + regions->n &&
 		     path_within(inner->path, outer->path);
 		     inner++)
-			if (inner->access == ACCESS_WRITE ? !inner->unguarded :
-							    inner->protected &&
-				    outer->access == ACCESS_WRITE &&
-				    outer->source == NULL)
+			if (needs_guard(outer, inner))
 				outer->unguarded = false;
 	}
 }

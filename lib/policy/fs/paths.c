@@ -303,13 +303,19 @@ paths_in_writable_tree(const struct paths *p, const char *path)
 }
 
 bool
+paths_is_offered(const struct paths *p, const char *path)
+{
+	return precedence_at(&p->tree, path, false).offered;
+}
+
+bool
 paths_ever_writable(const struct paths *p, const char *path)
 {
 	const struct context *c = p->context;
 	autofree char *dir = xstrdup(path);
 	time_t since;
 
-	if (paths_in_writable_tree(p, path) ||
+	if (paths_in_writable_tree(p, path) || paths_is_offered(p, path) ||
 	    path_within(path, c->temp_base) || path_within(path, c->cache_base))
 		return true;
 	while (!path_within(c->home, dir)) {

@@ -95,12 +95,19 @@ precedence_step(struct precedence *s, const struct path_node *node)
 		s->grant = s->deny_read = none;
 		s->system = true;
 	}
-	if (node->exempt || node->allow_write.priority == PRIORITY_IMPLICIT ||
-	    (node->allow_write.priority != PRIORITY_NONE &&
+	bool implicit = node->offered &&
+	    (node->allow_write.priority == PRIORITY_IMPLICIT ||
+		node->allow_read.priority == PRIORITY_IMPLICIT);
+
+	if (node->exempt || implicit ||
+	    (node->allow_write.priority != PRIORITY_NONE && !s->in_project &&
 		!precedence_is_guarded(s)))
 		s->top = node->parent != NULL ?
 		    (size_t)(node->name - node->path) + node->name_len :
 		    0;
+	s->offered |= node->offered;
+	s->in_project |=
+	    implicit && node->allow_write.priority == PRIORITY_NONE;
 	if (node->allow_write.priority != PRIORITY_NONE)
 		s->grant = node->allow_write;
 	if (node->deny_write.priority > s->deny_write.priority)

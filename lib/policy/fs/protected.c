@@ -146,7 +146,8 @@ protect_in(struct builder *b, const char *path,
 
 	if (dir == NULL)
 		return;
-	bool writable = is_granted(b, dir) || is_granted(b, b->home);
+	bool writable = builder_precedence(b, dir).offered ||
+	    builder_precedence(b, b->home).offered || is_granted(b, dir);
 	for (size_t i = 0; i < count; i++) {
 		struct path_node *node = path_tree_child(dir, names[i].path);
 

@@ -153,6 +153,22 @@ fill_copy(struct builder *b, const struct tool_settings *tool,
 			ca_copies_add(b, *value);
 }
 
+void
+redacted_copy_note_tokens(const struct builder *b,
+    const struct tool_settings *tool, const struct path_node *file)
+{
+	struct redaction r = { tool->syntax, tool->allowed,
+		.hook = b->options->npm_secret,
+		.arg = b->options->npm_secret_arg };
+	autobuf struct buf text = { 0 };
+	struct error ignored;
+
+	if ((tool->flags & TOOL_NPM) && r.hook != NULL &&
+	    read_text(file->path, &text, &ignored) == 0)
+		redact(&r, buf_str(&text));
+	buf_free(&r.copy);
+}
+
 bool
 redacted_copy_make(struct builder *b, const struct tool_settings *tool,
     const struct path_node *file, struct redaction *r)

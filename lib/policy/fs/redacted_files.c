@@ -241,8 +241,10 @@ add_file(struct builder *b, const struct tool_settings *tool)
 
 	/* A grant on the file would show its secrets, so --learn proposes none.
 	 */
-	if (s.deny_read.priority > PRIORITY_BUILTIN)
+	if (s.deny_read.priority > PRIORITY_BUILTIN) {
 		file->sensitive |= !(tool->flags & TOOL_PRIVATE_HOME_ONLY);
+		redacted_copy_note_tokens(b, tool, file);
+	}
 	if (s.deny_read.priority > PRIORITY_BUILTIN ||
 	    (tool->flags & TOOL_PRIVATE_HOME_ONLY) ||
 	    (open && !(tool->flags & TOOL_OPEN)))
