@@ -36,7 +36,7 @@ struct init {
 	bool stopped_by_monitor; /* the monitor sent SIGSTOP, so do not report
 				    the stop */
 	bool told_to_end;	 /* the monitor has passed on SIGTERM */
-	bool group_told;	 /* and to the command's whole group */
+	bool all_told;		 /* and to all of the command's processes */
 	/* Kept here, since the monitor can be stopped or stuck. */
 	struct deadline deadline;
 
@@ -340,7 +340,7 @@ let_others_end(const struct init *init, int status)
 
 	if (init->deadline.expired) {
 		stragglers_await(&rest, left_ms);
-	} else if (init->group_told) {
+	} else if (init->all_told) {
 		/* A second SIGTERM would cut their handlers short. */
 		stragglers_await(&rest, TERMINATED_MS);
 	} else if (is_leader(init)) {
@@ -393,9 +393,11 @@ handle_request(struct init *init)
 	init->stopped_by_monitor = m.value == SIGSTOP ||
 	    (init->stopped_by_monitor && m.value != SIGCONT);
 	init->told_to_end |= m.value == SIGTERM;
-	init->group_told |= m.value == SIGTERM && m.type != INIT_SIGNAL_COMMAND;
+	init->all_told |= m.value == SIGTERM && m.type != INIT_SIGNAL_COMMAND;
 	if (m.type == INIT_SIGNAL_COMMAND)
 		send_signal(init, init->command, m.value);
+	else if (m.value == SIGTERM)
+		terminate_all(init);
 	else if (job > 1 && job != init->command)
 		send_signal(init, -job, m.value);
 	else

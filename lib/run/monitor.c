@@ -55,7 +55,7 @@ on_signal(UNUSED int fd, UNUSED short what, void *arg)
 		    terminal_handle_signal(terminal, &caught))
 			continue;
 		s->asked_to_stop |= number == SIGTSTP;
-		/* An agent signals a whole group, which is out of its reach. */
+		/* An agent means all the processes, which it cannot reach. */
 		if (typed || number == SIGCONT ||
 		    s->job->options->launch != NULL ||
 		    (number == SIGHUP && terminal != NULL))
