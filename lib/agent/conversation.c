@@ -138,11 +138,12 @@ conversation_can_ask(const struct conversation *c)
 	return c->agent->can_ask != NULL && c->agent->can_ask(c);
 }
 
-void
-conversation_sweep(const struct context *context)
+/* Maps the name of each store in base to its record, if that can be read. */
+static json_t *
+read_all(const char *base)
 {
-	autofree char *base = path_join(context->state_dir, "conversations");
 	autostrv struct strv names = { 0 };
+	json_t *all = json_object();
 	struct error ignored;
 
 	dir_list(AT_FDCWD, base, &names);
@@ -151,6 +152,22 @@ conversation_sweep(const struct context *context)
 		json_auto_t *record = NULL;
 
 		read_record(store, RECORD, &record, &ignored);
+		json_object_set(all, *name, record);
+	}
+	return all;
+}
+
+void
+conversation_sweep(const struct context *context)
+{
+	autofree char *base = path_join(context->state_dir, "conversations");
+	json_auto_t *all = read_all(base);
+	const char *name;
+	json_t *record;
+
+	json_object_foreach(all, name, record) {
+		autofree char *store = path_join(base, name);
+
 		if (owner_of(record) > 0 && kill(owner_of(record), 0) < 0)
 			dir_remove(AT_FDCWD, store);
 	}
@@ -161,21 +178,17 @@ conversation_list_shared(
     const struct conversation *c, struct strv *ids, struct strv *directories)
 {
 	autofree char *base = path_parent(c->store);
-	autostrv struct strv names = { 0 };
-	struct error ignored;
+	json_auto_t *all = read_all(base);
+	const char *name;
+	json_t *record;
 
-	dir_list(AT_FDCWD, base, &names);
-	VEC_FOREACH(name, &names) {
-		autofree char *store = path_join(base, *name);
-		json_auto_t *record = NULL;
-		const char *id = *name;
-
-		if (!text_skip(&id, c->agent->name) || !text_skip(&id, "-") ||
-		    read_record(store, RECORD, &record, &ignored) < 0)
-			continue;
+	json_object_foreach(all, name, record) {
 		autofree char *project =
 		    copy_string(json_object_get(record, "project"));
-		if (owner_of(record) != c->owner ||
+		const char *id = name;
+
+		if (!text_skip(&id, c->agent->name) || !text_skip(&id, "-") ||
+		    owner_of(record) != c->owner ||
 		    strcmp(project, c->project) != 0)
 			continue;
 		if (ids != NULL)

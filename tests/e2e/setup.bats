@@ -104,8 +104,8 @@ shell() {
 	assert_output $'1\nleft'
 }
 
-@test "TERM reaches a line's whole group, and only once" {
-	local line='bash clean; true'
+@test "TERM reaches all of a line's processes, and only once" {
+	local line='setsid -w bash clean; true'
 
 	echo 'trap "sleep 0.2 && rm lock" EXIT; touch lock; sleep 654' >clean
 	sbx-run --setup claude
@@ -262,7 +262,7 @@ shell() {
 }
 
 @test "file tools obey the path rules" {
-	sbx-run --setup claude --deny-read "$PROJECT/sub/hidden"
+	sbx-run --setup claude --deny-read "$PROJECT/sub/hidden" --deny-write '**/secret*.md'
 	mkdir sub other ~/.npm ~/.claude/backups
 	touch ~/.claude/backups/.claude.json.backup.1
 	touch sub/hidden
@@ -282,6 +282,8 @@ shell() {
 	deny Edit file_path $PROJECT/.mcp.json
 	pass Write file_path $PROJECT/.claude/plans/plan.md
 	deny Write file_path $PROJECT/.claude/plans/settings.json
+	deny Write file_path $PROJECT/.claude/plans/secret.md
+	deny Write file_path $PROJECT/.claude/plans/.claude/skills/a/SKILL.md
 	deny Read file_path $HOME/.claude/backups/.claude.json.backup.1
 	deny Write file_path /tmp/script.py
 	deny Write file_path $HOME/.npm/_cacache/file
