@@ -58,7 +58,7 @@ survives_ignore(
 		return true;
 	return ignore->origin.source < SOURCE_COMMAND_LINE &&
 	    (entry->key == KEY_ENV_SET || entry->key == KEY_NPM_TOKENS ||
-		entry->key == KEY_TLS_ALL_HOSTS || spec->type == TYPE_MASKS ||
+		spec->section == SECTION_TLS || spec->type == TYPE_MASKS ||
 		is_request_grant(entry) ||
 		(spec->type != TYPE_BOOL && !keys_is_list(spec)));
 }

@@ -162,8 +162,10 @@ grant() {
 	API_TOKEN=x npm_config_ignore_scripts=true run -0 sbx-run --no-sandbox env
 	assert_output_has $'\nPATH='
 	assert_output_has npm_config_ignore_scripts=true
-	assert_output_has 'a project can unset only secrets'
 	refute_output_has API_TOKEN
+
+	printf '%s\n' 'environment.unset = *' 'environment.keep = PATH' >~/.config/sbx-run/settings.ini
+	run -0 sbx-run --no-sandbox printenv PATH
 }
 
 @test "the record has a version, and one that cannot be read grants nothing" {

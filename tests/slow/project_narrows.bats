@@ -133,6 +133,19 @@ assert_narrows() {
 	assert_narrows
 }
 
+@test "a pattern that follows a pattern of grants" {
+	policy '[filesystem]' 'allowWrite = ~/oth*' 'denyRead = /**/.env'
+	assert_narrows
+}
+
+@test "a grant within another" {
+	mkdir ~/other/.github
+	WRITE+=(~/other/.github/mcp.json)
+	put probe 'cat open' "echo written >$HOME/other/.github/mcp.json"
+	policy '[filesystem]' 'allowWrite = ~'
+	assert_narrows -w ~/other/.github
+}
+
 @test "a denial above the home" {
 	policy '[filesystem]' "denyRead = $T"
 	assert_narrows
@@ -206,6 +219,11 @@ assert_narrows() {
 	    REQUESTS_CA_BUNDLE npm_config_cafile
 	put probe 'cat open' 'curl -sm 5 https://allowed.test/'
 	SSL_CERT_FILE=$PROJECT/ca.pem assert_narrows -d allowed.test --secret TOKEN@allowed.test
+
+	RESTRICTIONS=(filesystem.privateHome=true profile.extends=untrusted)
+	mv ca.pem ~/other
+	policy '[filesystem]' 'allowWrite = ~'
+	SSL_CERT_FILE=~/other/ca.pem assert_narrows -d allowed.test --secret TOKEN@allowed.test
 }
 
 @test "a named pipe in the host's /tmp stays out of reach" {

@@ -63,7 +63,8 @@ may_be_the_commands(const struct paths *paths, const char *path)
 	struct verdict v = paths_write(paths, path);
 
 	if (v.allowed)
-		return paths_in_writable_tree(paths, path);
+		return paths_in_writable_tree(paths, path) ||
+		    paths_is_offered(paths, path);
 	if (v.rule != NULL)
 		return v.rule->origin.source == SOURCE_PROJECT &&
 		    paths_is_offered(paths, path);
@@ -84,8 +85,9 @@ add_file(struct root_reader *r, const char *path)
 		return real != NULL;
 	strv_add(&r->seen, real);
 	if (may_be_the_commands(r->policy->paths, real)) {
-		msg_notice("not trusting the certificates in %s: the command "
-			   "can write there (fix: --deny-write it)",
+		msg_notice(
+		    "not trusting the certificates in %s: a command "
+		    "or a project can write there (fix: --deny-write it)",
 		    path);
 		return true;
 	}

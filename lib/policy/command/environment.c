@@ -104,31 +104,41 @@ is_removed(const struct settings *s, const char *name, bool inherited)
 	return unset >= 0 && !is_kept(s, name);
 }
 
-/*
- * The same for a command that runs outside, where a project may unset only what
- * looks like a secret.  With no PATH a shell searches ".", and other variables
- * turn install scripts off, so the project would choose what runs.
+/* Whether it decides what runs, or where.  With no PATH a shell searches ".".
  */
 static bool
-is_removed_outside(const struct settings *s, const char *name)
+steers(const char *name)
 {
-	static bool told;
+	return redact_matches("path home *-config-* yarn-* pip-* uv-* go[!o]* "
+			      "cargo-* docker-* kubeconfig aws-profile",
+		   name) &&
+	    !redact_mentions_secret(name);
+}
 
-	if (!is_removed(s, name, true))
-		return false;
+/* Whether the user's own rules would remove it, with no project. */
+static bool
+is_removed_by_user(const struct settings *s, const char *name)
+{
+	if (matched_by(s, KEY_ENV_UNSET, name, true) == SOURCE_MANAGED)
+		return true;
+	VEC_FOREACH(keep, settings_dropped(s))
+		if (keep->key == KEY_ENV_KEEP &&
+		    fnmatch(keep->value, name, 0) == 0)
+			return false;
 	VEC_FOREACH(unset, settings_list(s, KEY_ENV_UNSET))
 		if (unset->origin.source != SOURCE_PROJECT &&
 		    fnmatch(unset->value, name, 0) == 0)
 			return true;
-	if (redact_matches(
-		"*token *secret* *password *-key *credentials", name))
-		return true;
-	if (!told)
-		msg_notice("a command that runs outside keeps %s: there a "
-			   "project can unset only secrets",
-		    name);
-	told = true;
 	return false;
+}
+
+/* As is_removed, for a command that runs outside, which no project may steer.
+ */
+static bool
+is_removed_outside(const struct settings *s, const char *name)
+{
+	return is_removed(s, name, true) &&
+	    (!steers(name) || is_removed_by_user(s, name));
 }
 
 /* Whether it names a registry, and a built-in profile alone keeps it. */

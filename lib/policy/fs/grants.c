@@ -4,6 +4,7 @@
 #include "policy/fs/builder.h"
 #include "policy/fs/write_history.h"
 #include "settings/tool_caches.h"
+#include "syntax/glob.h"
 #include "util/msg.h"
 #include "util/path.h"
 
@@ -27,6 +28,11 @@ grants_add_directory(
 
 	node->exposed = node->offered = true;
 	if (settings_bool(b->settings, KEY_READ_ONLY_PROJECT)) {
+		/* The user's own choice, in the home or above, taints nothing.
+		 */
+		node->offered = !path_within(b->home->path, node->path) ||
+		    settings_scalar(b->settings, KEY_READ_ONLY_PROJECT)
+			    ->origin.source == SOURCE_PROJECT;
 		node->allow_read = rule;
 		node->bind_from_host |= !node->scratch;
 	} else {
@@ -49,9 +55,14 @@ static void
 note_dropped(struct builder *b)
 {
 	VEC_FOREACH(entry, settings_dropped(b->settings)) {
-		struct path_node *node = entry->key == KEY_ALLOW_WRITE ?
-		    builder_resolve(b, entry->value) :
-		    NULL;
+		if (entry->key != KEY_ALLOW_WRITE)
+			continue;
+		/* A pattern counts as the whole directory where it starts. */
+		const char *tail = glob_tail(entry->value, entry->literal_len);
+		autofree char *path = xstrndup(entry->value,
+		    tail ? (size_t)(tail + 1 - entry->value) :
+			   strlen(entry->value));
+		struct path_node *node = builder_resolve(b, path);
 
 		if (node == NULL || node->kind == KIND_MISSING)
 			continue;

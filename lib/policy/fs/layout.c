@@ -273,8 +273,7 @@ needs_guard(const struct region *outer, const struct region *inner)
 	if (inner->access == ACCESS_WRITE)
 		return !inner->unguarded;
 	if (outer->access == ACCESS_SCRATCH)
-		return !outer->cache && rule != NULL &&
-		    rule->key == KEY_DENY_WRITE;
+		return rule != NULL && rule->key == KEY_DENY_WRITE;
 	return inner->protected && outer->source == NULL;
 }
 

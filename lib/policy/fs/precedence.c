@@ -95,19 +95,17 @@ precedence_step(struct precedence *s, const struct path_node *node)
 		s->grant = s->deny_read = none;
 		s->system = true;
 	}
-	bool implicit = node->offered &&
-	    (node->allow_write.priority == PRIORITY_IMPLICIT ||
-		node->allow_read.priority == PRIORITY_IMPLICIT);
-
-	if (node->exempt || implicit ||
-	    (node->allow_write.priority != PRIORITY_NONE && !s->in_project &&
+	/* A restriction must not move the top down, past a protected name. */
+	if (node->exempt || node->allow_write.priority == PRIORITY_IMPLICIT ||
+	    (node->offered &&
+		(!s->offered ||
+		    node->allow_read.priority == PRIORITY_IMPLICIT)) ||
+	    (node->allow_write.priority != PRIORITY_NONE && !s->offered &&
 		!precedence_is_guarded(s)))
 		s->top = node->parent != NULL ?
 		    (size_t)(node->name - node->path) + node->name_len :
 		    0;
 	s->offered |= node->offered;
-	s->in_project |=
-	    implicit && node->allow_write.priority == PRIORITY_NONE;
 	if (node->allow_write.priority != PRIORITY_NONE)
 		s->grant = node->allow_write;
 	if (node->deny_write.priority > s->deny_write.priority)
