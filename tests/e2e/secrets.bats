@@ -21,7 +21,7 @@ load secrets
 @test "no restriction in a project uncovers a secret" {
 	local rule
 
-	echo "file-$REAL" | tr a-z b-za >~/token
+	echo AnotherRealValue0123456789 >~/token
 	export COPY=$REAL FILE_COPY
 	FILE_COPY=$(<~/token)
 	configure '{"sandbox": {"credentials": {"secrets": ["TOKEN@allowed.test"],
