@@ -2,7 +2,7 @@
  * "git stash pop" brings untracked files back through an index of its own, and
  * stops if one of them exists.  A file whose deletion is held does exist, where
  * no overlay can hide it.  So that deletion is taken back, and git is told that
- * it has checked the file out already.
+ * it has checked the file out already.  Without mounts, git does not see it.
  */
 #include <fcntl.h>
 #include <unistd.h>
@@ -57,8 +57,9 @@ git_stash_decide(struct guard_call *call)
 	const struct file_name *lock = &call->source;
 	autobuf struct buf index = { 0 }, edited = { 0 };
 
-	if (!call->guard->git->holds || call->op != FILE_RENAME ||
-	    !lock->exists || !text_starts(call->name.leaf, "index.stash.") ||
+	if (call->guard->bare || !call->guard->git->holds ||
+	    call->op != FILE_RENAME || !lock->exists ||
+	    !text_starts(call->name.leaf, "index.stash.") ||
 	    !reads_untracked_files(&call->target) ||
 	    guard_judge(call).error != 0)
 		return GIT_PASS;
