@@ -313,6 +313,14 @@ signal_group(const struct init *init, int number)
 		send_signal(init, init->command, number);
 }
 
+/* Otherwise we can signal only a process group. */
+static bool
+reaches_all(const struct init *init)
+{
+	return is_leader(init) || getpid() == 1 ||
+	    init->backend->signal != NULL;
+}
+
 static void
 terminate_all(const struct init *init)
 {
@@ -321,7 +329,7 @@ terminate_all(const struct init *init)
 	for (size_t i = 0; i < NITEMS(signals); i++) {
 		if (is_leader(init))
 			shared_signal_descendants(signals[i]);
-		else if (getpid() == 1 || init->backend->signal != NULL)
+		else if (reaches_all(init))
 			send_signal(init, -1, signals[i]);
 		else
 			signal_group(init, signals[i]);
@@ -396,7 +404,7 @@ handle_request(struct init *init)
 	init->all_told |= m.value == SIGTERM && m.type != INIT_SIGNAL_COMMAND;
 	if (m.type == INIT_SIGNAL_COMMAND)
 		send_signal(init, init->command, m.value);
-	else if (m.value == SIGTERM)
+	else if (m.value == SIGTERM && reaches_all(init))
 		terminate_all(init);
 	else if (job > 1 && job != init->command)
 		send_signal(init, -job, m.value);
