@@ -16,7 +16,6 @@
 #include "util/vec.h"
 
 struct conversation;
-struct policy;
 struct setup;
 
 enum tool_kind {
@@ -47,9 +46,8 @@ struct hook_call {
 	const struct context *context;
 	const struct conversation *conversation;
 	const struct agent_tool *tool;
-	const struct policy *policy; /* while a file tool is judged */
-	json_t *root, *input;	     /* the call, and its tool_input */
-	const char *cwd; /* where the tool runs; the model may choose it */
+	json_t *root, *input; /* the call, and its tool_input */
+	const char *cwd;      /* where the tool runs; the model may choose it */
 
 	enum hook_decision decision;
 	struct buf reason;

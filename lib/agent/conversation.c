@@ -187,7 +187,9 @@ conversation_list_shared(
 		    copy_string(json_object_get(record, "project"));
 		const char *id = name;
 
-		if (!text_skip(&id, c->agent->name) || !text_skip(&id, "-") ||
+		if (json_integer_value(json_object_get(record, "version")) !=
+			FORMAT ||
+		    !text_skip(&id, c->agent->name) || !text_skip(&id, "-") ||
 		    owner_of(record) != c->owner ||
 		    strcmp(project, c->project) != 0)
 			continue;

@@ -5,7 +5,6 @@
 #include "agent/conversation.h"
 #include "agent/file_tools.h"
 #include "policy/fs/path_tree.h"
-#include "settings/path_expand.h"
 #include "util/file.h"
 #include "util/path.h"
 #include "util/spawn.h"
@@ -96,26 +95,23 @@ matches_under(const char *dir, const char *const *globs, const char *path)
 
 /* The agent's plans and memory, which only its file tools write. */
 static bool
-is_note(const struct hook_call *call, const char *path)
+is_note(
+    const struct hook_call *call, const struct paths *paths, const char *path)
 {
-	const struct policy *policy = call->policy;
 	const struct agent *agent = call->conversation->agent;
 	const char *project = call->context->cwd;
 	autofree char *named = agent->directory(call->context);
 	autofree char *dir = path_resolve(named);
 
-	/* A built-in protection answers first, and hides these from the
-	 * verdict. */
-	VEC_FOREACH(rule, settings_list(policy->settings, KEY_DENY_WRITE))
-		if (path_expand_covers(rule, path))
-			return false;
+	if (paths_matches_deny_write(paths, path))
+		return false;
 	if (matches_under(dir, agent->notes, path))
 		return true;
 	/* Another hidden directory below could be an agent's, with its skills.
 	 */
 	return matches_under(project, agent->project_notes, path) &&
 	    strstr(path + strlen(project) + 1, "/.") == NULL &&
-	    paths_write(policy->paths, project).allowed;
+	    paths_write(paths, project).allowed;
 }
 
 static void
@@ -137,12 +133,12 @@ judge_write(struct hook_call *call, const struct paths *paths, const char *path)
 	if (v.allowed && differs_inside(paths, path))
 		agent_decide(call, HOOK_DENY,
 		    "commands have their own %s; " USE_SHELL, path);
-	else if (is_scratch(paths, path) && !is_note(call, path))
+	else if (is_scratch(paths, path) && !is_note(call, paths, path))
 		agent_decide(call, HOOK_DENY,
 		    "only commands can write %s; put the file in %s, which is "
 		    "their $TMPDIR, or use a shell command",
 		    path, call->context->tmpdir);
-	else if (!v.allowed && (v.rule != NULL || !is_note(call, path)))
+	else if (!v.allowed && (v.rule != NULL || !is_note(call, paths, path)))
 		deny(call, "write to", path, v);
 }
 
@@ -302,7 +298,6 @@ file_tools_judge(struct hook_call *call, const struct policy *policy,
 	const char *value = json_string_value(field);
 	enum tool_kind kind = call->tool->kind;
 
-	call->policy = policy;
 	if ((field == NULL || json_is_null(field)) &&
 	    (kind == TOOL_LIST || kind == TOOL_SEARCH))
 		value = ".";

@@ -262,7 +262,7 @@ shell() {
 }
 
 @test "file tools obey the path rules" {
-	sbx-run --setup claude --deny-read "$PROJECT/sub/hidden" --deny-write '**/secret*.md'
+	sbx-run --setup claude --deny-read "$PROJECT/sub/hidden" --deny-write '.claude/**/plans/secret*.md'
 	mkdir sub other ~/.npm ~/.claude/backups
 	touch ~/.claude/backups/.claude.json.backup.1
 	touch sub/hidden

@@ -146,6 +146,21 @@ assert_narrows() {
 	assert_narrows -w ~/other/.github
 }
 
+@test "a dropped pattern, and a grant in a dependency" {
+	mkdir -p ~/lib/node_modules/package
+	WRITE+=(~/lib/node_modules/package/.mcp.json)
+	put probe 'cat open' "echo written >${WRITE[-1]}"
+	policy '[filesystem]' 'allowWrite = ~/*.log'
+	assert_narrows -w ~/lib/node_modules/package
+}
+
+@test "a link that a project puts at a grant changes nothing about its target" {
+	mkdir -p ~/lib/node_modules/package
+	ln -s ~ out
+	run ! sbx-run -w out -w ~/lib/node_modules/package touch ~/lib/node_modules/package/.mcp.json
+	sbx-run -w out -w ~/lib/node_modules/package touch ~/lib/node_modules/package/file
+}
+
 @test "a denial above the home" {
 	policy '[filesystem]' "denyRead = $T"
 	assert_narrows

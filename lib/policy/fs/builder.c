@@ -90,3 +90,10 @@ builder_tell_once(char *text)
 	}
 	free(text);
 }
+
+bool
+builder_is_projects(const struct builder *b, enum key key)
+{
+	return settings_scalar(b->settings, key)->origin.source ==
+	    SOURCE_PROJECT;
+}

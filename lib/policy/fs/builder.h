@@ -59,6 +59,8 @@ void builder_apply(struct rule_ref *, struct rule_ref);
 struct rule_ref builder_rule_of(const struct entry *, const char *reason);
 struct precedence builder_precedence(
     const struct builder *, const struct path_node *);
+/* Whether a project's file decides that key, which must be set. */
+bool builder_is_projects(const struct builder *, enum key);
 /* Prints a notice about an entry, after its file and text. */
 void builder_notice(const struct entry *, const char *, ...) PRINTF(2, 3);
 /* Prints a notice, unless it has been printed before, and frees it. */
@@ -72,6 +74,8 @@ void expand_rules(struct builder *);
 void grants_add_implicit(struct builder *);
 void grants_add_directory(
     struct builder *, struct path_node *, const char *reason);
+/* For a path of an allowWrite in settings_dropped. */
+void grants_note_dropped(struct builder *, const char *path);
 /* Queues a grant.  Its links are judged once every writable tree is known. */
 void grants_defer(
     struct builder *, const struct entry *, const char *path, bool matched);

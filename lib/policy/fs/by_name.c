@@ -157,10 +157,18 @@ static const struct entry *
 find_pattern(const struct paths *p, const char *path, size_t top)
 {
 	VEC_FOREACH(rule, &p->layout.glob_rules)
-		if (matches(p, rule, path, top) &&
+		if (rule->rule->key == KEY_DENY_WRITE &&
+		    matches(p, rule, path, top) &&
 		    !negation_spares(rule->rule, p->context->cwd, path))
 			return rule->rule;
 	return NULL;
+}
+
+bool
+paths_matches_deny_write(const struct paths *p, const char *path)
+{
+	return find_pattern(
+		   p, path, precedence_at(&p->tree, path, false).top) != NULL;
 }
 
 /* A submodule's git directory is named after its path, such as .claude. */

@@ -233,6 +233,7 @@ make_home_private(struct builder *b)
 	if (!context_has_home(b->context))
 		return;
 	b->home->private_home = true;
+	b->home->hidden_by_project = builder_is_projects(b, KEY_PRIVATE_HOME);
 	b->home->covered = b->options->features.overrides;
 	add_denial(b, b->home, &b->home->deny_read,
 	    scope_rule(

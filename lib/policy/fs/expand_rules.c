@@ -15,12 +15,23 @@ denies(const struct entry *entry)
 	return entry->key == KEY_DENY_WRITE || entry->key == KEY_DENY_READ;
 }
 
+static bool
+is_dropped(const struct builder *b, const struct entry *entry)
+{
+	VEC_FOREACH(each, settings_dropped(b->settings))
+		if (each == entry)
+			return true;
+	return false;
+}
+
 static void
 add_path(struct builder *b, const struct entry *entry, const char *path,
     bool matched)
 {
 	if (denies(entry))
 		denials_add(b, entry, path);
+	else if (is_dropped(b, entry))
+		grants_note_dropped(b, path);
 	else
 		grants_defer(b, entry, path, matched);
 }
@@ -143,7 +154,8 @@ add_pattern(struct builder *b, struct walk *w, const struct entry *entry,
 
 	if (base == NULL)
 		return;
-	add_glob_rule(b, entry, base, tail);
+	if (!is_dropped(b, entry))
+		add_glob_rule(b, entry, base, tail);
 	if (glob_is_unanchored(entry->value, entry->literal_len))
 		walk_add_floating(w, tail, entry);
 	else if (base->unknown && denies(entry))
@@ -200,6 +212,9 @@ expand_rules(struct builder *b)
 		for (size_t j = 0; j < list->n; j++)
 			add_entry(b, &w, &list->v[j]);
 	}
+	VEC_FOREACH(entry, settings_dropped(b->settings))
+		if (entry->key == KEY_ALLOW_WRITE)
+			add_entry(b, &w, entry);
 	if (w.floating.n > 0)
 		add_roots(b, &w);
 	if (walk_run(&w, b->err) < 0)

@@ -4,7 +4,6 @@
 #include "policy/fs/builder.h"
 #include "policy/fs/write_history.h"
 #include "settings/tool_caches.h"
-#include "syntax/glob.h"
 #include "util/msg.h"
 #include "util/path.h"
 
@@ -28,11 +27,11 @@ grants_add_directory(
 
 	node->exposed = node->offered = true;
 	if (settings_bool(b->settings, KEY_READ_ONLY_PROJECT)) {
+		node->withdrawn = builder_is_projects(b, KEY_READ_ONLY_PROJECT);
 		/* The user's own choice, in the home or above, taints nothing.
 		 */
-		node->offered = !path_within(b->home->path, node->path) ||
-		    settings_scalar(b->settings, KEY_READ_ONLY_PROJECT)
-			    ->origin.source == SOURCE_PROJECT;
+		node->offered =
+		    node->withdrawn || !path_within(b->home->path, node->path);
 		node->allow_read = rule;
 		node->bind_from_host |= !node->scratch;
 	} else {
@@ -49,26 +48,6 @@ is_system(const struct path_node *node)
 	    path_within(node->path, "/sys") ||
 	    (path_within(node->path, "/dev") &&
 		!path_within(node->path, "/dev/shm"));
-}
-
-static void
-note_dropped(struct builder *b)
-{
-	VEC_FOREACH(entry, settings_dropped(b->settings)) {
-		if (entry->key != KEY_ALLOW_WRITE)
-			continue;
-		/* A pattern counts as the whole directory where it starts. */
-		const char *tail = glob_tail(entry->value, entry->literal_len);
-		autofree char *path = xstrndup(entry->value,
-		    tail ? (size_t)(tail + 1 - entry->value) :
-			   strlen(entry->value));
-		struct path_node *node = builder_resolve(b, path);
-
-		if (node == NULL || node->kind == KIND_MISSING)
-			continue;
-		node->exposed = node->offered = true;
-		VEC_PUSH(&b->dropped, node);
-	}
 }
 
 void
@@ -105,7 +84,6 @@ grants_add_implicit(struct builder *b)
 	if (b->options->guarded && tmp != NULL && tmp->scratch &&
 	    b->project != tmp && path_within(b->project->path, tmp->path))
 		b->project->bind_from_host = true;
-	note_dropped(b);
 	b->cwd->needed = true;
 	if (!is_system(b->cwd))
 		grants_add_directory(b, b->cwd, "in the working directory");
@@ -188,7 +166,18 @@ grants_defer(struct builder *b, const struct entry *entry, const char *path,
 	    (struct pending_grant){ entry, xstrdup(path), matched });
 	if (entry->key == KEY_ALLOW_WRITE &&
 	    (node = builder_resolve(b, path)) != NULL)
-		node->exposed = node->offered = true;
+		node->exposed = true;
+}
+
+void
+grants_note_dropped(struct builder *b, const char *path)
+{
+	struct path_node *node = grants_resolve(b, b->cwd, path, NULL);
+
+	if (node == NULL || node->kind == KIND_MISSING || is_system(node))
+		return;
+	node->exposed = node->offered = node->withdrawn = true;
+	VEC_PUSH(&b->dropped, node);
 }
 
 static void
@@ -197,6 +186,7 @@ allow_write(
 {
 	if (is_system(node))
 		return;
+	node->offered = true;
 	if (node->kind == KIND_MISSING && entry->directory)
 		VEC_PUSH(&b->to_create, node);
 	else if (node->kind == KIND_MISSING &&

@@ -64,9 +64,11 @@ struct path_node {
 	bool private_home;   /* the real one, which is hidden */
 	bool covered;	     /* by a mount of the private one */
 	bool exposed;	     /* a write grant, valid or not, leads here */
-	bool offered; /* for writing, even if a restriction takes that back */
-	bool pinned;  /* a rule leads through it: no rename */
-	bool needed;  /* must be there inside, even in a hidden directory */
+	bool offered;	/* for writing, even if a restriction takes that back */
+	bool withdrawn; /* offered, but a project took the grant away */
+	bool hidden_by_project; /* a private home that it asked for */
+	bool pinned;		/* a rule leads through it: no rename */
+	bool needed; /* must be there inside, even in a hidden directory */
 	bool placeholder, overridden;
 	bool no_placeholder; /* one would change what the host's programs do */
 	bool unmounted;	     /* a permitted act may replace or remove it */

@@ -285,6 +285,8 @@ bool paths_in_writable_tree(const struct paths *, const char *path);
  * directory or above does not count, or no program there would ever be trusted.
  */
 bool paths_ever_writable(const struct paths *, const char *path);
+/* For a pattern, which a verdict does not name if a protection comes first. */
+bool paths_matches_deny_write(const struct paths *, const char *path);
 /* Whether it would be in a writable tree, but for a restriction. */
 bool paths_is_offered(const struct paths *, const char *path);
 /* Whether every sandbox has this path of /dev. */

@@ -88,6 +88,21 @@ step_deny_read(struct precedence *s, const struct path_node *node)
 	}
 }
 
+/*
+ * Whether names are judged from this node down.  That must be as it would be
+ * without a project's restrictions, which could else move it past a name.
+ */
+static bool
+starts_tree(const struct precedence *s, const struct path_node *node)
+{
+	if (node->exempt || node->allow_write.priority == PRIORITY_IMPLICIT ||
+	    (node->withdrawn && node->allow_read.priority == PRIORITY_IMPLICIT))
+		return true;
+	return (node->allow_write.priority != PRIORITY_NONE ||
+		   node->withdrawn) &&
+	    !s->keeps_top && !precedence_is_guarded(s);
+}
+
 void
 precedence_step(struct precedence *s, const struct path_node *node)
 {
@@ -95,19 +110,15 @@ precedence_step(struct precedence *s, const struct path_node *node)
 		s->grant = s->deny_read = none;
 		s->system = true;
 	}
-	/* A restriction must not move the top down, past a protected name. */
-	if (node->exempt || node->allow_write.priority == PRIORITY_IMPLICIT ||
-	    (node->offered &&
-		(!s->offered ||
-		    node->allow_read.priority == PRIORITY_IMPLICIT)) ||
-	    (node->allow_write.priority != PRIORITY_NONE && !s->offered &&
-		!precedence_is_guarded(s)))
+	if (starts_tree(s, node))
 		s->top = node->parent != NULL ?
 		    (size_t)(node->name - node->path) + node->name_len :
 		    0;
-	s->offered |= node->offered;
 	if (node->allow_write.priority != PRIORITY_NONE)
 		s->grant = node->allow_write;
+	s->offered |= node->offered;
+	s->keeps_top |= node->withdrawn ||
+	    (node->hidden_by_project && s->grant.priority != PRIORITY_NONE);
 	if (node->deny_write.priority > s->deny_write.priority)
 		s->deny_write = node->deny_write;
 	step_protection(s, node);

@@ -17,6 +17,7 @@ struct precedence {
 	size_t top; /* the length of the path of the writable tree; 0 for / */
 	bool unborn_git, holds_unprotected;
 	bool offered;	    /* as in struct path_node, here or above */
+	bool keeps_top;	    /* a project has ended the grant that set it */
 	bool opens_default; /* allow_read ended a built-in denial */
 	bool only_private;  /* hidden by nothing but the private home */
 	bool hides_missing; /* set by the caller: rules go by name, not mount */
