@@ -73,8 +73,7 @@ struct agent {
 	bool always_tickets; /* its shell is given a ticket in place of each
 				line */
 
-	/* Among the conversations of one process: after /clear, or a
-	 * subagent's. */
+	/* One process's conversations, as after /clear, have one sandbox. */
 	bool shares_sandbox;
 
 	/* These lists end with NULL.  Paths are under its settings directory.
@@ -83,8 +82,8 @@ struct agent {
 	const char *const *key_files;	  /* hidden if they hold a key */
 	const char *const *notes; /* globs that its file tools may write */
 
-	const char *const
-	    *project_notes; /* the same, under the project; or NULL */
+	/* As notes, but under the project.  May be NULL. */
+	const char *const *project_notes;
 
 	/* The variable that names the project, or NULL for the hook's cwd. */
 	const char *project_variable;

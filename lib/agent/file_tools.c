@@ -107,8 +107,7 @@ is_note(
 		return false;
 	if (matches_under(dir, agent->notes, path))
 		return true;
-	/* Another hidden directory below could be an agent's, with its skills.
-	 */
+	/* A hidden directory below could hold an agent's skills. */
 	return matches_under(project, agent->project_notes, path) &&
 	    strstr(path + strlen(project) + 1, "/.") == NULL &&
 	    paths_write(paths, project).allowed;

@@ -9,7 +9,6 @@
  */
 const struct withheld_login *login_advice_find(const struct policy *,
     const struct strv *words, const struct strv *targets);
-/* A wholly hidden file with a login for one of the targets, or NULL.  Free it.
- */
+/* A hidden file with a login for a target, to be freed; or NULL. */
 char *login_advice_hidden_file(const struct policy *, const struct strv *words,
     const struct strv *targets);

@@ -190,8 +190,7 @@ install_new(struct apply *apply, const struct change *c, const struct stat *st)
 	return -1;
 }
 
-/* It may be one that the command has renamed, with ACLs and times of its own.
- */
+/* The command may have renamed it, so it has its own ACLs and times. */
 static int
 copy_dir_details(int from, struct apply *apply, const struct change *c)
 {

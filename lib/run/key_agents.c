@@ -175,8 +175,7 @@ find_gpgconf(void)
 	return path;
 }
 
-/* Returns 1 if it fails.  From our environment, an agent learns where to
- * prompt. */
+/* With our environment, for a new agent's display.  Returns 1 if it fails. */
 static int
 run_program(const struct strv *argv, struct buf *output, struct error *err)
 {

@@ -130,8 +130,7 @@ fate_of(void *arg, const char *name)
 	if (strv_getenv(&masked, name) != NULL)
 		return VARIABLE_KEPT;
 
-	/* An unlisted one may be written into a copy, so must hold no secret.
-	 */
+	/* An unlisted one may go into a copy, so must hold no secret. */
 	enum variable_fate fate = environment_fate(policy->settings, name);
 	const char *value = fate == VARIABLE_UNLISTED ? getenv(name) : NULL;
 	autofree char *shown = xstrdup(value ? value : "");

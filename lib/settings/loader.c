@@ -1,7 +1,6 @@
-#include <string.h>
-
 #include <sys/stat.h>
 
+#include <string.h>
 #include <unistd.h>
 
 #include "settings/loader.h"

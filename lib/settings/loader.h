@@ -15,8 +15,7 @@ struct loader {
 	struct strv profiles;	/* those that the current source has loaded */
 	struct strv notices, notice_files; /* in step */
 	size_t notices_cut;		   /* how many notices did not fit */
-	size_t
-	    cut_file; /* the index of a notice on the file that had too many */
+	size_t cut_file; /* a notice on a file that had too many */
 };
 
 void loader_free(struct loader *);

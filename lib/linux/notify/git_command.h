@@ -15,6 +15,5 @@ bool git_command_restores_edits(const struct target *);
 bool git_command_follows_cleaning(const struct target *);
 /* Whether it only marks or removes entries of the index. */
 bool git_command_edits_marks(const struct target *);
-/* Whether it changes the working tree, and not as a step of a merge or stash.
- */
+/* Whether it is a checkout, and no step of a merge or a stash. */
 bool git_command_checks_out(const struct target *);

@@ -55,8 +55,7 @@ decryption_wanted(const struct policy *policy)
 	return names[0] != '\0';
 }
 
-/* A project can make its own file read-only, which says nothing for the file.
- */
+/* A project's own denial does not make its file safe. */
 static bool
 may_be_the_commands(const struct paths *paths, const char *path)
 {

@@ -104,8 +104,7 @@ is_removed(const struct settings *s, const char *name, bool inherited)
 	return unset >= 0 && !is_kept(s, name);
 }
 
-/* Whether it decides what runs, or where.  With no PATH a shell searches ".".
- */
+/* Whether it decides what runs.  With no PATH a shell searches ".". */
 static bool
 steers(const char *name)
 {
@@ -132,8 +131,7 @@ is_removed_by_user(const struct settings *s, const char *name)
 	return false;
 }
 
-/* As is_removed, for a command that runs outside, which no project may steer.
- */
+/* As is_removed, for a command outside, which no project may steer. */
 static bool
 is_removed_outside(const struct settings *s, const char *name)
 {

@@ -28,8 +28,7 @@ grants_add_directory(
 	node->exposed = node->offered = true;
 	if (settings_bool(b->settings, KEY_READ_ONLY_PROJECT)) {
 		node->withdrawn = builder_is_projects(b, KEY_READ_ONLY_PROJECT);
-		/* The user's own choice, in the home or above, taints nothing.
-		 */
+		/* The user's read-only home holds nothing suspect. */
 		node->offered =
 		    node->withdrawn || !path_within(b->home->path, node->path);
 		node->allow_read = rule;

@@ -99,8 +99,7 @@ read_text(const char *path, struct buf *text, struct error *err)
 
 /*
  * A grant on a directory above counts only if it opens what is hidden by
- * default. A project can hide anything else, and so make any grant end a
- * denial.
+ * default.  A project can hide anything else, so that any grant ends a denial.
  */
 bool
 redacted_copy_is_waived(const struct builder *b, const struct path_node *file)
@@ -185,8 +184,7 @@ redacted_copy_make(struct builder *b, const struct tool_settings *tool,
 		r->hook = b->options->npm_secret;
 		r->arg = b->options->npm_secret_arg;
 	}
-	/* Where a grant has ended the denial, the real file would show instead.
-	 */
+	/* Where a grant ends the denial, the real file would show. */
 	if (builder_precedence(b, file).deny_read.priority != PRIORITY_NONE &&
 	    redacted_copy_is_forbidden(b, file, path))
 		return false;

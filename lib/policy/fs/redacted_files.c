@@ -239,8 +239,7 @@ add_file(struct builder *b, const struct tool_settings *tool)
 	struct precedence s = builder_precedence(b, file);
 	bool open = s.deny_read.priority == PRIORITY_NONE;
 
-	/* A grant on the file would show its secrets, so --learn proposes none.
-	 */
+	/* A grant would show its secrets, so --learn proposes none. */
 	if (s.deny_read.priority > PRIORITY_BUILTIN) {
 		file->sensitive |= !(tool->flags & TOOL_PRIVATE_HOME_ONLY);
 		redacted_copy_note_tokens(b, tool, file);
