@@ -220,13 +220,18 @@ except OSError: other.bind(("", 8124))'
 		rm -r "$T/saved"
 		chmod 600 "$T/other/file"
 	done
-	put_etc passwd < <(grep -v :1000: /etc/passwd; echo "dev:x:1000:1000::$T/other:/bin/sh")
+	users=$(grep -v :1000: /etc/passwd)
+	put_etc passwd <<<"$users"
+	give_home() {
+		printf '%s\n' "$users" "dev:x:1000:1000::$1:/bin/sh" >/etc/passwd
+	}
+	give_home "$T/other"
 	run -1 in_container sbx-run -w "$T/other" touch "$T/other/.bashrc"
 	install -o 1000 -d "$T/other/dev"
-	put_etc passwd < <(grep -v :1000: /etc/passwd; echo "dev:x:1000:1000::$T/other/dev:/bin/sh")
+	give_home "$T/other/dev"
 	run -1 in_container sbx-run -w "$T/other" mv "$T/other/dev" "$T/other/moved"
 	run -1 in_container sbx-run -w "$T/other" mkdir "$T/other/beside"
-	put_etc passwd < <(grep -v :1000: /etc/passwd; echo "dev:x:1000:1000::$PWD:/bin/sh")
+	give_home "$PWD"
 	run -1 in_container sbx-run touch new
 	run -0 in_container sbx-run grep -c '^Cap[PE].*0\{16\}' /proc/self/status
 	assert_output 2
