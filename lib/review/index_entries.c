@@ -74,12 +74,6 @@ index_entries_has(const char *path, const char *version)
 	return false;
 }
 
-static int
-by_text(const void *a, const void *b)
-{
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 /* The file is examined before it is read, so a later edit is still noticed. */
 static void
 refresh_entry(void *arg, struct index_entry *entry)
@@ -88,8 +82,7 @@ refresh_entry(void *arg, struct index_entry *entry)
 	autofree char *path = xasprintf("%s%s", r->tree, entry->path);
 	struct stat st;
 
-	if (!bsearch(&path, r->paths->v, r->paths->n, sizeof(path), by_text) ||
-	    lstat(path, &st) < 0 ||
+	if (!strv_sorted_has(r->paths, path) || lstat(path, &st) < 0 ||
 	    (entry->inode == (uint32_t)st.st_ino &&
 		entry->ctime == (uint32_t)st.st_ctime) ||
 	    !is_blob(path, entry->hash))
@@ -167,7 +160,7 @@ index_entries_refresh(const char *dir, struct strv *paths)
 
 	if (!belongs_to(index, tree) || !read_index(index, &old, &st))
 		return;
-	qsort(paths->v, paths->n, sizeof(*paths->v), by_text);
+	strv_sort(paths);
 	if (git_index_skip_edit(
 		view_of(old.data, old.len), refresh_entry, &r, &new) &&
 	    r.changed)
