@@ -216,8 +216,7 @@ git_lock_decide(struct guard_call *call)
 	if (call->op == FILE_CHMOD)
 		return probes_file_mode(call) ? guard_perform_for_caller(call) :
 						GIT_PASS;
-	if ((call->op == FILE_RENAME || call->op == FILE_LINK) &&
-	    is_lock(call, &call->source))
+	if (guard_has_source(call) && is_lock(call, &call->source))
 		return decide_from_lock(call);
 	if (call->op == FILE_REMOVE || !is_lock(call, &call->name) ||
 	    guard_only_reads(call))

@@ -100,13 +100,15 @@ bool guard_mount_keeps(const struct region *);
 /* The verdict on writing a regular file at a resolved path. */
 struct verdict guard_judge_file(const struct guard *, const char *path);
 
-/* guard.c: judges a resolved call, and makes it.  Returns what a step does. */
+/* guard_decide.c: judges a resolved call, and makes it.  Returns what a step
+ * does. */
 int guard_decide(struct guard_call *);
 /* guard_perform, with the caller's umask and Landlock ruleset. */
 int guard_perform_for_caller(struct guard_call *);
 
 bool guard_only_reads(const struct guard_call *);
 bool guard_changes_attributes(const struct guard_call *);
+bool guard_has_source(const struct guard_call *);
 /* GUARD_CONTINUE where that is safe, or else an errno. */
 int guard_continue_or(const struct guard_call *, int error);
 /* Reports to the monitor that path was refused. */

@@ -41,7 +41,7 @@ open_fifo(struct guard_call *call)
 static bool
 is_maker_asked(const struct guard_call *call)
 {
-	if (call->op == FILE_LINK || call->op == FILE_RENAME)
+	if (guard_has_source(call))
 		return false;
 	if (call->guard->bare && text_starts(call->name.path, "/dev/shm/"))
 		return true;
