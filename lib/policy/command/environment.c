@@ -5,10 +5,9 @@
 #include <unistd.h>
 
 #include "policy/command/environment.h"
-#include "policy/command/own_proxy.h"
+#include "policy/command/tool_variables.h"
 #include "settings/merge.h"
 #include "settings/path_expand.h"
-#include "settings/pnpm_store.h"
 #include "settings/tool_caches.h"
 #include "syntax/redact.h"
 #include "syntax/registry_urls.h"
@@ -268,10 +267,9 @@ inherit(const struct context *context, const struct settings *s, bool inside,
 	}
 }
 
-/* Sets one of our own variables, unless environment.unset names it. */
-static void
-set_own(const struct settings *s, const char *name, const char *value,
-    struct strv *env)
+void
+environment_set_own(const struct settings *s, const char *name,
+    const char *value, struct strv *env)
 {
 	if (!is_removed(s, name, false))
 		strv_setenv(env, name, value);
@@ -382,71 +380,6 @@ apply_sets(const struct context *context, const struct settings *s, bool inside,
 		strv_push(env, TAKE(added.v[i]));
 }
 
-/* For programs that ignore TMPDIR.  Of Java's options, a later one wins. */
-static void
-steer_from_tmp(const struct settings *s, const char *tmpdir, struct strv *env)
-{
-	const char *theirs = strv_getenv(env, "JAVA_TOOL_OPTIONS");
-	autofree char *zsh = path_join(tmpdir, "zsh");
-	autobuf struct buf java = { 0 }, dir = { 0 };
-
-	/* Java has no escapes, so a quote is put in the other kind. */
-	for (const char *c = tmpdir; *c != '\0'; c++)
-		buf_printf(&dir, *c == '"' ? "\"'%c'\"" : "%c", *c);
-	buf_printf(&java,
-	    "-Djava.io.tmpdir=\"%s\" -Djdk.net.unixdomain.tmpdir=\"%s\"",
-	    dir.data, dir.data);
-	if (theirs != NULL)
-		buf_printf(&java, " %s", theirs);
-	set_own(s, "JAVA_TOOL_OPTIONS", java.data, env);
-	set_own(s, "TMPPREFIX", zsh, env);
-	set_own(s, "TMUX_TMPDIR", tmpdir, env);
-}
-
-/*
- * git leaves its housekeeping to a daemon.  Killed at the end of the run, that
- * would leave a lock, and the host's git would then skip all housekeeping.
- */
-static void
-keep_git_attached(const struct settings *s, struct strv *env)
-{
-	const char *theirs = strv_getenv(env, "GIT_CONFIG_PARAMETERS");
-	autofree char *all = xasprintf(
-	    "'gc.autoDetach=false' 'maintenance.autoDetach=false'%s%s",
-	    theirs && *theirs ? " " : "", theirs ? theirs : "");
-
-	set_own(s, "GIT_CONFIG_PARAMETERS", all, env);
-}
-
-static void
-replace_own_proxy(
-    const struct context *context, const struct settings *s, struct strv *env)
-{
-	const char *ours = strv_getenv(env, "https_proxy");
-	const char *others = strv_getenv(env, "GIT_CONFIG_PARAMETERS");
-
-	if (ours == NULL || others == NULL || strchr(ours, '\'') != NULL ||
-	    !own_proxy_is_parent(context))
-		return;
-	autofree char *url = xstrdup(ours);
-	autofree char *all = xasprintf("'http.proxy=%s' %s", url, others);
-	set_own(s, "GIT_CONFIG_PARAMETERS", all, env);
-	set_own(s, "CARGO_HTTP_PROXY", url, env);
-}
-
-static void
-name_pnpm_store(const struct context *context, const struct settings *s,
-    const struct strv *layered, struct strv *env)
-{
-	autofree char *store = pnpm_store_find(context);
-
-	if (store == NULL || !tool_caches_can_write(context, s, store, layered))
-		return;
-	/* pnpm 11 reads only the second. */
-	set_own(s, "npm_config_store_dir", store, env);
-	set_own(s, "pnpm_config_store_dir", store, env);
-}
-
 /* gem puts a gem's programs beside it, once a profile has moved GEM_HOME. */
 static void
 add_gems_to_path(const struct context *context, struct strv *env)
@@ -481,7 +414,8 @@ move_home(
 			continue;
 		VEC_FOREACH(grant, settings_list(s, KEY_ALLOW_READ))
 			if (path_expand_covers(grant, dir))
-				set_own(s, managers[i][0], dir, env);
+				environment_set_own(
+				    s, managers[i][0], dir, env);
 	}
 }
 
@@ -499,15 +433,11 @@ environment_build_layered(const struct context *context,
 			size_t len = strcspn(ours->v[i], "=");
 			autofree char *name = xstrndup(ours->v[i], len);
 
-			set_own(s, name, ours->v[i] + len + 1, env);
+			environment_set_own(s, name, ours->v[i] + len + 1, env);
 		}
-		set_own(s, "TMPDIR", context->tmpdir, env);
-		if (s->features.read_only_tmp)
-			steer_from_tmp(s, context->tmpdir, env);
-		keep_git_attached(s, env);
-		replace_own_proxy(context, s, env);
-		name_pnpm_store(context, s, layered, env);
-		set_own(s, ENVIRONMENT_MARK, "1", env);
+		environment_set_own(s, "TMPDIR", context->tmpdir, env);
+		tool_variables_set(context, s, layered, env);
+		environment_set_own(s, ENVIRONMENT_MARK, "1", env);
 		/* Only a mount can show one directory in place of another. */
 		if (settings_bool(s, KEY_PRIVATE_HOME) &&
 		    (!s->features.overrides || !context_has_home(context)))

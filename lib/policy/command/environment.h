@@ -21,6 +21,9 @@ void environment_build(const struct context *, const struct settings *,
 /* The same, but a cache in one of the layered directories is not moved. */
 void environment_build_layered(const struct context *, const struct settings *,
     const struct strv *ours, const struct strv *layered, struct strv *env);
+/* Sets one of our own variables, unless environment.unset names it. */
+void environment_set_own(const struct settings *, const char *name,
+    const char *value, struct strv *env);
 /* Adds each NAME=VALUE whose name env lacks. */
 void environment_add_missing(const struct strv *pairs, struct strv *env);
 /* By the environment keys alone, for a sandboxed command. */
