@@ -6,6 +6,7 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include "init/descriptors.h"
 #include "init/init.h"
 #include "init/serve.h"
 #include "init/stragglers.h"
@@ -115,40 +116,6 @@ open_pty(
 	return 0;
 }
 
-/* Moves *fd off every number that the command's descriptors will take. */
-static int
-move_fd_aside(int *fd, const struct inherited_fds *fds)
-{
-	for (size_t i = 0; *fd >= 0 && i < fds->n;) {
-		if (*fd != fds->v[i++].number)
-			continue;
-		int moved = fcntl(*fd, F_DUPFD_CLOEXEC, *fd + 1);
-		if (moved < 0)
-			return -1;
-		*fd = moved;
-		i = 0;
-	}
-	return 0;
-}
-
-static int
-place_descriptors(struct init *init, struct inherited_fds *fds)
-{
-	if (move_fd_aside(&init->control, fds) < 0 ||
-	    move_fd_aside(&init->tty, fds) < 0)
-		return -1;
-	VEC_FOREACH(item, fds)
-		if (move_fd_aside(&item->fd, fds) < 0)
-			return -1;
-	for (int fd = 0; fd <= STDERR_FILENO; fd++)
-		close(fd);
-	VEC_FOREACH(item, fds)
-		if (dup2(item->fd == INHERIT_PTY ? init->tty : item->fd,
-			item->number) < 0)
-			return -1;
-	return 0;
-}
-
 static _Noreturn void
 become_command(struct init init, struct start *start)
 {
@@ -158,7 +125,7 @@ become_command(struct init init, struct start *start)
 	    (init.backend->enter_command != NULL &&
 		init.backend->enter_command(start->lockdown_fd) < 0) ||
 	    (init.tty >= 0 && tcsetpgrp(init.tty, getpid()) < 0) ||
-	    place_descriptors(&init, &start->fds) < 0) {
+	    descriptors_place(&start->fds, init.tty, &init.control) < 0) {
 		error_sys(&err, "cannot prepare the command's process");
 		init_fail(init.control, &err);
 	}
