@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "init/descriptors.h"
@@ -28,6 +29,7 @@
 #define LINGER_CHECK_MS 1000
 #define INTERRUPTED_MS 1000
 #define TERMINATED_MS 2000
+#define TREE_WALK_MS 50
 
 struct init {
 	const struct backend *backend;
@@ -40,6 +42,7 @@ struct init {
 	bool all_told;		 /* and to all of the command's processes */
 	/* Kept here, since the monitor can be stopped or stuck. */
 	struct deadline deadline;
+	struct deadline late_term; /* see terminate_once */
 
 	/* In a job's leader (init/serve.h).  Otherwise both are -1. */
 	int lifeline;
@@ -303,6 +306,32 @@ terminate_all(const struct init *init)
 	}
 }
 
+/*
+ * Whether someone outside has sent us SIGTERM, as an agent does when it signals
+ * each of its descendants.  A second one would cut their handlers short.
+ */
+static bool
+is_tree_terminated(const struct init *init)
+{
+	sigset_t pending;
+
+	if (is_leader(init))
+		return false;
+	nanosleep(&(struct timespec){ 0, TREE_WALK_MS * 1000000L }, NULL);
+	sigpending(&pending);
+	return sigismember(&pending, SIGTERM);
+}
+
+/* "pkill sbx-run" reaches us and not the command, so ours is only put off. */
+static void
+terminate_once(struct init *init)
+{
+	if (!is_tree_terminated(init))
+		terminate_all(init);
+	else if (init->late_term.due == 0)
+		init->late_term = deadline_after(TERMINATED_MS);
+}
+
 /* A shell dies of a signal at once, while its children have locks to remove. */
 static void
 let_others_end(const struct init *init, int status)
@@ -327,7 +356,8 @@ let_others_end(const struct init *init, int status)
 			ipc_send_text(init->control, INIT_TIMED_OUT, 0, NULL);
 	} else if (typed ? stragglers_await(&rest, INTERRUPTED_MS) :
 			   number == SIGTERM) {
-		terminate_all(init);
+		if (init->told_to_end || !is_tree_terminated(init))
+			terminate_all(init);
 		stragglers_await(&rest, TERMINATED_MS);
 	}
 }
@@ -372,7 +402,7 @@ handle_request(struct init *init)
 	if (m.type == INIT_SIGNAL_COMMAND)
 		send_signal(init, init->command, m.value);
 	else if (m.value == SIGTERM && reaches_all(init))
-		terminate_all(init);
+		terminate_once(init);
 	else if (job > 1 && job != init->command)
 		send_signal(init, -job, m.value);
 	else
@@ -387,6 +417,10 @@ check_deadline(struct init *init)
 {
 	int due = deadline_signal(&init->deadline);
 
+	if (deadline_wait_ms(&init->late_term) == 0) {
+		init->late_term.due = 0;
+		terminate_all(init);
+	}
 	if (due == SIGKILL)
 		finish(init, SIGKILL);
 	if (due == 0)
@@ -437,7 +471,8 @@ init_main(const struct backend *backend, const char *control)
 			{ init.lifeline, POLLIN, 0 } };
 
 		if (poll(ready, NITEMS(ready),
-			deadline_wait_ms(&init.deadline)) < 0 &&
+			deadline_wait_ms(deadline_earlier(
+			    &init.deadline, &init.late_term))) < 0 &&
 		    errno != EINTR)
 			finish(&init, SIGKILL);
 		if (ready[2].revents != 0)

@@ -12,6 +12,12 @@ deadline_after(int64_t ms)
 	return (struct deadline){ .due = ms > 0 ? clock_ms() + ms : 0 };
 }
 
+const struct deadline *
+deadline_earlier(const struct deadline *a, const struct deadline *b)
+{
+	return a->due == 0 || (b->due != 0 && b->due < a->due) ? b : a;
+}
+
 int
 deadline_wait_ms(const struct deadline *d)
 {

@@ -117,6 +117,32 @@ shell() {
 	refute_exists lock
 }
 
+# descendants PID: it and all below it, parents first.
+descendants() {
+	local child
+
+	echo "$1"
+	for child in $(pgrep -P "$1"); do descendants "$child"; done
+}
+
+@test "so too where the agent signals each descendant, or a user only sbx-run's own" {
+	local line='bash clean; true' each all
+
+	need_landlock
+	echo 'trap "sleep 0.3 && rm lock" EXIT; touch lock; sleep 654' >clean
+	sbx-run --setup claude --backend landlock
+	for each in cat tac 'head -n 3'; do
+		judge "$line"
+		background "$SCRIPTS/claude/shell" "true && eval '$line' < /dev/null && pwd -P >| $T/x-cwd"
+		wait_until pgrep -xf 'sleep 654'
+		descendants "$PID" >"$T/all"
+		mapfile -t all < <($each "$T/all")
+		kill "${all[@]}" || true
+		wait "$PID" || true
+		refute_exists lock
+	done
+}
+
 @test "moving into a worktree uncovers nothing in the main checkout" {
 	sbx-run --setup claude
 	make_repo .
