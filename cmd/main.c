@@ -9,6 +9,7 @@
 #include "net/ipc/message.h"
 #include "net/worker/worker.h"
 #include "options.h"
+#include "run/group_watch.h"
 #include "util/msg.h"
 #include "util/signals.h"
 #include "util/status.h"
@@ -74,6 +75,8 @@ main(int argc, char **argv)
 		init_main(backend_find(argv[3]), argv[2]);
 	if (argc == 3 && strcmp(argv[1], NET_WORKER_FLAG) == 0)
 		worker_main(argv[2]);
+	if (argc == 2 && strcmp(argv[1], GROUP_WATCH_FLAG) == 0)
+		group_watch_main();
 	if (argc > 1 && strcmp(argv[1], PROBE_FLAG) == 0)
 		return mode_probe(argc - 2, argv + 2);
 	if (argc == 4 && strcmp(argv[1], TUNNEL_FLAG) == 0)

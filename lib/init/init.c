@@ -322,7 +322,7 @@ is_tree_terminated(const struct init *init)
 	return sigismember(&pending, SIGTERM);
 }
 
-/* "pkill sbx-run" reaches us and not the command, so ours is only put off. */
+/* The sender may have picked us by name, so the command's is only put off. */
 static void
 terminate_once(struct init *init)
 {
@@ -419,7 +419,8 @@ check_deadline(struct init *init)
 
 	if (deadline_wait_ms(&init->late_term) == 0) {
 		init->late_term.due = 0;
-		terminate_all(init);
+		init->all_told = false;
+		send_signal(init, init->command, SIGTERM);
 	}
 	if (due == SIGKILL)
 		finish(init, SIGKILL);

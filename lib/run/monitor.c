@@ -9,6 +9,7 @@
 #include "net/monitor/ca_files.h"
 #include "policy/command/environment.h"
 #include "run/file_copies.h"
+#include "run/group_watch.h"
 #include "run/monitor.h"
 #include "sandbox/init_message.h"
 #include "sandbox/start.h"
@@ -18,6 +19,8 @@
 #include "util/msg.h"
 
 #define FILTER_IDLE_MS 2000
+/* A command that ends sooner does not pay for another process. */
+#define WATCH_GROUP_AFTER_US 100000
 
 struct monitor {
 	struct sandbox *sandbox;
@@ -28,6 +31,7 @@ struct monitor {
 	bool told_of_wait;
 	bool started;
 	bool asked_to_stop; /* we were sent TSTP, and passed it on */
+	struct group_watch group;
 	int result;
 	struct error *err;
 };
@@ -45,6 +49,7 @@ on_signal(UNUSED int fd, UNUSED short what, void *arg)
 	struct monitor *s = arg;
 	struct terminal *terminal = s->job->terminal;
 	struct caught caught;
+	int groups = 0; /* the last signal that our whole group had */
 
 	while (signals_next(&caught)) {
 		int number = caught.number;
@@ -54,15 +59,31 @@ on_signal(UNUSED int fd, UNUSED short what, void *arg)
 		if (terminal != NULL &&
 		    terminal_handle_signal(terminal, &caught))
 			continue;
+		/* timeout(1) signals its child, and then the group. */
+		if (number == groups)
+			continue;
 		s->asked_to_stop |= number == SIGTSTP;
 		/* An agent means all the processes, which it cannot reach. */
 		if (typed || number == SIGCONT ||
 		    s->job->options->launch != NULL ||
-		    (number == SIGHUP && terminal != NULL))
+		    (number == SIGHUP && terminal != NULL)) {
 			send_signal(s, INIT_SIGNAL_JOB, number);
-		else
+		} else if (group_watch_saw(&s->group, number)) {
+			send_signal(s, INIT_SIGNAL_JOB, number);
+			groups = number;
+		} else {
 			send_signal(s, INIT_SIGNAL_COMMAND, number);
+		}
 	}
+}
+
+static void
+watch_group(UNUSED int fd, UNUSED short what, void *arg)
+{
+	struct monitor *s = arg;
+
+	if (s->job->options->launch == NULL)
+		group_watch_start(&s->group, s->sandbox->policy->context->self);
 }
 
 /* Stops when the command does, so that the user's shell takes over. */
@@ -275,13 +296,17 @@ monitor_run(struct sandbox *sandbox, struct job *job, struct error *err)
 	struct event *events[] = {
 		event_new(base, control, reading, on_control, &s),
 		event_new(base, signals_fd(), reading, on_signal, &s),
+		evtimer_new(base, watch_group, &s),
 	};
+	const struct timeval *after[] = { NULL, NULL,
+		&(struct timeval){ 0, WATCH_GROUP_AFTER_US } };
 	for (size_t i = 0; i < NITEMS(events); i++)
-		if (events[i] == NULL || event_add(events[i], NULL) < 0)
+		if (events[i] == NULL || event_add(events[i], after[i]) < 0)
 			alloc_failed();
 	if (event_base_dispatch(base) < 0)
 		s.result = error_sys(err, "the event loop failed");
 	for (size_t i = 0; i < NITEMS(events); i++)
 		event_free(events[i]);
+	group_watch_stop(&s.group);
 	return s.result;
 }

@@ -65,14 +65,14 @@ execute(const struct spawn *spec, int failure)
 
 	for (int number = 1; number < NSIG; number++)
 		signal(number, SIG_DFL);
-	if (setsid() >= 0 && chdir("/") == 0 &&
+	if ((spec->same_group || setsid() >= 0) && chdir("/") == 0 &&
 	    place_descriptors(spec, &failure) == 0 &&
 	    (spec->prepare == NULL || spec->prepare(spec->arg) == 0)) {
 		sigemptyset(&none);
 		if (!spec->block_signals)
 			sigprocmask(SIG_SETMASK, &none, NULL);
-		execve(spec->argv[0], spec->argv,
-		    spec->env ? spec->env : no_variables);
+		execve(spec->program ? spec->program : spec->argv[0],
+		    spec->argv, spec->env ? spec->env : no_variables);
 	}
 	int code = errno;
 	fd_write_all(failure, &code, sizeof(code));

@@ -8,11 +8,13 @@
 #define SPAWN_FDS_MAX 8
 
 struct spawn {
-	char *const *argv; /* argv[0] is an absolute path */
-	char *const *env;  /* NULL for an empty environment */
+	const char *program; /* an absolute path, or NULL if argv[0] is one */
+	char *const *argv;
+	char *const *env; /* NULL for an empty environment */
 	/* The child's descriptors, from 0 up; -1 gives it /dev/null. */
 	const int *fds;
 	int fd_count;
+	bool same_group; /* and so our session */
 	/* Leaves every signal blocked, so that none can stop or end it. */
 	bool block_signals;
 	/*

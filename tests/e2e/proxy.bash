@@ -38,6 +38,8 @@ has_socats() {
 
 # descriptors [PID]: how many the monitor, or that process, has.
 descriptors() {
+	# The monitor opens one more for this late child.
+	wait_until pgrep -P "$PID" -x sbx-group >/dev/null
 	as_root ls "/proc/${1:-$PID}/fd" | wc -l
 }
 

@@ -84,3 +84,46 @@ s.Popen(["sleep", "25"], **eval(sys.argv[1]))'
 		refute_exists lock
 	done
 }
+
+@test "a signal to sbx-run's process group reaches the command's, and only once" {
+	local prefix
+
+	# The trap can run only once the child has ended too.
+	cat >script <<-'END'
+	trap 'sleep 0.3 && echo cleaned >>log; exit 3' TERM HUP
+	sleep 653
+	END
+	for prefix in '' 'sbx-run --name group' $(backends); do
+		[[ $prefix == '' || $prefix == *' '* ]] || prefix="sbx-run --backend $prefix"
+		for signal in TERM HUP; do
+			# shellcheck disable=SC2086
+			background timeout -s $signal 100 $prefix bash script
+			wait_until pgrep -xf 'sleep 653'
+			[ -z "$prefix" ] || wait_until pgrep -x sbx-group
+			# This makes timeout(1) act as it does when its time is up.
+			kill -ALRM "$PID"
+			wait_until test -e log
+			wait "$PID" || assert_equal $? 124
+			assert_file log cleaned
+			rm log
+			run ! pgrep -x sbx-group
+		done
+	done
+	sbx-run --stop group
+}
+
+@test "a signal to sbx-run alone reaches the command alone" {
+	cat >script <<-'END'
+	trap 'sleep 0.3; kill -0 $! && echo spared >log; exit' TERM
+	sleep 653 & wait
+	END
+	for backend in $(backends); do
+		background sbx-run --backend "$backend" bash script
+		wait_until pgrep -xf 'sleep 653'
+		wait_until pgrep -x sbx-group
+		kill "$PID"
+		wait "$PID" || true
+		assert_file log spared
+		rm log
+	done
+}
