@@ -2,7 +2,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "policy/fs/git_tracked.h"
 #include "review/held_removed.h"
 #include "review/held_show.h"
 #include "review/mount_point.h"
@@ -23,8 +22,7 @@ held_removed_keep(const struct context *context, const char *path)
 {
 	autofree char *place = place_of(context, path);
 
-	if (git_tracked_file(path) != GIT_TRACKED &&
-	    held_show_clear(context->state_dir, place) == 0)
+	if (held_show_clear(context->state_dir, place) == 0)
 		held_store_copy(path, place);
 }
 

@@ -1,8 +1,8 @@
 /*
- * Copies of the untracked protected files that git has really deleted, as "git
- * stash -u" does.  If git writes the same file in a later run, the host gets
- * its own back with no need for consent: the command could as well have left
- * it there.  The copies are in STATE/held/KEY.removed.
+ * Copies of the protected files that git has really deleted, as a checkout or
+ * "git stash -u" does.  If git writes the same file again, even in a later run,
+ * the host gets its own back with no need for consent: the command could as
+ * well have left it there.
  */
 #pragma once
 
