@@ -215,6 +215,22 @@ load paths
 	run ! sbx-run git config branch.new.gk-merge-base other
 }
 
+@test "a remote can be renamed and removed, whatever keys it has" {
+	make_repo
+	for name in a b; do
+		git remote add $name "$OUTSIDE"
+		git config remote.$name.push HEAD:refs/for/main
+		git config remote.$name.proxy http://proxy.test
+		git update-ref refs/remotes/$name/main HEAD
+	done
+	git branch -qu a/main
+	like_outside 'git remote rename a c; git remote remove b
+	    git for-each-ref >refs'
+	assert_output_has 'changed remote.b.url'
+	run ! sbx-run git config --unset remote.c.proxy
+	like_outside 'git remote remove c; git for-each-ref >refs'
+}
+
 @test "the advice for a push to a local remote works" {
 	make_repo
 	git init -q --bare "$OUTSIDE/r.git"

@@ -7,6 +7,7 @@
 
 #define TEXT(s) view_of(s, strlen(s))
 #define URL(url) "[remote \"o\"]\n\turl = " url "\n"
+#define REMOTE(name) "[remote \"" name "\"]\n"
 #define GITDIR "/p/.git/modules/a/modules/b"
 #define TREE(path) "[core]\nworktree = " path "\n"
 #define USUAL TREE("../../../../../a/b")
@@ -68,8 +69,6 @@ static const char *const changes[][3] = {
 	/* A tool's keys go with their branch or remote, and follow a branch. */
 	{ URL("a") "t-k = x", "", "ok remote.o.url" },
 	{ URL("a") "t-k = x", URL("a"), "remote.o.t-k" },
-	{ "[remote \"a\"]\nt-k = x", "[remote \"b\"]\nt-k = x",
-	    "remote.b.t-k" },
 	{ "[branch \"a\"]\nt-k = x", "[branch \"b\"]\nt-k = x", "ok" },
 	{ "[branch \"a\"]\nt-k = x", "[branch \"b\"]\nt-k = y",
 	    "branch.b.t-k" },
@@ -81,7 +80,25 @@ static const char *const changes[][3] = {
 	{ "[branch \"a\"]\nt-k = x", "[remote \"b\"]\nt-k = x",
 	    "remote.b.t-k" },
 	{ "[branch]\nt-k = x", "", "branch.t-k" },
-	{ URL("a") "proxy = x", "", "remote.o.proxy" },
+	/* Any key goes with its whole remote, and follows it to a new name. */
+	{ URL("a") "proxy = x\npush = y", "", "ok remote.o.url" },
+	{ REMOTE("a") "proxy = x", "", "ok remote.a.url" },
+	{ URL("a") "proxy = x", URL("a"), "remote.o.proxy" },
+	{ "[remote]\nproxy = x", "", "remote.proxy" },
+	{ REMOTE("a") "vcs = x\n", REMOTE("b") "vcs = x\n",
+	    "ok remote.b.url remote.a.url" },
+	{ REMOTE("a") "vcs = x\n", REMOTE("b") "vcs = y\n", "remote.b.vcs" },
+	{ REMOTE("a") "vcs = x\n", REMOTE("a") "vcs = y\n", "remote.a.vcs" },
+	{ REMOTE("a") "push = x\n", REMOTE("b") "vcs = x\n", "remote.b.vcs" },
+	{ REMOTE("a") "vcs = x\n", REMOTE("-b") "vcs = x\n", "remote.-b.vcs" },
+	{ REMOTE("a") "vcs = x\nvcs = y", REMOTE("b") "vcs = x\n",
+	    "remote.b.vcs" },
+	{ REMOTE("a") "vcs = x\nvcs = y",
+	    REMOTE("b") "vcs = x\n" REMOTE("c") "vcs = y", "remote.b.vcs" },
+	{ REMOTE("a") "vcs = x\nprune",
+	    REMOTE("b") "vcs = x\n" REMOTE("a") "prune", "remote.b.vcs" },
+	{ URL("a") REMOTE("a") "vcs = x", URL("a") "vcs = x", "remote.o.vcs" },
+	{ REMOTE("a") "pager = x", "[core]\npager = x", "core.pager" },
 	{ "[branch \"a\"]\nmergeOptions = x", "", "branch.a.mergeoptions" },
 	{ "", "[remote.o]\nvcs = x", "remote.o.vcs" },
 	{ BASE, BASE "uploadpack = x", "remote.o.uploadpack" },

@@ -2,6 +2,7 @@
 #include <strings.h>
 
 #include "policy/fs/git_config.h"
+#include "policy/fs/git_sections.h"
 #include "syntax/gitconfig_strict.h"
 #include "util/embedded.h"
 #include "util/text.h"
@@ -97,23 +98,12 @@ is_boolean(const char *value)
 	return false;
 }
 
-/* git passes a remote's name as an argument, and takes it for a missing URL. */
-static bool
-has_plain_subsection(const char *key)
-{
-	const char *first = strchr(key, '.'), *last = strrchr(key, '.');
-
-	return first == last ||
-	    (first[1] != '-' &&
-		(!text_starts(key, "remote.") || strchr(key, ':') == NULL));
-}
-
 static bool
 is_listed(const struct git_setting *s)
 {
 	const char *values = listed_values(s->key), *value = s->value;
 
-	if (!has_plain_subsection(s->key))
+	if (!git_sections_has_plain_name(s->key))
 		return false;
 	if (values == NULL || value == NULL)
 		return values != NULL && has_word(values, "BOOL");
@@ -187,57 +177,7 @@ has_setting(const struct git_settings *all, const struct git_setting *wanted)
 	return false;
 }
 
-/* The length of "branch.NAME." or "remote.NAME." in a key, or 0. */
-static size_t
-section_len(const char *key)
-{
-	const char *last = strrchr(key, '.');
-
-	return (text_starts(key, "branch.") || text_starts(key, "remote.")) &&
-		last != strchr(key, '.') ?
-	    (size_t)(last + 1 - key) :
-	    0;
-}
-
-static bool
-in_section_of(const char *key, const char *other)
-{
-	size_t len = section_len(key);
-
-	return len == section_len(other) && strncmp(key, other, len) == 0;
-}
-
-/* Whether the key is of a branch or a remote that these settings lack. */
-static bool
-lacks_section(const struct git_settings *all, const char *key)
-{
-	VEC_FOREACH(s, all)
-		if (in_section_of(key, s->key))
-			return false;
-	return section_len(key) > 0;
-}
-
-/* Whether some branch has that setting. */
-static bool
-is_of_some_branch(const struct git_settings *all, const struct git_setting *s)
-{
-	if (!text_starts(s->key, "branch.") || !has_plain_subsection(s->key))
-		return false;
-	VEC_FOREACH(each, all)
-		if (text_starts(each->key, "branch.") &&
-		    section_len(each->key) > 0 &&
-		    strcmp(strrchr(each->key, '.'), strrchr(s->key, '.')) ==
-			0 &&
-		    strcmp(each->raw, s->raw) == 0)
-			return true;
-	return false;
-}
-
-/*
- * Tools keep keys of their own with a branch or a remote.  Those may be removed
- * with it, and may follow a branch that is renamed or copied.  They have a dash
- * in their last part, which none of git's own keys has.
- */
+/* The next unlisted setting that may not come or go with its section. */
 static const struct git_setting *
 next_fixed(const struct git_settings *all, size_t *at,
     const struct git_settings *other, bool added)
@@ -245,9 +185,8 @@ next_fixed(const struct git_settings *all, size_t *at,
 	const struct git_setting *s;
 
 	while ((s = next_unlisted(all, at)) != NULL &&
-	    lacks_section(other, s->key) &&
-	    strchr(strrchr(s->key, '.'), '-') != NULL &&
-	    (!added || is_of_some_branch(other, s)))
+	    (added ? git_sections_may_add(other, s) :
+		     git_sections_may_remove(other, s)))
 		continue;
 	return s;
 }
@@ -257,6 +196,8 @@ static const char *
 first_unlisted_change(
     const struct git_settings *before, const struct git_settings *after)
 {
+	if (git_sections_renames_remote(before, after))
+		return NULL;
 	for (size_t i = 0, j = 0;;) {
 		const struct git_setting *a =
 		    next_fixed(before, &i, after, false);
