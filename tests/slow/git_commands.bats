@@ -800,6 +800,56 @@ applies_like_outside() {
 	assert_file ../top edit
 }
 
+# bats test_tags=bubblewrap
+@test "git changes no other worktree under /tmp, where its files would be dropped" {
+	local main linked tree
+
+	main=$(mktemp -d) linked=$(mktemp -d)
+	cd "$main"
+	make_repo
+	files top
+	commit all
+	git worktree add -q "$linked"
+	git worktree add -q ~/here
+	echo edit >top
+	git stash -q
+	cd ~/here
+	for tree in "$main" "$linked"; do
+		for command in 'stash pop' 'switch -d HEAD~'; do
+			run ! sbx-run -c "git -C $tree $command"
+			assert_output_has "undone (allow: --allow-write $tree)"
+		done
+		assert_equal "$(git -C "$tree" status -s; git -C "$tree" log -1 --format=%s)" all
+	done
+	run ! sbx-run git worktree remove "$linked"
+	assert_equal "$(git -C "$linked" status -s 2>&1)" ''
+	sbx-run -w "$linked" git -C "$linked" stash pop -q
+	assert_file "$linked/top" edit
+	assert_equal "$(git stash list)" ''
+}
+
+# bats test_tags=bubblewrap
+@test "a worktree that the command adds in /tmp takes no stash with it" {
+	local add='git worktree add -qd /tmp/new; cd /tmp/new'
+
+	files top
+	commit all
+	echo edit >top
+	git stash -q
+	for command in 'stash pop' 'stash branch b' 'stash; git stash pop'; do
+		run ! sbx-run sh -ec "$add; git $command"
+		assert_output_has '(next: git stash apply)'
+		git worktree prune
+	done
+	run -0 sbx-run sh -ec "$add"'; git stash apply; grep edit top; git stash
+	    git switch -d HEAD~; git switch -d -; git stash pop
+	    cd -; git worktree remove -f /tmp/new
+	    mkdir /tmp/export; git --work-tree=/tmp/export checkout HEAD -- top'
+	assert_equal "$(git stash list | wc -l)" 1
+	git stash pop -q
+	assert_file top edit
+}
+
 @test "a worktree that cannot be removed stays whole" {
 	local tree
 

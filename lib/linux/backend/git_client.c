@@ -308,6 +308,12 @@ take_news(struct git_client *client, const struct notify_message *m,
 	case GIT_REFUSED:
 		refuse_write(client, path);
 		break;
+	case GIT_POP_REFUSED:
+		msg_warn(
+		    "%s is discarded when the sandbox ends, so a stash that "
+		    "is popped there would be lost (next: git stash apply)",
+		    path);
+		break;
 	case GIT_GAVE_UP:
 	case GIT_CHECKED_OUT:
 		hint_at_hidden_file(client, path, request == GIT_GAVE_UP);

@@ -280,7 +280,8 @@ git_calls_decide(struct guard_call *call, int *result)
 {
 	static int (*const parts[])(struct guard_call *) = { git_lock_decide,
 		git_hidden_decide, git_lfs_decide, git_pointer_decide,
-		git_reinstall_decide, git_stash_decide, git_worktree_decide };
+		git_reinstall_decide, git_scratch_decide, git_stash_decide,
+		git_worktree_decide };
 
 	if (!call->guard->enforces)
 		return false;

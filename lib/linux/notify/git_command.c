@@ -64,6 +64,16 @@ git_command_follows_cleaning(const struct target *target)
 }
 
 bool
+git_command_ends_stashing(const struct target *target)
+{
+	struct target parent = parent_of(target);
+
+	return (git_command_is(target, "reset", "--hard") ||
+		   git_command_is(target, "apply", "--index")) &&
+	    git_command_is(&parent, "stash", NULL);
+}
+
+bool
 git_command_checks_out(const struct target *target)
 {
 	static const char *const checkouts[] = { "checkout", "switch", "merge",

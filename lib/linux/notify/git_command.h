@@ -13,6 +13,8 @@ bool git_command_is(const struct target *, const char *, const char *);
 bool git_command_restores_edits(const struct target *);
 /* Whether its parent is a git stash that has removed the untracked files. */
 bool git_command_follows_cleaning(const struct target *);
+/* Whether it takes away the edits that its parent, git stash, has saved. */
+bool git_command_ends_stashing(const struct target *);
 /* Whether it only marks or removes entries of the index. */
 bool git_command_edits_marks(const struct target *);
 /* Whether it is a checkout, and no step of a merge or a stash. */

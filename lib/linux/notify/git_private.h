@@ -31,6 +31,7 @@ struct git_calls {
 	struct strv repositories; /* that the command may have made */
 	struct strv placed; /* git directories whose core.worktree it changed */
 	struct strv state;  /* the paths that git_state.c is to look at */
+	struct strv stashed_in; /* for git_scratch.c: working trees */
 	atomic_bool hooks_pending, index_edited, end_awaited;
 	atomic_bool holds; /* something may be held */
 
@@ -87,12 +88,17 @@ bool git_stat_refresh(
 /* Whether git may be given an edited copy of a file of this name. */
 bool git_hidden_is_index(const char *name);
 
+/* Whether it is one of the host's working trees, and writes to it are dropped.
+ */
+bool git_scratch_is_hosts_tree(const struct guard *, const char *tree);
+
 /* Each of these returns GIT_PASS, or a result as for guard_perform. */
 int git_lock_decide(struct guard_call *);
 int git_hidden_decide(struct guard_call *);
 int git_lfs_decide(struct guard_call *);
 int git_pointer_decide(struct guard_call *);
 int git_reinstall_decide(struct guard_call *);
+int git_scratch_decide(struct guard_call *);
 int git_stash_decide(struct guard_call *);
 int git_worktree_decide(struct guard_call *);
 

@@ -29,6 +29,7 @@ enum git_request {
 	/* News for the user.  The path is a config file or a git directory. */
 	GIT_KEY_REFUSED, /* text: the key, or nothing for bad syntax */
 	GIT_REFUSED,	 /* a write to the path */
+	GIT_POP_REFUSED, /* see git_scratch.c; the path is a working tree */
 	/* Of a checkout.  The path is a hidden file that git tracks. */
 	GIT_GAVE_UP,
 	GIT_CHECKED_OUT,

@@ -40,6 +40,7 @@ struct undo_log {
 	size_t bytes;
 	char *skipped; /* the last path that could not be kept, or NULL */
 	bool incomplete, undone;
+	bool in_vain; /* the host would never see a change to the tree */
 };
 
 static void
@@ -285,7 +286,8 @@ begin_log(const struct guard_call *call)
 	*log = (struct undo_log){ .owner = call->target.thread,
 		.process = target_open(&call->target, ".", O_PATH),
 		.tree = xstrdup(cwd),
-		.git_dir = path_parent(call->name.path) };
+		.git_dir = path_parent(call->name.path),
+		.in_vain = git_scratch_is_hosts_tree(call->guard, cwd) };
 	free_abandoned(call->guard->git);
 	put_log(call->guard->git, log);
 }
@@ -387,6 +389,7 @@ decide_in_checkout(struct guard_call *call, struct undo_log *log)
 	    paths_region(paths, dir)->access < ACCESS_WRITE &&
 	    !paths_write(paths, dir).allowed;
 
+	is_above |= log->in_vain && paths_write_is_dropped(paths, dir);
 	if (!log->undone && is_above && changes_tree(call))
 		undo(call, log, NULL);
 	if (!log->undone && would_be_lost(call))

@@ -68,9 +68,23 @@ decide_pruning(const struct guard_call *call)
 	return GIT_PASS;
 }
 
+/* While its .git file stays, so does its git directory. */
+static bool
+removes_tree_in_vain(const struct guard_call *call)
+{
+	if (call->op != FILE_REMOVE || strcmp(call->name.leaf, ".git") != 0)
+		return false;
+
+	autofree char *tree = path_parent(call->name.path);
+	return git_scratch_is_hosts_tree(call->guard, tree) &&
+	    git_command_is(&call->target, "worktree", "remove");
+}
+
 int
 git_worktree_decide(struct guard_call *call)
 {
+	if (removes_tree_in_vain(call))
+		return EROFS;
 	if (call->op != FILE_REMOVE ||
 	    strstr(call->name.path, "/worktrees/") == NULL)
 		return GIT_PASS;
