@@ -384,9 +384,9 @@ held_stays_in_view(const struct held *h, const struct held_file *file)
 bool
 held_undelete(struct held *h, const char *path)
 {
-	const struct held_file *file = held_store_find(&h->files, path);
+	struct held_file *file = held_store_find(&h->files, path);
 
-	if (file == NULL || file->state != HELD_DELETION ||
+	if (file == NULL || file->state != HELD_DELETION || file->covered ||
 	    held_reset(h, path) == NULL)
 		return false;
 	keep_ancestors(h, path);
@@ -394,39 +394,19 @@ held_undelete(struct held *h, const char *path)
 	return true;
 }
 
-/* As after git stash pop.  git ignores only what it does not track. */
-static void
-warn_of_stale_view(struct held_file *file)
-{
-	if (!file->warned && !S_ISDIR(file->before.mode))
-		msg_warn("git deleted %s, but still sees the old file until "
-			 "this run "
-			 "ends, and could commit it (next: sbx-run --apply)",
-		    file->path);
-	file->warned = true;
-}
-
 void
 held_follow_index(struct held *h)
 {
 	autoindex struct index_copy index = { 0 }, lock = { 0 };
+	bool tracked;
 
 	clock_gettime(CLOCK_REALTIME, &h->last_call);
-	VEC_FOREACH(file, &h->files) {
-		bool added = file->state == HELD_FILE && file->before.mode == 0;
-		bool tracked = false;
-
-		if (!added &&
-		    (h->view.asks_of_deletions || !held_stays_in_view(h, file)))
-			continue;
-		bool changes =
-		    git_tracked_changes(&index, &lock, file->path, &tracked);
-		if (added && changes)
+	VEC_FOREACH(file, &h->files)
+		if (file->state == HELD_FILE && file->before.mode == 0 &&
+		    git_tracked_changes(&index, &lock, file->path, &tracked))
 			held_store_set_tracked(
 			    h->policy->context, file->path, tracked);
-		else if (!added && tracked)
-			warn_of_stale_view(file);
-	}
+	held_gone_follow_index(h);
 }
 
 void

@@ -135,6 +135,7 @@ held_checkpoint(struct held *h)
 {
 	struct held_files all = { 0 };
 
+	held_gone_warn(h);
 	if (!held_find_unstored(h))
 		return;
 	autoclose int lock = held_store_lock(h->policy->context);

@@ -160,13 +160,14 @@ show_file(struct held *h, const struct held_file *file)
 }
 
 int
-held_show(struct held *h, const struct held_file *file)
+held_show(struct held *h, struct held_file *file)
 {
 	if (file->state == HELD_DELETION)
 		held_show_whiteout(file->source);
 	bool overlaid = held_show_overlay(h, file->path) == 0;
 	if ((file->state == HELD_DELETION && !overlaid) || h->exclude != NULL)
 		show_exclude(h);
+	held_gone_cover(h, file);
 	return overlaid || file->state != HELD_FILE ? 0 : show_file(h, file);
 }
 
@@ -202,6 +203,7 @@ held_show_again(struct held *h)
 		    (root != NULL && strv_has(&h->overlaid, root)) ||
 		    held_show_overlay(h, file->path) == 0)
 			continue;
+		held_gone_cover(h, file);
 		if (file->state == HELD_DELETION)
 			excludes = true;
 		else if (show_file(h, file) < 0)

@@ -33,6 +33,15 @@ struct held_file *held_reset(struct held *, const char *path);
 /* Whether it is a deletion that no overlay can show.  Takes NULL. */
 bool held_stays_in_view(const struct held *, const struct held_file *);
 
+/* held_gone.c */
+
+/* Call when a file has a new state.  Waits for the next if git has its lock. */
+void held_gone_cover(struct held *, struct held_file *);
+/* Call before git renames a lock over an index. */
+void held_gone_follow_index(struct held *);
+/* Once a command has ended, explains what its git may have complained of. */
+void held_gone_warn(struct held *);
+
 /* held_run.c */
 
 /*
@@ -68,7 +77,7 @@ bool held_show_can_hide(const struct held *, const char *path);
 int held_show_overlay(struct held *, const char *path);
 
 /* Shows a file's new state.  Returns -1 and sets errno on failure. */
-int held_show(struct held *, const struct held_file *);
+int held_show(struct held *, struct held_file *);
 /* Shows only real files again. */
 void held_show_withdraw(struct held *);
 /*

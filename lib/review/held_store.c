@@ -127,7 +127,8 @@ follow_rewrite(const struct changeset *set, struct change *c)
 	struct file_state now = mount_point_real_state(c->path);
 	autofree char *base = base_path(set, c);
 	autofree char *upper = changeset_upper_path(set, c);
-	if (held_store_same(c->path, base) && index_entries_has(c->path, upper))
+	if (held_store_same(c->path, base) &&
+	    index_entries_match(c->path, upper, false).same)
 		c->before = now;
 }
 

@@ -20,7 +20,7 @@ struct held_file {
 	bool by_this_run;	  /* and not stored yet */
 	off_t stored_size;	  /* of source */
 	bool edited; /* as CHANGE_EDITED, so it is never really deleted */
-	bool warned; /* that git still sees it */
+	bool covered, sparse, warned; /* see held_gone.c */
 };
 
 struct held_files {

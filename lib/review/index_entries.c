@@ -56,22 +56,26 @@ find_index(const char *path, const char **name)
 	return index != NULL ? path_resolve(index) : NULL;
 }
 
-bool
-index_entries_has(const char *path, const char *version)
+struct index_match
+index_entries_match(const char *path, const char *version, bool in_lock)
 {
 	const char *name;
-	autofree char *file = find_index(path, &name);
+	autofree char *real = find_index(path, &name);
+	autofree char *file =
+	    real ? xasprintf("%s%s", real, in_lock ? ".lock" : "") : NULL;
 	autobuf struct buf bytes = { 0 };
 	struct git_index index;
 	struct stat st;
 
-	if (file == NULL || !read_index(file, &bytes, &st) ||
-	    !git_index_open(&index, view_of(bytes.data, bytes.len)))
-		return false;
-	while (git_index_next_entry(&index))
-		if (strcmp(index.path, name) == 0)
-			return is_blob(version, index.hash);
-	return false;
+	if (file != NULL && read_index(file, &bytes, &st) &&
+	    git_index_open(&index, view_of(bytes.data, bytes.len)))
+		while (git_index_next_entry(&index))
+			if (strcmp(index.path, name) == 0)
+				return (struct index_match){ true,
+					index.more_flags &
+					    GIT_INDEX_SKIP_WORKTREE,
+					is_blob(version, index.hash) };
+	return (struct index_match){ 0 };
 }
 
 /* The file is examined before it is read, so a later edit is still noticed. */

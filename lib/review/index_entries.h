@@ -3,8 +3,15 @@
 
 #include "util/vec.h"
 
-/* Whether the entry of path has the contents of the file or link at version. */
-bool index_entries_has(const char *path, const char *version);
+struct index_match {
+	bool found;
+	bool skipped; /* it is marked skip-worktree */
+	bool same;    /* it has the contents of the file or link at version */
+};
+
+/* Looks for path in the index, or in the lock that is about to replace that. */
+struct index_match index_entries_match(
+    const char *path, const char *version, bool in_lock);
 /*
  * Does what "git update-index --refresh" would for these paths, in the
  * repository that holds dir.  Until then git takes a file that has been copied

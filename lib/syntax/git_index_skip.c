@@ -11,7 +11,6 @@
 #define HEADER_SIZE 12
 #define VERSION_AT 7 /* its last byte */
 #define FLAG_ASSUME_UNCHANGED 0x8000
-#define FLAG_SKIP_WORKTREE 0x4000 /* of the second word */
 
 static void
 add_u16(struct buf *out, unsigned n)
@@ -27,7 +26,7 @@ edit_entry(const struct git_index *index, git_index_skip_fn *fn, void *arg,
 {
 	struct index_entry entry = { .path = index->path,
 		.hash = index->hash,
-		.skipped = index->more_flags & FLAG_SKIP_WORKTREE,
+		.skipped = index->more_flags & GIT_INDEX_SKIP_WORKTREE,
 		.assumed = index->flags & FLAG_ASSUME_UNCHANGED };
 	uint32_t *numbers[] = { &entry.ctime, &entry.ctime_ns, &entry.mtime,
 		&entry.mtime_ns, &entry.device, &entry.inode, &entry.mode,
@@ -40,8 +39,8 @@ edit_entry(const struct git_index *index, git_index_skip_fn *fn, void *arg,
 	if (fn != NULL)
 		fn(arg, &entry);
 
-	unsigned second = (index->more_flags & ~FLAG_SKIP_WORKTREE) |
-	    (entry.skipped ? FLAG_SKIP_WORKTREE : 0);
+	unsigned second = (index->more_flags & ~GIT_INDEX_SKIP_WORKTREE) |
+	    (entry.skipped ? GIT_INDEX_SKIP_WORKTREE : 0);
 	for (size_t i = 0; i < NITEMS(numbers); i++) {
 		add_u16(out, *numbers[i] >> 16);
 		add_u16(out, *numbers[i]);

@@ -637,11 +637,56 @@ applies_like_outside() {
 }
 
 # bats test_tags=bubblewrap
-@test "a file that git has deleted, and would take for a tracked one, is named" {
+@test "git cannot commit the old file in the run that deleted it" {
+	local delete version
+
+	files opencode.json a
+	commit one
+	git rm -q opencode.json
+	git diff --cached >"$OUTSIDE/patch"
+	git stash -q
+	for version in 2 4; do
+		git update-index --index-version $version
+		for delete in 'git stash apply' 'git apply "$OUTSIDE/patch"' \
+		    'git rm opencode.json; git reset'; do
+			run ! sbx-run sh -ec "$delete; echo 2 >a; git commit -am two"
+			assert_output_has 'opencode.json, but this sandbox could not hide it'
+			assert_equal "$(git log -1 --format=%s)" one
+			assert_file opencode.json opencode.json
+			sbx-run git commit -qam two
+			assert_equal "$(git ls-files)" a
+			sbx-run --drop
+			git reset -q --hard HEAD~
+		done
+	done
+
+	like_outside 'git stash apply -q; git checkout -q -- .; cp opencode.json seen'
+	assert_output ''
+	assert_nothing_held
+	run -0 sbx-run sh -ec 'git stash apply -q; git rm -q --cached opencode.json
+	    git commit -qam two; git status -s'
+	refute_output_has hide
+	assert_equal "$(git ls-files)" a
+}
+
+# bats test_tags=bubblewrap
+@test "nor in a later command of that named sandbox" {
+	defer sbx-run --stop x
+	files opencode.json a
+	commit one
+	sbx-run --name x sh -ec 'git rm -q opencode.json; git reset -q; echo 2 >a'
+	run ! sbx-run --name x git commit -am two
+	sbx-run --apply
+	sbx-run --name x git commit -qam two
+	assert_equal "$(git ls-files)" a
+}
+
+@test "a sparse checkout can leave out a protected file" {
 	files opencode.json d/a
 	commit one
-	run -0 sbx-run git sparse-checkout set --no-cone /d
-	assert_output_has 'still sees the old file'
+	sbx-run sh -ec 'git sparse-checkout set --no-cone /d
+	    echo 1 >d/a; git commit -qam more; git sparse-checkout reapply'
+	assert_equal "$(git show --format= --name-only)" d/a
 	run -0 sbx-run sh -ec 'echo 2 >d/a; git commit -qam two; git status -s'
 	assert_output ''
 	assert_equal "$(sbx-run git ls-files -t | xargs)" 'H d/a S opencode.json'

@@ -159,6 +159,16 @@ git_tracked_was_locked(const char *path, struct timespec by)
 }
 
 bool
+git_tracked_lock_may_have(struct index_copy *copy, const char *path)
+{
+	const char *name;
+	autofree char *index = git_tracked_index(path, &name);
+	autofree char *lock = index ? xasprintf("%s.lock", index) : NULL;
+
+	return lock != NULL && search(copy, lock, name, true) != GIT_UNTRACKED;
+}
+
+bool
 git_tracked_changes(struct index_copy *index, struct index_copy *lock,
     const char *path, bool *tracked)
 {

@@ -33,6 +33,8 @@ enum tracking git_tracked_file_in(struct index_copy *, const char *path);
 /* Whether that repository's index has a lock that is no newer than this time.
  */
 bool git_tracked_was_locked(const char *path, struct timespec);
+/* False only if the lock of its index certainly lacks this very file. */
+bool git_tracked_lock_may_have(struct index_copy *, const char *path);
 /* Whether the lock of its index says otherwise.  tracked is what that says. */
 bool git_tracked_changes(struct index_copy *index, struct index_copy *lock,
     const char *path, bool *tracked);
