@@ -7,12 +7,14 @@
 #include <sys/stat.h>
 
 #include <time.h>
+#include <unistd.h>
 
 #include "policy/fs/git_tracked.h"
 #include "review/held_show.h"
 #include "review/index_entries.h"
 #include "util/msg.h"
 #include "util/path.h"
+#include "util/text.h"
 
 static bool
 is_seen_by_git(const struct held *h, const struct held_file *file)
@@ -51,11 +53,41 @@ held_gone_cover(struct held *h, struct held_file *file)
 		cover_if_tracked(h, file, false);
 }
 
+static bool
+is_bisected(const char *path)
+{
+	const char *name;
+	autofree char *index = git_tracked_index(path, &name);
+	autofree char *gitdir = index ? path_parent(index) : NULL;
+	autofree char *start =
+	    gitdir ? path_join(gitdir, "BISECT_START") : NULL;
+
+	return start != NULL && access(start, F_OK) == 0;
+}
+
+/* Its test would blame the wrong commit.  Without mounts, it sees no change. */
+static void
+warn_of_bisection(struct held *h)
+{
+	VEC_FOREACH(file, &h->files) {
+		if (h->warned_of_bisection || file->state == HELD_NOTHING ||
+		    !(h->view.asks || held_stays_in_view(h, file)) ||
+		    !is_bisected(file->path))
+			continue;
+		autofree char *word = text_word(file->path);
+		msg_warn("the host's %s stays in view, which can "
+			 "mislead git bisect run (allow: --unprotect %s)",
+		    file->path, word);
+		h->warned_of_bisection = true;
+	}
+}
+
 void
 held_gone_follow_index(struct held *h)
 {
 	autoindex struct index_copy lock = { 0 };
 
+	warn_of_bisection(h);
 	VEC_FOREACH(file, &h->files)
 		if (is_seen_by_git(h, file) &&
 		    git_tracked_lock_may_have(&lock, file->path))

@@ -18,6 +18,7 @@ struct held {
 	char *exclude; /* the copy of info/exclude that is shown, or NULL */
 	struct timespec last_call; /* by git in this sandbox */
 	struct buf stamp; /* of the real directories that have an overlay */
+	bool warned_of_bisection;
 };
 
 /* held.c */

@@ -681,6 +681,23 @@ applies_like_outside() {
 	assert_equal "$(git ls-files)" a
 }
 
+@test "a bisection is warned of a directory that stays in view, with a flag that works" {
+	local script='git bisect start HEAD HEAD~4; git bisect run sh -c "! test -d .claude"
+	    git log -1 --format=%s refs/bisect/bad >.git/found; git bisect reset' name
+
+	for name in a b .claude/c d; do
+		files "$name"
+		commit "$name"
+	done
+	sh -c "$script"
+	assert_file .git/found .claude/c
+	run -0 sbx-run -c "$script"
+	assert_output_has "can mislead git bisect run (allow: --unprotect $PWD/.claude"
+	run -0 sbx-run --unprotect .claude -c "$script"
+	refute_output_has mislead
+	assert_file .git/found .claude/c
+}
+
 @test "a sparse checkout can leave out a protected file" {
 	files opencode.json d/a
 	commit one
