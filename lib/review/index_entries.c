@@ -13,6 +13,7 @@
 #include "util/fd.h"
 #include "util/file.h"
 #include "util/path.h"
+#include "util/text.h"
 
 #define MAX_INDEX (64 << 20)
 #define MAX_FILE (16 << 20)
@@ -118,34 +119,40 @@ replace_index(const char *path, const struct buf *old, const struct buf *new)
 		unlinkat(dir, "index.lock", 0);
 }
 
-/*
- * A command may have made .git a pointer or a link to someone else's
- * repository. tree ends with a slash.
- */
-static bool
-belongs_to(const char *index, const char *tree)
+/* The working tree that an index belongs to, with a final slash; or NULL. */
+static char *
+tree_of(const char *index)
 {
 	autofree char *dir = path_parent(index);
 	autofree char *back = path_join(dir, "gitdir");
-	autofree char *dot_git = xasprintf("%s.git", tree);
+	const char *modules = strstr(dir, "/.git/modules/"), *dot_git = dir;
 	autobuf struct buf text = { 0 };
 	struct error ignored;
 
 	if (strcmp(path_name(index), "index") != 0)
-		return false;
+		return NULL;
+	if (!text_ends(dir, "/.git"))
+		dot_git = file_read(back, PATH_MAX, &text, &ignored) == 0 ?
+		    git_files_pointer(&text, "") :
+		    NULL;
+	if (dot_git != NULL && *dot_git == '/' && text_ends(dot_git, "/.git"))
+		return xstrndup(dot_git, strlen(dot_git) - strlen(".git"));
 	/* A submodule's directory is named after its path. */
-	const char *modules = strstr(dir, "/.git/modules/");
-	autofree char *usual = modules ?
-	    xasprintf("%.*s%s/", (int)(modules - dir), dir,
-		modules + strlen("/.git/modules")) :
-	    NULL;
-	if (strcmp(dir, dot_git) == 0 ||
-	    (usual != NULL && strcmp(usual, tree) == 0))
-		return true;
-	const char *to = file_read(back, PATH_MAX, &text, &ignored) == 0 ?
-	    git_files_pointer(&text, "") :
-	    NULL;
-	return to != NULL && strcmp(to, dot_git) == 0;
+	return modules ? xasprintf("%.*s%s/", (int)(modules - dir), dir,
+			     modules + strlen("/.git/modules")) :
+			 NULL;
+}
+
+static void
+edit_index(const char *index, git_index_skip_fn *fn, struct refresh *r)
+{
+	autobuf struct buf old = { 0 }, new = { 0 };
+	struct stat st;
+
+	if (read_index(index, &old, &st) &&
+	    git_index_skip_edit(view_of(old.data, old.len), fn, r, &new) &&
+	    r->changed)
+		replace_index(index, &old, &new);
 }
 
 void
@@ -154,19 +161,38 @@ index_entries_refresh(const char *dir, struct strv *paths)
 	const char *name;
 	autofree char *inside = xasprintf("%s/", dir);
 	autofree char *index = paths->n > 0 ? find_index(inside, &name) : NULL;
-	autobuf struct buf old = { 0 }, new = { 0 };
-	struct stat st;
 
 	if (index == NULL)
 		return;
 	autofree char *tree = xstrndup(inside, (size_t)(name - inside));
-	struct refresh r = { tree, paths, false };
+	autofree char *owner = tree_of(index);
 
-	if (!belongs_to(index, tree) || !read_index(index, &old, &st))
+	/* A command may have pointed .git at someone else's repository. */
+	if (owner == NULL || strcmp(owner, tree) != 0)
 		return;
 	strv_sort(paths);
-	if (git_index_skip_edit(
-		view_of(old.data, old.len), refresh_entry, &r, &new) &&
-	    r.changed)
-		replace_index(index, &old, &new);
+	edit_index(
+	    index, refresh_entry, &(struct refresh){ tree, paths, false });
+}
+
+static void
+restore_owner(void *arg, struct index_entry *entry)
+{
+	struct refresh *r = arg;
+	autofree char *path = xasprintf("%s%s", r->tree, entry->path);
+	struct stat st;
+
+	if ((entry->uid != geteuid() || entry->gid != getegid()) &&
+	    lstat(path, &st) == 0)
+		r->changed |= git_index_skip_set_owner(entry, &st);
+}
+
+void
+index_entries_restore_owners(const char *index)
+{
+	autofree char *tree = tree_of(index);
+
+	if (tree != NULL)
+		edit_index(
+		    index, restore_owner, &(struct refresh){ .tree = tree });
 }

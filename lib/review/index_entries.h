@@ -1,4 +1,4 @@
-/* Compares files with their entries in git's index, by contents. */
+/* Compares files with their entries in git's index, and corrects those. */
 #pragma once
 
 #include "util/vec.h"
@@ -19,3 +19,9 @@ struct index_match index_entries_match(
  * "git status" to mend.
  */
 void index_entries_refresh(const char *dir, struct strv *paths);
+/*
+ * Gives each entry the real owner and group of its file.  In a user namespace,
+ * git records "nobody" for any but the user's own, and git outside would then
+ * take the file for changed.
+ */
+void index_entries_restore_owners(const char *index);

@@ -4,6 +4,7 @@
 
 #define SIGNATURE 0x44495243 /* "DIRC" */
 #define MODE_AT 24
+#define UID_AT 28	  /* the gid follows */
 #define NAME_LENGTH 0xfff /* of the flags */
 #define SHA1_SIZE 20
 #define SHA256_SIZE 32
@@ -60,6 +61,17 @@ git_index_next_entry(struct git_index *index)
 		return false;
 	index->count--;
 	return true;
+}
+
+bool
+git_index_has_other_owner(
+    const struct git_index *index, uint32_t uid, uint32_t gid)
+{
+	struct view in = index->stat;
+	uint32_t user, group;
+
+	return view_take(&in, UID_AT, NULL) && view_u32(&in, &user) &&
+	    view_u32(&in, &group) && (user != uid || group != gid);
 }
 
 bool

@@ -26,6 +26,9 @@ struct git_index {
 bool git_index_open(struct git_index *, struct view bytes);
 /* count says how many are left. */
 bool git_index_next_entry(struct git_index *);
+/* Whether the last entry records a file of another user or group than these. */
+bool git_index_has_other_owner(
+    const struct git_index *, uint32_t uid, uint32_t gid);
 /* After the entries.  whole starts with a name of four bytes. */
 bool git_index_next_extension(struct git_index *, struct view *whole);
 

@@ -119,6 +119,18 @@ git_index_skip_set_stat(struct index_entry *entry, const struct stat *st)
 }
 
 bool
+git_index_skip_set_owner(struct index_entry *entry, const struct stat *st)
+{
+	if (entry->inode != (uint32_t)st->st_ino ||
+	    entry->ctime != (uint32_t)st->st_ctim.tv_sec ||
+	    (entry->uid == st->st_uid && entry->gid == st->st_gid))
+		return false;
+	entry->uid = st->st_uid;
+	entry->gid = st->st_gid;
+	return true;
+}
+
+bool
 git_index_skip_is_blob(struct view hash, struct view contents)
 {
 	autobuf struct buf object = { 0 };

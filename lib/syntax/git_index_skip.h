@@ -28,5 +28,8 @@ bool git_index_skip_edit(
     struct view index, git_index_skip_fn *, void *arg, struct buf *out);
 /* Gives an entry a file's times, identity and size. */
 void git_index_skip_set_stat(struct index_entry *, const struct stat *);
+/* Gives an entry the owner and group of its own file.  False if nothing
+ * changed. */
+bool git_index_skip_set_owner(struct index_entry *, const struct stat *);
 /* Whether git would give these contents that object name. */
 bool git_index_skip_is_blob(struct view hash, struct view contents);

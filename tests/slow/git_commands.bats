@@ -698,6 +698,25 @@ applies_like_outside() {
 	assert_file .git/found .claude/c
 }
 
+@test "a file of another group does not look changed" {
+	local dir
+
+	need_real_root
+	add_submodule
+	git worktree add -q linked
+	for dir in . sub linked; do
+		echo 1 >$dir/shared
+		touch -d yesterday $dir/shared
+		as_root chgrp 1234 $dir/shared
+		git -C $dir add shared
+		sbx-run --explain git -C $dir diff-files --exit-code shared
+		sbx-run git -C $dir commit -qm shared
+		git -C $dir diff-files --exit-code shared
+		echo 2 >$dir/shared
+		run -1 sbx-run --explain git -C $dir diff-files --quiet shared
+	done
+}
+
 @test "a sparse checkout can leave out a protected file" {
 	files opencode.json d/a
 	commit one

@@ -9,6 +9,7 @@
 #include "linux/notify/git_request.h"
 #include "report/denial_log.h"
 #include "review/held_rules.h"
+#include "review/index_entries.h"
 #include "review/nofollow.h"
 #include "util/fd.h"
 #include "util/file.h"
@@ -275,6 +276,11 @@ take_news(struct git_client *client, const struct notify_message *m,
 	case GIT_INDEX_LOCK:
 		if (may_hold(client))
 			held_follow_index(client->held);
+		break;
+	case GIT_OWNERS:
+		if (layers == NULL &&
+		    paths_write(client->sandbox->policy->paths, path).allowed)
+			index_entries_restore_owners(path);
 		break;
 	case GIT_RENAMED:
 		if (may_hold(client))

@@ -21,6 +21,8 @@ git_calls_new(bool something_is_held)
 
 	pthread_mutex_init(&git->mutex, NULL);
 	git->holds = something_is_held;
+	git->uid = geteuid();
+	git->gid = getegid();
 	return git;
 }
 

@@ -48,7 +48,7 @@ start_walk(struct index_walk *w, const struct guard_call *call)
 	w->paths = call->guard->policy->paths;
 	w->written = call->name.exists ? call->name.st.st_mtime : 0;
 	if (!file_name_read_callers(&call->target, AT_FDCWD, w->tree) ||
-	    !(hides_anything(w) || w->guard->git->holds) ||
+	    (w->guard->bare && !hides_anything(w) && !w->guard->git->holds) ||
 	    !target_runs(&call->target, "git"))
 		return false;
 	/* Such a command would trip over our marks, or lose its own. */
@@ -84,12 +84,29 @@ refresh(struct index_walk *w, struct index_entry *entry)
 			w->changed += git_stat_refresh(w->guard, *path, entry);
 }
 
+/* In the user namespace, any other owner or group reads as "nobody". */
+static void
+map_owner(struct index_walk *w, struct index_entry *entry)
+{
+	const struct git_calls *git = w->guard->git;
+	struct stat st;
+
+	if (w->guard->bare ||
+	    (entry->uid == git->uid && entry->gid == git->gid))
+		return;
+
+	autofree char *path = path_of(w, entry);
+	if (lstat(path, &st) == 0)
+		w->changed += git_index_skip_set_owner(entry, &st);
+}
+
 static void
 mark(void *arg, struct index_entry *entry)
 {
 	struct index_walk *w = arg;
 
 	refresh(w, entry);
+	map_owner(w, entry);
 	if (!w->marks || !is_hidden(w, entry))
 		return;
 	if (w->example == NULL)

@@ -32,6 +32,8 @@ struct git_calls {
 	struct strv placed; /* git directories whose core.worktree it changed */
 	struct strv state;  /* the paths that git_state.c is to look at */
 	struct strv stashed_in; /* for git_scratch.c: working trees */
+	uid_t uid; /* with gid, the only ids that a user namespace maps */
+	gid_t gid;
 	atomic_bool hooks_pending, index_edited, end_awaited;
 	atomic_bool holds; /* something may be held */
 

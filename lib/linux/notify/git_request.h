@@ -24,6 +24,7 @@ enum git_request {
 	GIT_UNDELETE,  /* as held_undelete; the same */
 	GIT_LFS_MKDIR, /* of the hooks; the same */
 	GIT_LFS_HOOK,  /* text: the hook */
+	GIT_OWNERS,    /* an index, for index_entries_restore_owners */
 	GIT_RENAMED,   /* a directory; text: its old path */
 
 	/* News for the user.  The path is a config file or a git directory. */

@@ -135,21 +135,26 @@ report_file(const struct guard *guard, const char *path)
 	autobuf struct buf text = { 0 };
 	bool known = git_calls_read(AT_FDCWD, path, GIT_INDEX_MAX, &text) == 0;
 	struct git_index index;
-	bool bad = false;
+	bool bad = false, unmapped = false;
 
 	if (known && fold_skip(path_name(path), "MERGE_RR") != NULL)
 		bad = has_bad_conflict(path, &text);
 	else if (known && fold_skip(path_name(path), TABLES) != NULL)
 		bad = memchr(buf_str(&text), '/', text.len) != NULL;
 	else if (known && git_index_open(&index, view_of(text.data, text.len)))
-		while (!bad && git_index_next_entry(&index))
+		while (!bad && git_index_next_entry(&index)) {
 			bad = leaves_tree(index.path);
+			unmapped |= git_index_has_other_owner(
+			    &index, guard->git->uid, guard->git->gid);
+		}
 	else
 		known = false;
 	if (bad && set_aside(guard, path))
 		git_calls_tell(guard, GIT_SET_ASIDE, path, NULL);
 	else if (bad || !known)
 		git_calls_tell(guard, GIT_UNCHECKED, path, NULL);
+	else if (unmapped && !guard->bare)
+		git_calls_tell(guard, GIT_OWNERS, path, NULL);
 }
 
 void
