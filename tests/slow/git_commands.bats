@@ -624,6 +624,65 @@ applies_like_outside() {
 	applies_like_outside "git am -q -3 $T/0002*"
 }
 
+# bats test_tags=bubblewrap
+@test "git mv moves files and directories from and to protected names" {
+	local move
+
+	files .claude/{a,deep/er/b} .vscode/c opencode.json plain d/{e,f/g} src/{h,.claude/i}
+	chmod +x plain .claude/a
+	ln -s e d/link
+	commit one
+	for move in '.claude/a .claude/b' '.claude/a a' 'plain .claude' \
+	    'plain .mcp.json' '.vscode/c .claude/deep' 'opencode.json opencode.jsonc' \
+	    '.claude/deep .claude/other' '.claude/deep deep' 'd .claude/d' 'd .cursor' \
+	    '.vscode .idea' '.claude .agents' '-f plain .claude/a'; do
+		echo "git mv $move"
+		applies_like_outside "git mv $move && git commit -qm moved &&
+		    ! git status -s | grep ."
+		git diff --exit-code
+		git reset -q --hard HEAD~
+	done
+
+	like_outside 'git mv src lib'
+	git reset -q --hard
+	sbx-run --deny-write d/e sh -ec 'git mv d new; git commit -qm moved'
+	assert_file d/e d/e
+	sbx-run --apply
+	assert_equal "$(git status -s)" ''
+	git reset -q --hard HEAD~
+
+	run -0 sbx-run git mv plain .claude/settings.json
+	assert_output_has 'are held'
+	refute_exists .claude/settings.json
+	sbx-run git mv .claude/settings.json plain
+	assert_nothing_held
+	run ! sbx-run mv .claude/a a
+	assert_equal "$(git status -s)" ''
+}
+
+# bats test_tags=bubblewrap
+@test "a git mv that cannot be finished changes nothing, and shows no hidden file" {
+	local before move
+
+	files .claude/d/{a,deep/b,secret} src/{.claude/c,e}
+	commit one
+	git init -q src/nested
+	before=$(state)
+	for move in '.claude/d d' '.claude/d/secret s' 'src .claude/src'; do
+		echo "git mv $move"
+		run ! sbx-run --deny-read .claude/d/secret -c "git mv $move"
+		assert_equal "$(state)" "$before"
+		assert_nothing_held
+	done
+	touch "$T/file"
+	for move in '.claude/d/a a' 'src/e .claude/e'; do
+		XDG_STATE_HOME=$T/file run ! sbx-run -c "git mv $move"
+		assert_equal "$(state)" "$before"
+	done
+	sbx-run git mv .claude/d d
+	assert_file d/secret .claude/d/secret
+}
+
 @test "a directory with only held files stays while git changes them" {
 	git commit -q --allow-empty -m none
 	branch one s/{k,m}.pem

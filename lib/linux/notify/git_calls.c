@@ -225,6 +225,8 @@ git_calls_hold(struct guard_call *call, bool refused, int *result)
 {
 	if (!call->guard->enforces || call->name.error != 0)
 		return false;
+	if (refused && call->op == FILE_RENAME)
+		return (*result = git_move_decide(call)) != GIT_PASS;
 	/* Even where git could delete a file, the monitor must keep a copy. */
 	if (!refused &&
 	    (call->op != FILE_REMOVE ||

@@ -98,6 +98,7 @@ bool git_scratch_is_hosts_tree(const struct guard *, const char *tree);
 int git_lock_decide(struct guard_call *);
 int git_hidden_decide(struct guard_call *);
 int git_lfs_decide(struct guard_call *);
+int git_move_decide(const struct guard_call *); /* of a refused rename */
 int git_pointer_decide(struct guard_call *);
 int git_reinstall_decide(struct guard_call *);
 int git_scratch_decide(struct guard_call *);

@@ -6,35 +6,21 @@
  * refusal, we put that back, and keep git from going on.
  */
 #include <fcntl.h>
-#include <linux/openat2.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "linux/notify/domains.h"
 #include "linux/notify/git_private.h"
+#include "linux/notify/git_step.h"
 #include "linux/notify/git_view.h"
-#include "util/compat.h"
 #include "util/fd.h"
 #include "util/path.h"
 
-#define MAX_KEPT (256 << 20)  /* bytes; past that, a file is not put back */
-#define MAX_COPIED (32 << 20) /* a larger file is kept open instead */
-
-/* The call that takes one of git's back. */
-struct undo_step {
-	enum file_op op;
-	int flags;
-	mode_t mode;
-	char *path;
-	char *data; /* a file's contents, or a link's target */
-	size_t len;
-	int file; /* in place of data; or -1 */
-};
+#define MAX_KEPT (256 << 20) /* bytes; past that, a file is not put back */
 
 /* What one git has done since it locked its index.  Only its calls use it. */
 struct undo_log {
-	VEC_OF(struct undo_step);
-	pid_t owner; /* a thread */
+	VEC_OF(struct git_step); /* each takes back one of its calls */
+	pid_t owner;		 /* a thread */
 	int process; /* its directory in /proc, which empties when it ends */
 	char *tree, *git_dir;
 	size_t bytes;
@@ -46,11 +32,8 @@ struct undo_log {
 static void
 free_log(struct git_calls *git, struct undo_log *log)
 {
-	VEC_FOREACH(step, log) {
-		free(step->path);
-		free(step->data);
-		fd_close(&step->file);
-	}
+	VEC_FOREACH(step, log)
+		git_step_free(step);
 	git->undo_bytes -= log->bytes;
 	free(log->v);
 	free(log->tree);
@@ -131,56 +114,12 @@ changes_tree(const struct guard_call *call)
 	    call->name.exists && !(call->flags & AT_REMOVEDIR);
 }
 
-struct old_file {
-	int fd; /* O_PATH */
-	struct undo_step *step;
-};
-
-/* Fills in the step that makes the file again.  Returns 0 or an errno. */
-static int
-read_old_file(void *arg)
-{
-	const struct old_file *old = arg;
-	struct undo_step *step = old->step;
-	char text[PATH_MAX];
-	struct stat st;
-
-	if (fstat(old->fd, &st) < 0)
-		return errno;
-	step->mode = st.st_mode & 0777;
-	if (S_ISDIR(st.st_mode)) {
-		step->op = FILE_MKDIR;
-		return 0;
-	}
-	if (S_ISLNK(st.st_mode)) {
-		ssize_t len = readlinkat(old->fd, "", text, sizeof(text));
-
-		step->op = FILE_SYMLINK;
-		step->data = xstrndup(text, len < 0 ? 0 : (size_t)len);
-		return len < 0 ? EIO : 0;
-	}
-	step->op = FILE_OPEN;
-	step->flags = O_WRONLY | O_CREAT | O_EXCL;
-	autoclose int fd = S_ISREG(st.st_mode) ?
-	    open(file_name_handle(old->fd, text), O_RDONLY | O_CLOEXEC) :
-	    -1;
-	if (fd < 0)
-		return EIO;
-	if (st.st_size > MAX_COPIED) {
-		step->file = fd_take(&fd);
-		return 0;
-	}
-	step->len = (size_t)st.st_size;
-	step->data = xmalloc(step->len + 1);
-	return read(fd, step->data, step->len + 1) == st.st_size ? 0 : EIO;
-}
-
 /* If git's call then fails, so will the step, and no harm is done. */
 static void
 note(const struct guard_call *call, struct undo_log *log)
 {
 	struct git_calls *git = call->guard->git;
-	struct undo_step step = { FILE_REMOVE,
+	struct git_step step = { FILE_REMOVE,
 		.flags = call->op == FILE_MKDIR ? AT_REMOVEDIR : 0,
 		.file = -1 };
 	autoclose int fd = git_view_open(call);
@@ -190,11 +129,8 @@ note(const struct guard_call *call, struct undo_log *log)
 	    (log->skipped != NULL &&
 		strcmp(log->skipped, call->name.path) == 0))
 		return;
-	/* The caller may have given up its right to read the file. */
 	if (git->undo_bytes >= MAX_KEPT ||
-	    (fd >= 0 &&
-		domains_run(call->guard->domains, &call->target, read_old_file,
-		    &(struct old_file){ fd, &step }) != 0)) {
+	    (fd >= 0 && git_step_copy(call, fd, &step) != 0)) {
 		free(step.data);
 		free(log->skipped);
 		log->skipped = xstrdup(call->name.path);
@@ -208,51 +144,6 @@ note(const struct guard_call *call, struct undo_log *log)
 	VEC_PUSH(log, step);
 }
 
-static int
-write_old_file(const struct undo_step *step, int to)
-{
-	char chunk[16384];
-	ssize_t n;
-
-	if (step->file < 0)
-		return fd_write_all(to, step->data, step->len);
-	while ((n = read(step->file, chunk, sizeof(chunk))) > 0)
-		if (fd_write_all(to, chunk, (size_t)n) < 0)
-			return -1;
-	return (int)n;
-}
-
-/*
- * The step is judged, and held if need be, as if git had made the call.
- * Returns false if a file that it should make is still missing.
- */
-static bool
-take_step(const struct guard_call *cause, const struct undo_step *step)
-{
-	autofree struct guard_call *call = xmalloc(sizeof(*call));
-
-	*call = (struct guard_call){ cause->guard, cause->thread, cause->target,
-		.op = step->op, .flags = step->flags, .mode = step->mode,
-		.wanted = { AT_FDCWD, step->path, LAST_ENTRY,
-		    RESOLVE_NO_SYMLINKS },
-		.source.dir = -1, .fd = -1 };
-	if (step->op == FILE_SYMLINK)
-		strlcpy(call->text, step->data, sizeof(call->text));
-	file_name_resolve(
-	    &call->name, &call->target, &call->thread->mounts, &call->wanted);
-	/* There is no call of git's own for the kernel to continue. */
-	if (guard_decide(call) == GUARD_CONTINUE && !call->name.foreign &&
-	    guard_judge(call).error == 0)
-		guard_perform_for_caller(call);
-	if (call->fd >= 0 && write_old_file(step, call->fd) == 0)
-		fchmod(call->fd, step->mode);
-	bool missing =
-	    step->op == FILE_OPEN && call->fd < 0 && !call->name.exists;
-	fd_close(&call->fd);
-	fd_close(&call->name.dir);
-	return !missing;
-}
-
 /* The log is not in the list, so the steps are not noted in their turn. */
 static void
 undo(struct guard_call *call, struct undo_log *log, const char *protected)
@@ -262,8 +153,12 @@ undo(struct guard_call *call, struct undo_log *log, const char *protected)
 	/* Some steps need the lock to themselves.  Our caller releases it. */
 	pthread_rwlock_unlock(&guard->names_lock);
 	pthread_rwlock_wrlock(&guard->names_lock);
-	for (size_t i = log->n; i-- > 0;)
-		log->incomplete |= !take_step(call, &log->v[i]);
+	for (size_t i = log->n; i-- > 0;) {
+		int error = git_step_take(call, &log->v[i]);
+
+		log->incomplete |=
+		    log->v[i].op == FILE_OPEN && error != 0 && error != EEXIST;
+	}
 	log->undone = true;
 	log->incomplete |= git_command_follows_cleaning(&call->target);
 	git_calls_tell(guard,

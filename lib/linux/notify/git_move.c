@@ -1,0 +1,120 @@
+/*
+ * A protected name cannot be renamed, but its deletion and its creation can be
+ * held.  So "git mv" is carried out as a copy and a deletion, and a directory
+ * is moved entry by entry.  If a step fails, the earlier ones are taken back.
+ */
+#include <fcntl.h>
+#include <string.h>
+
+#include "linux/notify/git_private.h"
+#include "linux/notify/git_step.h"
+#include "util/dir.h"
+#include "util/fd.h"
+#include "util/path.h"
+
+#define MAX_DEPTH 8
+#define MAX_ENTRIES 256 /* the run could end in the middle of a long move */
+
+static bool
+remove_name(const struct guard_call *call, const struct file_name *name)
+{
+	autofree char *path = xstrdup(name->path);
+	struct git_step step = { FILE_REMOVE,
+		S_ISDIR(call->source.st.st_mode) ? AT_REMOVEDIR : 0,
+		.path = path, .file = -1 };
+
+	return git_step_take(call, &step) == 0;
+}
+
+/* A directory is made empty. */
+static bool
+copy_source(const struct guard_call *call)
+{
+	autoclose int fd = file_name_pin(&call->source);
+	struct git_step step = { .path = xstrdup(call->name.path), .file = -1 };
+	bool copied = git_step_copy(call, fd, &step) == 0 &&
+	    git_step_take(call, &step) == 0;
+
+	git_step_free(&step);
+	return copied;
+}
+
+/* This is a true rename where that is allowed, and otherwise comes back here.
+ */
+static bool
+move_entry(const struct guard_call *call, const struct file_name *from,
+    const struct file_name *to, const char *entry)
+{
+	struct git_step step = { FILE_RENAME,
+		.path = path_join(to->path, entry),
+		.data = path_join(from->path, entry), .file = -1 };
+	bool moved = git_step_take(call, &step) == 0;
+
+	git_step_free(&step);
+	return moved;
+}
+
+static int
+move(const struct guard_call *call)
+{
+	const struct file_name *from = &call->source, *to = &call->name;
+	autostrv struct strv names = { 0 };
+	size_t moved = 0;
+
+	/* A repository's own files cannot be held. */
+	if (S_ISDIR(from->st.st_mode) &&
+	    (dir_list(from->dir, from->leaf, &names) < 0 ||
+		names.n > MAX_ENTRIES || strv_has(&names, ".git") ||
+		strv_has(&names, "HEAD")))
+		return GIT_PASS;
+	/* On the way back, a directory that was deleted may be in view. */
+	if (!(S_ISDIR(from->st.st_mode) && to->exists &&
+		S_ISDIR(to->st.st_mode)) &&
+	    !copy_source(call))
+		return GIT_PASS;
+	while (moved < names.n && move_entry(call, from, to, names.v[moved]))
+		moved++;
+	if (moved == names.n && remove_name(call, from))
+		return 0;
+	while (moved-- > 0)
+		move_entry(call, to, from, names.v[moved]);
+	return remove_name(call, to) ? GIT_PASS : EIO;
+}
+
+/* A hidden or redacted file would be replaced by what stands in for it. */
+static bool
+may_take_part(const struct guard *guard, const struct file_name *name)
+{
+	const struct context *context = guard->policy->context;
+	const struct paths *paths = guard->policy->paths;
+	autofree char *framed = xasprintf("%s/", name->path);
+
+	VEC_FOREACH(masked, &guard->policy->masked_files)
+		if (strcmp(masked->path, name->path) == 0)
+			return false;
+	return name->error == 0 && path_within(name->path, context->project) &&
+	    !path_within(context->home, context->project) &&
+	    strcasestr(framed, "/.git/") == NULL &&
+	    paths_in_writable_tree(paths, name->path) &&
+	    paths_read(paths, name->path).allowed &&
+	    !layout_overrides(paths_layout(paths), name->path);
+}
+
+int
+git_move_decide(const struct guard_call *call)
+{
+	static _Thread_local int depth;
+	const struct guard *guard = call->guard;
+
+	if (guard->bare || paths_layout(guard->policy->paths)->holds_writes ||
+	    depth == MAX_DEPTH || call->flags != 0 || !call->source.exists ||
+	    path_within(call->name.path, call->source.path) ||
+	    !may_take_part(guard, &call->source) ||
+	    !may_take_part(guard, &call->name) ||
+	    !git_command_is(&call->target, "mv", NULL))
+		return GIT_PASS;
+	depth++;
+	int result = move(call);
+	depth--;
+	return result;
+}
