@@ -12,6 +12,7 @@
 #include "review/held_removed.h"
 #include "review/held_rules.h"
 #include "review/held_show.h"
+#include "review/index_entries.h"
 #include "review/mount_point.h"
 #include "review/nofollow.h"
 #include "util/dir.h"
@@ -392,6 +393,15 @@ held_undelete(struct held *h, const char *path)
 	keep_ancestors(h, path);
 	held_show(h, file);
 	return true;
+}
+
+bool
+held_is_conflicted(const struct held *h, const char *path)
+{
+	const struct held_file *file = held_store_find(&h->files, path);
+
+	return file != NULL && file->state == HELD_FILE &&
+	    index_entries_match(path, file->source, false).unmerged;
 }
 
 void

@@ -73,6 +73,7 @@ index_entries_match(const char *path, const char *version, bool in_lock)
 		while (git_index_next_entry(&index))
 			if (strcmp(index.path, name) == 0)
 				return (struct index_match){ true,
+					index.flags & GIT_INDEX_STAGE,
 					index.more_flags &
 					    GIT_INDEX_SKIP_WORKTREE,
 					is_blob(version, index.hash) };

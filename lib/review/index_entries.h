@@ -5,6 +5,7 @@
 
 struct index_match {
 	bool found;
+	bool unmerged;
 	bool skipped; /* it is marked skip-worktree */
 	bool same;    /* it has the contents of the file or link at version */
 };

@@ -6,6 +6,7 @@
 #include "util/buf.h"
 
 #define GIT_INDEX_STAT_SIZE 40	       /* ten numbers, from ctime to the size */
+#define GIT_INDEX_STAGE 0x3000	       /* of the flags: not 0 in a conflict */
 #define GIT_INDEX_EXTENDED 0x4000      /* of the flags: a second word follows */
 #define GIT_INDEX_SKIP_WORKTREE 0x4000 /* of that second word */
 

@@ -214,6 +214,27 @@ assert_host_unchanged() {
 	assert_equal "$(git status -s)" ''
 }
 
+# bats test_tags=bubblewrap
+@test "a conflict in a protected file can be resolved, and that is held too" {
+	local both='.vscode/settings.json .mcp.json'
+
+	echo mine | tee .vscode/settings.json >.mcp.json
+	commit mine
+	run -1 sbx-run git merge -q next
+	run -0 sbx-run sh -ec "for file in $both; do
+	    grep -q '<<<' \$file; echo one >\$file; echo both >copy; cp copy \$file; rm copy
+	    grep -qx both \$file; done"
+	assert_output_has 'are held'
+	run ! sbx-run -c 'echo other >.claude/commands/new.md'
+	sbx-run -c "git add $both && git commit -q --no-edit"
+	run ! sbx-run -c 'echo later >.mcp.json'
+	assert_equal "$(git show HEAD:.mcp.json HEAD:.vscode/settings.json | xargs)" 'both both'
+	assert_file .vscode/settings.json mine
+	assert_file .mcp.json mine
+	sbx-run --apply
+	assert_equal "$(git status -s)" ''
+}
+
 @test "a held file moves with its directory" {
 	mkdir src
 	echo 1 >src/a

@@ -343,6 +343,21 @@ take_news(struct git_client *client, const struct notify_message *m,
 	}
 }
 
+/* For the requests whose answer is yes or no. */
+static bool
+answers_yes(
+    struct git_client *client, enum git_request request, const char *path)
+{
+	if (request == GIT_LFS_MKDIR)
+		return lfs_install_directory(client->sandbox, path);
+	if (!may_hold(client))
+		return false;
+	if (request == GIT_REMOVE)
+		return held_follow_removal(client->held, path);
+	return request == GIT_UNDELETE ? held_undelete(client->held, path) :
+					 held_is_conflicted(client->held, path);
+}
+
 int
 git_client_handle(
     struct git_client *client, const struct notify_message *m, int *fd)
@@ -356,20 +371,8 @@ git_client_handle(
 		return look(client->held, request, m->path, fd);
 	else if (request == GIT_PATHS)
 		return list(client->held, m->path, fd);
-	else if (request == GIT_REMOVE)
-		return may_hold(client) &&
-			held_follow_removal(client->held, m->path) ?
-		    0 :
-		    GIT_NOT_HELD;
-	else if (request == GIT_LFS_MKDIR)
-		return lfs_install_directory(client->sandbox, m->path) ?
-		    0 :
-		    GIT_NOT_HELD;
-	else if (request == GIT_UNDELETE)
-		return may_hold(client) &&
-			held_undelete(client->held, m->path) ?
-		    0 :
-		    GIT_NOT_HELD;
+	else if (GIT_REMOVE <= request && request <= GIT_LFS_MKDIR)
+		return answers_yes(client, request, m->path) ? 0 : GIT_NOT_HELD;
 	else if (request > GIT_RMDIR)
 		take_news(client, m, request, text);
 	else

@@ -153,14 +153,15 @@ git_calls_follow(const char *dir, const char *name, const char *prefix)
 	return git_calls_resolve(path);
 }
 
-/* git's older merges, and rerere, do without O_EXCL. */
+/* git's older merges, and rerere, do without O_EXCL, and cp without O_CREAT. */
 static bool
 writes_file_anew(const struct guard_call *call)
 {
-	const int creating = O_WRONLY | O_CREAT;
-
-	return call->op == FILE_OPEN && (call->flags & creating) == creating &&
-	    (call->flags & (O_EXCL | O_TRUNC));
+	if (call->op != FILE_OPEN || !(call->flags & O_WRONLY))
+		return false;
+	if (call->flags & O_CREAT)
+		return call->flags & (O_EXCL | O_TRUNC);
+	return (call->flags & O_TRUNC) && call->name.exists;
 }
 
 /* The calls by which git updates a working tree, or -1. */
@@ -220,6 +221,19 @@ remove_held(const struct guard_call *call)
 		   call->name.path, NULL, &fd) == 0;
 }
 
+/* Whoever resolves a conflict writes the file again, which is held too. */
+static bool
+resolves_conflict(const struct guard_call *call)
+{
+	autoclose int fd = -1;
+
+	return call->guard->git->holds && !call->guard->bare &&
+	    writes_file_anew(call) && call->name.exists &&
+	    !(call->flags & O_EXCL) &&
+	    notify_message_ask_git(call->guard->monitor, GIT_CONFLICTED,
+		call->name.path, NULL, &fd) == 0;
+}
+
 bool
 git_calls_hold(struct guard_call *call, bool refused, int *result)
 {
@@ -234,7 +248,7 @@ git_calls_hold(struct guard_call *call, bool refused, int *result)
 		    !(call->guard->git->holds &&
 			(call->flags & AT_REMOVEDIR)))))
 		return false;
-	if (target_runs(&call->target, "git"))
+	if (target_runs(&call->target, "git") || resolves_conflict(call))
 		return (*result = git_calls_ask_to_hold(call)) != GIT_PASS;
 	/* A held file is a mount point, which the caller could not unlink. */
 	*result = 0;
