@@ -18,6 +18,7 @@
 #include "linux/notify/notify.h"
 #include "linux/notify/notify_message.h"
 #include "linux/notify/root_writes.h"
+#include "linux/notify/shm_files.h"
 #include "linux/notify/signal_broker.h"
 #include "linux/notify/socket_broker.h"
 #include "linux/notify/socket_files.h"
@@ -370,8 +371,10 @@ notify_main(const struct policy *policy, unsigned variant, int monitor)
 	sysv_broker_finish(&notify.sysv);
 	if (notify.guard != NULL)
 		git_calls_finish(notify.guard);
-	/* Reaping the init passes the command's CPU time up to our caller. */
-	if (variant & FILTER_BARE)
+	if (variant & FILTER_BARE) {
+		shm_files_remove(notify.guard);
+		/* Reaping the init passes the command's CPU time up. */
 		waitpid(-1, NULL, WNOHANG);
+	}
 	_exit(0);
 }
