@@ -16,29 +16,18 @@
 #include "linux/notify/made_files.h"
 #include "linux/notify/notify_message.h"
 #include "linux/notify/socket_broker.h"
+#include "linux/notify/socket_copies.h"
 #include "linux/notify/socket_files.h"
 #include "linux/notify/tcp_inside.h"
 #include "linux/notify/tunnels.h"
 #include "util/fd.h"
 
-/* We cannot see the command close an unused socket, so the oldest copy goes. */
-#define MAX_COPIES 512
 #define DNS_PORT 53
 
 /* What a handler returns, besides 0 or an errno to answer with. */
 enum {
 	CONTINUE = TARGET_CONTINUE,
 	ANSWERED = -2
-};
-
-struct socket_copy {
-	int fd, family; /* AF_UNSPEC if it stands for a UDP socket */
-	dev_t device;
-	ino_t inode;
-	bool close_on_exec;
-	uint64_t serial;
-	char *file;	  /* where a Unix socket was bound, if that is known */
-	bool shares_port; /* it has asked for SO_REUSEPORT */
 };
 
 struct socket_broker {
@@ -49,8 +38,7 @@ struct socket_broker {
 	struct made_files *servers; /* the files of Unix sockets inside */
 	struct abstract_inside abstract;
 	struct own_mounts mounts;
-	struct socket_copy copies[MAX_COPIES];
-	uint64_t made; /* sockets so far */
+	struct socket_copies copies;
 };
 
 /* A file that the policy allows now.  The command may replace it later. */
@@ -79,8 +67,7 @@ socket_broker_new(
 	broker->connects = connects;
 	broker->servers = made_files_new();
 	broker->mounts.shares_proc = true;
-	for (size_t i = 0; i < MAX_COPIES; i++)
-		broker->copies[i].fd = -1;
+	socket_copies_init(&broker->copies);
 	note_allowed_sockets(broker);
 	return TAKE(broker);
 }
@@ -101,18 +88,6 @@ is_udp(int family, int type, int protocol)
 	    type == SOCK_DGRAM && (protocol == 0 || protocol == IPPROTO_UDP);
 }
 
-static struct socket_copy *
-free_or_oldest(struct socket_broker *broker)
-{
-	struct socket_copy *oldest = broker->copies;
-
-	for (size_t i = 0; i < MAX_COPIES && oldest->fd >= 0; i++)
-		if (broker->copies[i].fd < 0 ||
-		    broker->copies[i].serial < oldest->serial)
-			oldest = &broker->copies[i];
-	return oldest;
-}
-
 static int
 on_socket(struct socket_broker *broker, const struct target *target,
     const __u64 *args)
@@ -126,6 +101,8 @@ on_socket(struct socket_broker *broker, const struct target *target,
 		return family == AF_INET || family == AF_INET6 ?
 		    EPROTONOSUPPORT :
 		    EPERM;
+	if (!socket_copies_make_room(&broker->copies))
+		return ENFILE;
 
 	/* Unlike a datagram socket, this one sends only to its peer. */
 	autoclose int fd = udp ?
@@ -135,13 +112,9 @@ on_socket(struct socket_broker *broker, const struct target *target,
 	    (!udp && family != AF_UNIX && tcp_inside_confine(fd) < 0) ||
 	    target_answer_fd(target, fd, type & SOCK_CLOEXEC) < 0)
 		return errno;
-
-	struct socket_copy *copy = free_or_oldest(broker);
-	fd_close(&copy->fd);
-	free(copy->file);
-	*copy = (struct socket_copy){ fd_take(&fd), udp ? AF_UNSPEC : family,
-		st.st_dev, st.st_ino, type & SOCK_CLOEXEC, broker->made++, NULL,
-		false };
+	VEC_PUSH(&broker->copies,
+	    (struct socket_copy){ fd_take(&fd), udp ? AF_UNSPEC : family,
+		st.st_dev, st.st_ino, .close_on_exec = type & SOCK_CLOEXEC });
 	return ANSWERED;
 }
 
@@ -158,13 +131,10 @@ find_copy(struct socket_broker *broker, const struct target *target, int number)
 		errno = EBADF;
 		return NULL;
 	}
-	for (size_t i = 0; i < MAX_COPIES; i++) {
-		struct socket_copy *copy = &broker->copies[i];
 
-		if (copy->fd >= 0 && copy->inode == st.st_ino &&
-		    copy->device == st.st_dev)
-			return copy;
-	}
+	struct socket_copy *copy = socket_copies_find(&broker->copies, &st);
+	if (copy != NULL)
+		return copy;
 	errno = S_ISSOCK(st.st_mode) ?
 	    tunnels_error(broker->tunnels, st.st_ino) :
 	    ENOTSOCK;
@@ -237,8 +207,12 @@ note_bind(struct socket_broker *broker, const struct target *target,
 {
 	struct file_name name;
 
-	if (len > sizeof(struct sockaddr_un) || *path_of(address) == '\0')
+	if (len > sizeof(struct sockaddr_un))
 		return CONTINUE;
+	if (*path_of(address) == '\0') {
+		socket_copies_release_name(&broker->copies, address, len);
+		return CONTINUE;
+	}
 	file_name_resolve(&name, target, &broker->mounts,
 	    &(struct name_request){
 		AT_FDCWD, path_of(address), LAST_ENTRY, 0 });
@@ -384,17 +358,6 @@ may_reach_file(
 		!strv_has(&paths_layout(policy->paths)->sockets, name->path));
 }
 
-static bool
-is_yet_to_listen(const struct socket_broker *broker, const char *path)
-{
-	for (const struct socket_copy *copy = broker->copies;
-	     copy < broker->copies + MAX_COPIES; copy++)
-		if (copy->fd >= 0 && copy->file != NULL &&
-		    strcmp(copy->file, path) == 0)
-			return true;
-	return false;
-}
-
 static int
 connect_file(struct socket_broker *broker, const struct target *target,
     struct socket_copy *copy, const char *path)
@@ -407,7 +370,7 @@ connect_file(struct socket_broker *broker, const struct target *target,
 	if (!S_ISSOCK(name.st.st_mode))
 		return ECONNREFUSED;
 	if (!may_reach_file(broker, &name, file))
-		return is_yet_to_listen(broker, name.path) ||
+		return socket_copies_have_file(&broker->copies, name.path) ||
 			notify_message_ask_for(ISOLATE_MONITOR_FD,
 			    target->thread, NOTIFY_SOCKET, 0, name.path) ?
 		    ECONNREFUSED :
