@@ -42,6 +42,7 @@
 #include "sandbox/shared.h"
 #include "util/compat.h"
 #include "util/fd.h"
+#include "util/path.h"
 #include "util/text.h"
 
 #define INIT_END_MS 5000
@@ -169,6 +170,25 @@ copy_memory_files(
 	return 0;
 }
 
+/* Whether review/held_rules.h could accept a path.  Git is shown no other. */
+static bool
+may_hold_files(const struct policy *policy)
+{
+	const struct context *context = policy->context;
+
+	if (path_within(context->home, context->project))
+		return false;
+	VEC_FOREACH(region, &paths_layout(policy->paths)->regions)
+		if (path_within(region->path, context->project) &&
+		    paths_in_writable_tree(policy->paths, region->path))
+			return true;
+	/* A grant that is denied again makes no region. */
+	VEC_FOREACH(grant, settings_list(policy->settings, KEY_ALLOW_WRITE))
+		if (path_within(grant->value, context->project))
+			return true;
+	return paths_in_writable_tree(policy->paths, context->project);
+}
+
 static int
 launch(struct sandbox *sandbox, struct inherited_fds *fds, struct error *err)
 {
@@ -177,6 +197,7 @@ launch(struct sandbox *sandbox, struct inherited_fds *fds, struct error *err)
 	const struct policy *policy = sandbox->policy;
 	unsigned variant = FILTER_GUARD | FILTER_BROKER | FILTER_BARE |
 	    (rulesets_expose_hidden(policy->paths) ? FILTER_BARE_READS : 0) |
+	    (may_hold_files(policy) ? FILTER_GIT_STAT : 0) |
 	    (sandbox->explain ? FILTER_BARE_EXPLAIN : 0) |
 	    (landlock_has_scopes() ? 0 : FILTER_BARE_SIGNALS);
 	struct rulesets rulesets;

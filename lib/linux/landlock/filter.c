@@ -177,14 +177,19 @@ static const struct call_row {
 };
 
 /*
- * How git looks at its working tree; see linux/notify/git_view.c.  These are
- * as narrow as they can be, since every program that calls alike is slowed.
+ * The opens that may be for a copy, a held file or what only the guard can
+ * open; see linux/notify/copy_view.h.  These rows and the next are as narrow as
+ * they can be, since every program that calls alike is slowed.
  */
+static const struct call_row open_rows[] = {
+	{ "openat", TRAP, { FROM_CWD, PLAIN_READ(2) } },
+	{ "open", TRAP, { PLAIN_READ(1) } },
+};
+
+/* How else git looks at its working tree; see linux/notify/git_view.c. */
 static const struct call_row git_rows[] = {
 	{ "newfstatat", TRAP, { FROM_CWD, IS(3, AT_SYMLINK_NOFOLLOW) } },
 	{ "lstat", TRAP, ALWAYS },
-	{ "openat", TRAP, { FROM_CWD, PLAIN_READ(2) } },
-	{ "open", TRAP, { PLAIN_READ(1) } },
 	/* git's buffer fits the link.  realpath(3) has one of 1023 bytes. */
 	{ "readlinkat", TRAP, { FROM_CWD, BELOW_512(3) } },
 	{ "readlink", TRAP, { BELOW_512(2) } },
@@ -351,7 +356,9 @@ filter_install(unsigned variant)
 	bool all_reads = variant & (FILTER_BARE_READS | FILTER_BARE_EXPLAIN);
 	struct call_rows p = { 0 };
 
-	add_rows(&p, git_rows, NITEMS(git_rows));
+	add_rows(&p, open_rows, NITEMS(open_rows));
+	if (variant & FILTER_GIT_STAT)
+		add_rows(&p, git_rows, NITEMS(git_rows));
 	if (variant & FILTER_BARE_READS)
 		add_rows(&p, read_rows, NITEMS(read_rows));
 	if (variant & FILTER_BARE_SIGNALS)

@@ -6,8 +6,8 @@
 
 /*
  * In the init.  Opens that write or that list a directory are trapped, and
- * more by the variant's FILTER_BARE bits.  Returns the listener, or -1 and
- * errno.
+ * more by the variant's FILTER_BARE bits and FILTER_GIT_STAT.  Returns the
+ * listener, or -1 and errno.
  */
 int filter_install(unsigned variant);
 /* In the command, under FILTER_BARE_SIGNALS.  The init needs that call. */
