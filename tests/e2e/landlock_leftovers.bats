@@ -50,6 +50,7 @@ shared_memory() {
 	assert_equal "$(shared_memory)" ''
 }
 
+# bats test_tags=vm
 @test "the host's files in /dev/shm stay, even under the command's names" {
 	touch /dev/shm/before
 	background box -c 'cd /dev/shm; mkdir dir; touch dir/own own again over
@@ -70,6 +71,7 @@ shared_memory() {
 	assert_equal "$(shared_memory)" 'a a/b project project/kept'
 }
 
+# bats test_tags=vm
 @test "closed sockets do not push out one that is open, whoever has it" {
 	"${PROBE[@]}" outlasts_closed
 	box "${PROBE[@]}" outlasts_closed
@@ -87,6 +89,7 @@ shared_memory() {
 	assert_output '512 ENFILE'
 }
 
+# bats test_tags=vm
 @test "an abstract name is free once its socket is closed, and no sooner" {
 	"${PROBE[@]}" abstract_lock
 	box "${PROBE[@]}" abstract_lock
