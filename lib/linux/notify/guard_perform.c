@@ -65,7 +65,7 @@ perform_open(struct guard_call *call)
 	if (call->guard->bare && !name->exists)
 		file_id_of(call->fd, "", &call->thread->newest);
 	if (noted)
-		made_files_add(call->guard->made, name->dir, name->leaf);
+		made_files_add(call->guard->made, call->fd, "");
 	return 0;
 }
 
