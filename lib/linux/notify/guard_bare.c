@@ -4,12 +4,14 @@
  * Landlock could not be told about.
  */
 #include <sys/syscall.h>
+#include <sys/sysmacros.h>
 #include <sys/vfs.h>
 
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/fs.h>
 #include <linux/magic.h>
+#include <linux/major.h>
 #include <linux/openat2.h>
 #include <stdio.h>
 #include <string.h>
@@ -20,6 +22,7 @@
 #include "linux/notify/git_calls.h"
 #include "linux/notify/git_view.h"
 #include "linux/notify/guard_call.h"
+#include "linux/notify/processes_inside.h"
 #include "linux/os/mount_id.h"
 #include "syntax/fold.h"
 #include "util/dir.h"
@@ -113,11 +116,10 @@ describes_terminal(const char *info, int file, const struct file_name *name)
 	    (st.st_rdev == name->st.st_rdev || strstr(info, master) != NULL);
 }
 
-/* Whether a descriptor of the caller's is either end of that terminal. */
+/* Whether a descriptor of a process is either end of that terminal. */
 static bool
-holds_terminal(const struct guard_call *call)
+holds_terminal(int dir, void *terminal)
 {
-	autoclose int dir = target_open(&call->target, ".", O_PATH);
 	autostrv struct strv numbers = { 0 };
 
 	if (dir >= 0)
@@ -130,7 +132,7 @@ holds_terminal(const struct guard_call *call)
 		autobuf struct buf info = { 0 };
 
 		if (fd >= 0 && file >= 0 && fd_read_all(fd, 4096, &info) >= 0 &&
-		    describes_terminal(buf_str(&info), file, &call->name))
+		    describes_terminal(buf_str(&info), file, terminal))
 			return true;
 	}
 	return false;
@@ -160,10 +162,16 @@ refuse_hosts(const struct guard_call *call, const struct file_name *name)
 	return EACCES;
 }
 
+/* Any process inside that has the terminal could pass it to the caller. */
 static int
 use_terminal(struct guard_call *call)
 {
-	return holds_terminal(call) ? guard_perform_for_caller(call) : EACCES;
+	autoclose int caller = target_open(&call->target, ".", O_PATH);
+
+	return holds_terminal(caller, &call->name) ||
+		processes_inside_find(holds_terminal, &call->name) ?
+	    guard_perform_for_caller(call) :
+	    EACCES;
 }
 
 static bool
@@ -171,6 +179,32 @@ is_terminal(const struct file_name *name)
 {
 	return name->exists && text_starts(name->path, "/dev/pts/") &&
 	    strcmp(name->path, "/dev/pts/ptmx") != 0;
+}
+
+/* /dev/tty would give us our own terminal, so open the caller's by its name. */
+static int
+use_controlling_terminal(struct guard_call *call)
+{
+	autoclose int fd = target_open(&call->target, "stat", O_RDONLY);
+	autobuf struct buf text = { 0 };
+
+	if (fd < 0 || fd_read_all(fd, 4096, &text) < 0)
+		return errno;
+
+	/* It is the fifth field after the program's name. */
+	const char *field = strrchr(buf_str(&text), ')');
+	for (int i = 0; i < 5 && field != NULL; i++)
+		field = strchr(field + 1, ' ');
+	dev_t device = field != NULL ? (uint32_t)strtol(field, NULL, 10) : 0;
+	if (major(device) != UNIX98_PTY_SLAVE_MAJOR)
+		return ENXIO;
+
+	autofree char *path = xasprintf("/dev/pts/%u", minor(device));
+	fd_close(&call->name.dir);
+	file_name_resolve(&call->name, &call->target, &call->thread->mounts,
+	    &(struct name_request){
+		AT_FDCWD, path, LAST_NOFOLLOW, RESOLVE_NO_SYMLINKS });
+	return is_terminal(&call->name) ? use_terminal(call) : ENXIO;
 }
 
 /* Our own entries would open for us, in whatever mount of procfs. */
@@ -234,6 +268,8 @@ decide_reading(struct guard_call *call)
 		return EACCES;
 	if (is_terminal(name))
 		return use_terminal(call);
+	if (guard->judges_reads && strcmp(name->path, "/dev/tty") == 0)
+		return use_controlling_terminal(call);
 	if (!name->foreign && !in_dev && git_calls_decide(call, &result))
 		return result;
 	if (name->exists && text_starts(name->path, "/dev/shm/"))
