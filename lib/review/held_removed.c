@@ -2,6 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "policy/fs/git_tracked.h"
 #include "review/held_removed.h"
 #include "review/held_show.h"
 #include "review/mount_point.h"
@@ -22,7 +23,8 @@ held_removed_keep(const struct context *context, const char *path)
 {
 	autofree char *place = place_of(context, path);
 
-	if (held_show_clear(context->state_dir, place) == 0)
+	if (git_tracked_file(path) != GIT_TRACKED &&
+	    held_show_clear(context->state_dir, place) == 0)
 		held_store_copy(path, place);
 }
 
@@ -67,10 +69,11 @@ held_removed_prune(const struct context *context)
 }
 
 bool
-held_removed_restore(
-    const struct context *context, const char *path, const char *version)
+held_removed_restore(const struct context *context, const char *path,
+    const char *version, const char *recent)
 {
-	autofree char *place = place_of(context, path);
+	autofree char *kept = place_of(context, path);
+	const char *place = held_store_same(recent, version) ? recent : kept;
 
 	/* Making a mount point makes the directories on the way. */
 	if (!held_store_same(place, version) || mount_point_make(path) < 0)

@@ -1,8 +1,9 @@
 /*
- * Copies of the protected files that git has really deleted, as a checkout or
- * "git stash -u" does.  If git writes the same file again, even in a later run,
- * the host gets its own back with no need for consent: the command could as
- * well have left it there.
+ * Copies of the untracked protected files that git has really deleted, as "git
+ * stash -u" does.  If git writes the same file in a later run, the host gets
+ * its own back with no need for consent: the command could as well have left
+ * it there.  A tracked file has no such copy, since it may have come with a
+ * branch that the user distrusts and has left.
  */
 #pragma once
 
@@ -18,6 +19,9 @@ void held_removed_keep(const struct context *, const char *path);
 void held_removed_forget(const struct context *, const char *path);
 /* Forgets each file that the host has again: it may go on to delete it. */
 void held_removed_prune(const struct context *);
-/* If git's version of path equals the copy, puts the copy back, and says so. */
-bool held_removed_restore(
-    const struct context *, const char *path, const char *version);
+/*
+ * If git's version of path equals the copy, puts the copy back, and says so.
+ * recent is where this run keeps its own copy, which a tracked file has too.
+ */
+bool held_removed_restore(const struct context *, const char *path,
+    const char *version, const char *recent);

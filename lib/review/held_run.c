@@ -84,13 +84,16 @@ held_begin(const struct policy *policy, struct held_view view)
 static void
 restore_removed(struct held *h)
 {
-	VEC_FOREACH(file, &h->files)
-		if (file->by_this_run && file->state == HELD_FILE &&
-		    file->before.mode == 0 &&
-		    paths_write(h->policy->paths, file->path).rule == NULL &&
-		    held_removed_restore(
-			h->policy->context, file->path, file->source))
+	VEC_FOREACH(file, &h->files) {
+		if (!file->by_this_run || file->state != HELD_FILE ||
+		    file->before.mode != 0 ||
+		    paths_write(h->policy->paths, file->path).rule != NULL)
+			continue;
+		autofree char *recent = held_show_place(h, "removed", file->path);
+		if (held_removed_restore(
+			h->policy->context, file->path, file->source, recent))
 			file->before = mount_point_real_state(file->path);
+	}
 }
 
 /* What other runs stored meanwhile stays, unless this one changed it too. */

@@ -64,6 +64,14 @@ assert_nothing_held() {
 		refute_exists .mcp.json
 		sbx-run --drop
 	done
+
+	# Nor if it was a branch's, and not the user's own.
+	echo mine >.mcp.json
+	commit tracked
+	sbx-run git switch -q --detach HEAD~
+	run -0 sbx-run git switch -q main
+	assert_output_has 'are held'
+	refute_exists .mcp.json
 }
 
 @test "a branch without the editor's files, and the way back, leave the host as it was" {
@@ -73,25 +81,11 @@ assert_nothing_held() {
 	files .vscode/tasks.json .idea/deep/er/a .mcp.json src/.claude/b
 	ln -s tasks.json .vscode/link
 	commit one
-	git switch -qc other
-	echo 2 >.vscode/tasks.json
-	commit two
-	git switch -q main
 	before=$(state)
-	for way in 'sbx-run -c "git switch -q none; git switch -q main"' \
-	    'for b in none main; do sbx-run git switch -q $b; done' \
-	    'for b in none other main; do sbx-run git switch -q $b; done'; do
-		run -0 eval "$way"
-		git diff-index --exit-code HEAD
-		assert_equal "$(state)" "$before"
-		assert_nothing_held
-	done
-
-	# Another branch's version still needs consent.
-	sbx-run git switch -q none
-	run -0 sbx-run git switch -q other
-	assert_output_has 'the protected .vscode/tasks.json are held'
-	refute_exists .vscode/tasks.json
+	sbx-run -c 'git switch -q none; git switch -q main'
+	git diff-index --exit-code HEAD
+	assert_equal "$(state)" "$before"
+	assert_nothing_held
 }
 
 # "next" changes every kind of file in sub, and then one that sorts after it.
