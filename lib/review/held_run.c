@@ -89,7 +89,8 @@ restore_removed(struct held *h)
 		    file->before.mode != 0 ||
 		    paths_write(h->policy->paths, file->path).rule != NULL)
 			continue;
-		autofree char *recent = held_show_place(h, "removed", file->path);
+		autofree char *recent =
+		    held_show_place(h, "removed", file->path);
 		if (held_removed_restore(
 			h->policy->context, file->path, file->source, recent))
 			file->before = mount_point_real_state(file->path);

@@ -762,11 +762,11 @@ applies_like_outside() {
 		touch -d yesterday $dir/shared
 		as_root chgrp 1234 $dir/shared
 		git -C $dir add shared
-		sbx-run --explain git -C $dir diff-files --exit-code shared
+		env -C $dir sbx-run git diff-files --exit-code shared
 		sbx-run git -C $dir commit -qm shared
 		git -C $dir diff-files --exit-code shared
 		echo 2 >$dir/shared
-		run -1 sbx-run --explain git -C $dir diff-files --quiet shared
+		run -1 env -C $dir sbx-run git diff-files --quiet shared
 	done
 }
 

@@ -133,6 +133,8 @@ choose_for_git(const struct policy *policy)
 	if (held_store_exists(policy->context))
 		return FILTER_GIT_INDEX | FILTER_HELD |
 		    (has_deletion_in_view(policy) ? FILTER_GIT_STAT : 0);
+	if (git_tracked_has_other_owners(policy->context->project))
+		return FILTER_GIT_INDEX;
 	return may_hide_tracked_file(policy) ? FILTER_GIT_INDEX : 0;
 }
 

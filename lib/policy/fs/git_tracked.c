@@ -7,11 +7,13 @@
 
 #include "policy/fs/git_tracked.h"
 #include "syntax/git_files.h"
+#include "syntax/git_index.h"
 #include "util/compat.h"
 #include "util/file.h"
 #include "util/path.h"
 
 #define MAX_INDEX (64 << 20)
+#define MAX_PARSED (64 << 10)
 #define VERSION_AT 7
 
 /* The path that a pointer file holds after prefix, or else otherwise. */
@@ -180,4 +182,28 @@ git_tracked_changes(struct index_copy *index, struct index_copy *lock,
 		return false;
 	*tracked = search(lock, new, name, true) == GIT_TRACKED;
 	return *tracked != (search(index, old, name, true) == GIT_TRACKED);
+}
+
+bool
+git_tracked_has_other_owners(const char *tree)
+{
+	autofree char *gitdir = follow(tree, ".git", "gitdir: ", ".git");
+	autofree char *path = path_join(gitdir, "index");
+	autobuf struct buf bytes = { 0 };
+	uid_t uid = geteuid();
+	gid_t gid = getegid();
+	struct git_index index;
+	struct error ignored;
+	struct stat st;
+
+	if (stat(path, &st) < 0)
+		return false;
+	if (st.st_size > MAX_PARSED)
+		return st.st_uid != uid || st.st_gid != gid;
+	if (file_read(path, MAX_PARSED, &bytes, &ignored) == 0 &&
+	    git_index_open(&index, view_of(bytes.data, bytes.len)))
+		while (git_index_next_entry(&index))
+			if (git_index_has_other_owner(&index, uid, gid))
+				return true;
+	return false;
 }

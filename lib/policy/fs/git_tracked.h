@@ -1,5 +1,4 @@
-/* Guesses about what git tracks and ignores, which parse nothing of the index.
- */
+/* Guesses about what git tracks and ignores.  They must be quick. */
 #pragma once
 
 #include <stdbool.h>
@@ -38,6 +37,11 @@ bool git_tracked_lock_may_have(struct index_copy *, const char *path);
 /* Whether the lock of its index says otherwise.  tracked is what that says. */
 bool git_tracked_changes(struct index_copy *index, struct index_copy *lock,
     const char *path, bool *tracked);
+/*
+ * Whether the index of a working tree records files of another user or group.
+ * Every start asks, so a large one is judged by its own owner and group.
+ */
+bool git_tracked_has_other_owners(const char *tree);
 /*
  * Where a working tree's info/exclude would be.  The project's files decide it,
  * so it may be any path with that ending.  The caller frees it.
