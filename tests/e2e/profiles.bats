@@ -39,6 +39,39 @@ load ../helpers
 	assert_failure
 }
 
+@test "a refused chown is named, and an allowed one works" {
+	touch mine "$OUTSIDE/file"
+	ln -s missing link
+	run -1 sbx-run chown "$EUID" "$OUTSIDE/file"
+	assert_output_has "denied write to $OUTSIDE/file"
+	run -0 sbx-run chown -h "$EUID" mine link
+	assert_output ''
+}
+
+@test "with Landlock, a user's chown does what it does outside" {
+	need_landlock
+	need_real_root
+	only_as_user
+	local member=(as_root setpriv --reuid "$EUID" --regid "$EUID" --groups 1234 env "HOME=$HOME" "PATH=$PATH")
+	local script='touch f; ln -s f link; chgrp -h 1234 link; stat -c %g f link
+	    chgrp 1234 f; cp -p f g; stat -c %g g
+	    chgrp 1235 f || echo group; chown 0 f || echo user; rm f g link' expected
+
+	expected=$("${member[@]}" sh -c "$script" 2>&1)
+	assert_contains "$expected" $'1234\n1234\n'
+	run -0 "${member[@]}" sbx-run --backend landlock sh -c "$script"
+	assert_output "$expected"
+
+	make_repo
+	touch "$OUTSIDE/file"
+	for file in "$OUTSIDE/file" .git/config; do
+		run -1 "${member[@]}" sbx-run --backend landlock chgrp 1234 "$file"
+		assert_output_has 'denied write'
+		run -1 "${member[@]}" sbx-run --backend landlock chgrp 1234 /dev/stdin <"$file"
+		assert_equal "$(stat -c %g "$file")" "$(id -g)"
+	done
+}
+
 @test "fakeroot works inside, and is refused outside" {
 	need fakeroot-sysv
 	local script='touch f; chown 12:34 f; install -o 0 f g; stat -c %u:%g f g; rm f g' expected

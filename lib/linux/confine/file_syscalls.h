@@ -20,9 +20,9 @@ enum file_op {
 	FILE_CHMOD,	   /* mode */
 	FILE_SET_XATTR,	   /* name, value, size, flags */
 	FILE_REMOVE_XATTR, /* name */
-	/* These are trapped only where no mount refuses them.  NULL means now.
-	 */
-	FILE_TIMES,    /* two of struct timespec */
+	/* The rest need a verdict only where no mount refuses them. */
+	FILE_CHOWN,    /* user, group */
+	FILE_TIMES,    /* two of struct timespec; here and below, NULL is now */
 	FILE_TIMEVALS, /* two of struct timeval */
 	FILE_SECONDS,  /* struct utimbuf */
 };

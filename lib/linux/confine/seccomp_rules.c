@@ -140,6 +140,9 @@ static const struct filter_rule {
 	/* GNU touch puts its file on 0, and /dev/null has a read-only mount. */
 	{ FILTER_GUARD, 0, "utimensat", TRAP,
 	    { INT_IS(0, 0), { 2, SCMP_CMP_EQ, 0, 0 } } },
+	/* Only so that a refusal of chown(1) can be named. */
+	{ FILTER_GUARD, 0, "fchownat", TRAP,
+	    { INT_IS(0, (uint32_t)AT_FDCWD) } },
 	/* See linux/notify/sigchld_restart.h. */
 	{ FILTER_EXPLAIN | FILTER_GUARD, 0, "rt_sigaction", TRAP,
 	    { INT_IS(0, SIGCHLD), { 1, SCMP_CMP_NE, 0, 0 } } },
@@ -222,7 +225,7 @@ add_file_call(
 	static const int writing[] = { O_WRONLY, O_RDWR, O_CREAT, O_TRUNC };
 	int call = seccomp_syscall_resolve_name(row->name), rc = 0;
 
-	if (row->op >= FILE_TIMES ||
+	if (row->op >= FILE_CHOWN ||
 	    (!(variant & FILTER_EXPLAIN) && row->op == FILE_REMOVE))
 		return 0;
 	if ((variant & FILTER_EXPLAIN) || row->op != FILE_OPEN ||

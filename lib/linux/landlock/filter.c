@@ -109,11 +109,7 @@ static const struct call_row {
 	{ "setsockopt", IGNORE, { IS(1, SOL_SOCKET), IS(2, SO_REUSEADDR) } },
 	{ "setsockopt", TRAP, { IS(1, SOL_SOCKET), IS(2, SO_REUSEPORT) } },
 
-	/* Landlock covers neither owners nor a file's flags. */
-	{ "chown", IGNORE, ALWAYS },
-	{ "lchown", IGNORE, ALWAYS },
-	{ "fchown", IGNORE, ALWAYS },
-	{ "fchownat", IGNORE, ALWAYS },
+	/* Landlock does not cover a file's flags. */
 	{ "ioctl", FAIL(EPERM), { IOCTL_IS('f', 2) } },	  /* SETFLAGS */
 	{ "ioctl", FAIL(EPERM), { IOCTL_IS('f', 4) } },	  /* SETVERSION */
 	{ "ioctl", FAIL(EPERM), { IOCTL_IS('v', 2) } },	  /* SETVERSION */
@@ -298,6 +294,12 @@ add_file_call(
 	if (call->op == FILE_OPEN_HOW) {
 		add_row(
 		    p, &(struct call_row){ call->name, FAIL(ENOSYS), ALWAYS });
+		return;
+	}
+	/* Root's tar and cp stop if it fails, and root has no privilege left.
+	 */
+	if (call->op == FILE_CHOWN && geteuid() == 0) {
+		add_row(p, &(struct call_row){ call->name, IGNORE, ALWAYS });
 		return;
 	}
 	if (call->op == FILE_OPEN && call->flags != NO_ARG) {

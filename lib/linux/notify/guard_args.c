@@ -129,6 +129,10 @@ read_value(struct guard_call *call, uint32_t arch, const __u64 *value)
 		call->number = arch & __AUDIT_ARCH_64BIT ? (int64_t)value[0] :
 							   (int32_t)value[0];
 		return 0;
+	case FILE_CHOWN:
+		call->user = (uid_t)value[0];
+		call->group = (gid_t)value[1];
+		return 0;
 	case FILE_TIMES:
 	case FILE_TIMEVALS:
 	case FILE_SECONDS:
@@ -157,6 +161,7 @@ last_link_of(const struct guard_call *call)
 		return call->flags & O_NOFOLLOW ? LAST_NOFOLLOW : LAST_FOLLOW;
 	case FILE_TRUNCATE:
 	case FILE_CHMOD:
+	case FILE_CHOWN:
 	case FILE_TIMES:
 	case FILE_SET_XATTR:
 	case FILE_REMOVE_XATTR:
@@ -211,8 +216,9 @@ guard_args_read(struct guard_call *call, const struct file_syscall *row,
 	if (error == 0)
 		error = read_name(
 		    call, row->target, args, &call->wanted, call->wanted_path);
-	if (error == 0 && call->op == FILE_TIMES && call->wanted.path != NULL &&
-	    (call->flags & AT_EMPTY_PATH) && call->wanted_path[0] == '\0')
+	if (error == 0 && (call->op == FILE_TIMES || call->op == FILE_CHOWN) &&
+	    call->wanted.path != NULL && (call->flags & AT_EMPTY_PATH) &&
+	    call->wanted_path[0] == '\0')
 		call->wanted.path = NULL;
 	return error;
 }

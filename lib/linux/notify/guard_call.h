@@ -68,6 +68,8 @@ struct guard_call {
 	bool flags_in_memory;
 	int flags;
 	mode_t mode, umask;
+	uid_t user;
+	gid_t group;
 	int64_t number;	     /* a length or a device */
 	char text[PATH_MAX]; /* of a symbolic link, or an attribute's name */
 	void *value;	     /* of an attribute, or the times */

@@ -31,7 +31,8 @@ bool
 guard_changes_attributes(const struct guard_call *call)
 {
 	return call->op == FILE_CHMOD || call->op == FILE_SET_XATTR ||
-	    call->op == FILE_REMOVE_XATTR || call->op == FILE_TIMES;
+	    call->op == FILE_REMOVE_XATTR || call->op == FILE_CHOWN ||
+	    call->op == FILE_TIMES;
 }
 
 /* Whether Landlock would refuse it in a guarded tree, whatever its path. */

@@ -153,6 +153,8 @@ change_file(const struct guard_call *call)
 		return utimensat(AT_FDCWD, path, call->value, 0);
 	case FILE_CHMOD:
 		return chmod(path, call->mode);
+	case FILE_CHOWN:
+		return fchownat(AT_FDCWD, path, call->user, call->group, 0);
 	case FILE_SET_XATTR:
 		return setxattr(path, call->text, call->value, call->size,
 		    (int)call->number);
@@ -207,6 +209,7 @@ perform(struct guard_call *call)
 	case FILE_TRUNCATE:
 	case FILE_TIMES:
 	case FILE_CHMOD:
+	case FILE_CHOWN:
 	case FILE_SET_XATTR:
 	case FILE_REMOVE_XATTR:
 		return change_file(call) < 0 ? errno : 0;

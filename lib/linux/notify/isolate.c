@@ -92,6 +92,7 @@ static const struct allowed_call guard_calls[] = {
 #endif
 	ALLOW(truncate),
 	ALLOW(fchmodat),
+	ALLOW(fchownat),
 	ALLOW_LEGACY(chmod),
 	ALLOW(getxattr),
 	ALLOW(setxattr),
