@@ -143,9 +143,10 @@ setup_file() {
 	assert_output host
 }
 
-@test "--npm-tokens says that it leaves a token in a variable" {
+@test "--npm-tokens says that it leaves a variable that a command may have chosen" {
 	export NPM_TOKEN=hunter2hunter2
-	echo '//registry.test/:_authToken=${NPM_TOKEN}' >~/.npmrc
+	touch ~/.npmrc
+	sbx-run -w ~/.npmrc -c "echo '//registry.test/:_authToken=\${NPM_TOKEN}' >~/.npmrc"
 	run -0 sbx-run --npm-tokens true
 	assert_output_has '(fix: --secret NPM_TOKEN@registry.test)'
 	run -0 sbx-run --npm-tokens --secret NPM_TOKEN@registry.test printenv NPM_TOKEN

@@ -5,6 +5,7 @@
 #include "policy/fs/redacted_copy.h"
 #include "policy/fs/redacted_logins.h"
 #include "policy/fs/references.h"
+#include "policy/fs/token_variables.h"
 #include "settings/moved_caches.h"
 #include "settings/npmrc.h"
 #include "settings/path_expand.h"
@@ -69,6 +70,7 @@ prepend_npm_global(
 	if (file == NULL || file == own)
 		return;
 	file_read(file->path, FILE_MAX, &all, &ignored);
+	token_variables_mask(b, file, &all);
 	buf_resize(&all, npmrc_top_len(buf_str(&all)));
 	buf_printf(&all, "\n%s", buf_str(text));
 	buf_free(text);
@@ -153,8 +155,8 @@ fill_copy(struct builder *b, const struct tool_settings *tool,
 }
 
 void
-redacted_copy_note_tokens(const struct builder *b,
-    const struct tool_settings *tool, const struct path_node *file)
+redacted_copy_note_tokens(struct builder *b, const struct tool_settings *tool,
+    const struct path_node *file)
 {
 	struct redaction r = { tool->syntax, tool->allowed,
 		.hook = b->options->npm_secret,
@@ -162,9 +164,11 @@ redacted_copy_note_tokens(const struct builder *b,
 	autobuf struct buf text = { 0 };
 	struct error ignored;
 
-	if ((tool->flags & TOOL_NPM) && r.hook != NULL &&
-	    read_text(file->path, &text, &ignored) == 0)
-		redact(&r, buf_str(&text));
+	if (!(tool->flags & TOOL_NPM) || r.hook == NULL ||
+	    read_text(file->path, &text, &ignored) < 0)
+		return;
+	token_variables_mask(b, file, &text);
+	redact(&r, buf_str(&text));
 	buf_free(&r.copy);
 }
 
@@ -201,6 +205,8 @@ redacted_copy_make(struct builder *b, const struct tool_settings *tool,
 
 		git_includes_expand(b, place, &text, read_git_include);
 	}
+	if (tool->flags & TOOL_NPM)
+		token_variables_mask(b, file, &text);
 	if ((tool->flags & TOOL_NPM) && b->home->private_home)
 		prepend_npm_global(b, file, &text);
 	fill_copy(b, tool, r, buf_str(&text));

@@ -9,8 +9,8 @@
 bool redacted_copy_make(struct builder *, const struct tool_settings *,
     const struct path_node *file, struct redaction *r);
 /* For a file that gets no copy: has --npm-tokens hide its tokens elsewhere. */
-void redacted_copy_note_tokens(const struct builder *,
-    const struct tool_settings *, const struct path_node *file);
+void redacted_copy_note_tokens(struct builder *, const struct tool_settings *,
+    const struct path_node *file);
 /* Whether a rule of the user's, or one of sbx-run's own, hides the file. */
 bool redacted_copy_is_forbidden(
     const struct builder *, const struct path_node *file, const char *path);

@@ -3,6 +3,7 @@
 
 #include "policy/fs/redacted_logins.h"
 #include "policy/fs/references.h"
+#include "policy/net/secrets.h"
 #include "settings/merge.h"
 #include "syntax/redact_text.h"
 #include "util/text.h"
@@ -94,7 +95,9 @@ narrowest_flags(const struct builder *b, const struct tool_settings *tool,
 	    NULL;
 	struct buf flags = { 0 };
 
-	if (strstr(line, "${") == NULL && can_be_masked(b, tool, line, text))
+	if (can_be_masked(b, tool, line, text) &&
+	    (strstr(line, "${") == NULL ||
+		(name != NULL && !secrets_is_denied(b->settings, name))))
 		return xstrdup("--npm-tokens");
 	if (name != NULL)
 		buf_printf(&flags, "--keep-env %s", name);
@@ -148,7 +151,7 @@ is_given_plainly(const struct builder *b, const char *name)
 	    o->fate_of(o->fate_arg, name) == VARIABLE_KEPT;
 }
 
-/* The variable may serve other hosts too, so only the user can mask it. */
+/* A reference that is still there is one that token_variables_mask has left. */
 void
 redacted_logins_tell_of_variables(
     const struct builder *b, const struct redaction *r, const char *text)

@@ -59,10 +59,16 @@ find_or_insert(struct secrets *s, const char *value)
 const char *
 secrets_add(struct secrets *s, const char *value, const struct strv *hosts)
 {
-	struct secret *secret = find_or_insert(s, value);
 	struct request_pattern pattern = { 0 };
 	struct error ignored;
 
+	/* A command knows the stand-ins, so one must not win its secret a host.
+	 */
+	VEC_FOREACH(known, s)
+		if (strcmp(known->stand_in, value) == 0)
+			return known->stand_in;
+
+	struct secret *secret = find_or_insert(s, value);
 	VEC_FOREACH(host, hosts)
 		if (host_pattern_parse(*host, &pattern.host, &ignored) == 0)
 			VEC_PUSH(&secret->hosts, pattern);
@@ -183,9 +189,8 @@ secrets_withhold(struct secrets *s, const struct entry *entry, const char *text)
 	}
 }
 
-/* A pattern such as *_TOKEN asks only that the real value be withheld. */
-static bool
-is_denied(const struct settings *settings, const char *name)
+bool
+secrets_is_denied(const struct settings *settings, const char *name)
 {
 	VEC_FOREACH(entry, settings_list(settings, KEY_ENV_UNSET))
 		if (!entry->implied && fnmatch(entry->value, name, 0) == 0 &&
@@ -207,7 +212,7 @@ mask_variable(struct secrets *s, const struct entry *entry, struct error *err)
 		    "%s: %s is not set", entry->origin.file, name);
 		return 0;
 	}
-	if (is_denied(s->settings, name)) {
+	if (secrets_is_denied(s->settings, name)) {
 		secrets_withhold(s, entry, value);
 		return secrets_deny(entry, "another rule removes it");
 	}

@@ -18,7 +18,15 @@ void secrets_forget(const struct secrets *);
 
 /* Why this text cannot be a secret, or NULL. */
 const char *secrets_fault(const char *value);
-/* Returns the stand-in.  hosts holds patterns, as in allowedDomains. */
+/*
+ * Whether a rule withholds even a stand-in for this variable.  A pattern such
+ * as *_TOKEN asks only that the real value be withheld.
+ */
+bool secrets_is_denied(const struct settings *, const char *name);
+/*
+ * Returns the stand-in.  hosts holds patterns, as in allowedDomains.  A value
+ * that is already a stand-in is returned, and adds nothing.
+ */
 const char *secrets_add(
     struct secrets *, const char *value, const struct strv *hosts);
 /*
