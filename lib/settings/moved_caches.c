@@ -4,12 +4,11 @@
 
 #include "settings/moved_caches.h"
 #include "settings/tool_caches.h"
+#include "settings/tool_values.h"
 #include "syntax/redact_text.h"
-#include "util/file.h"
 #include "util/path.h"
 #include "util/text.h"
 
-#define FILE_MAX (256 << 10)
 #define LINKS_MAX 40
 
 static const struct setting {
@@ -58,8 +57,7 @@ static char *
 choose_value(const struct setting *setting, const struct strv *values)
 {
 	if (!text_ends(setting->key, "*"))
-		return redact_text_trim(
-		    values->v[values->n - 1], strlen(values->v[values->n - 1]));
+		return xstrdup(values->v[values->n - 1]);
 
 	const char *first = values->v[0] + strspn(values->v[0], "[ ");
 	return redact_text_trim(first, redact_text_span(first, ",]"));
@@ -93,16 +91,8 @@ read_value(const struct context *context, const struct setting *setting)
 {
 	autofree char *path = tool_caches_follow(context, setting->file);
 	autostrv struct strv values = { 0 };
-	struct redaction r = { setting->syntax, setting->key,
-		.values = &values };
-	autobuf struct buf text = { 0 };
-	struct error ignored;
 
-	if (file_read(path, FILE_MAX, &text, &ignored) < 0)
-		return NULL;
-	redact(&r, buf_str(&text));
-	buf_free(&r.copy);
-
+	tool_values_read(path, setting->syntax, setting->key, &values);
 	if (values.n == 0 ||
 	    leads_through_workspace(context, path, &(int){ 0 }))
 		return NULL;

@@ -1,17 +1,20 @@
 #include <sys/stat.h>
 
 #include <fcntl.h>
+#include <sha2.h>
 
 #include "net/monitor/ca_files.h"
 #include "syntax/pem.h"
 #include "util/compat.h"
 #include "util/dir.h"
 #include "util/fd.h"
+#include "util/file.h"
 #include "util/path.h"
 
 #define BUNDLE "bundle.pem"
 #define EXTRA "extra.pem" /* for clients that add to their own list */
 #define JAVA_STORE "cacerts.jks"
+#define BUNDLE_MAX (32 << 20)
 
 #define JKS_MAGIC 0xfeedfeed
 #define JKS_VERSION 2
@@ -74,16 +77,22 @@ write_new(int dir, const char *name, const char *bytes, size_t len)
 	return fd < 0 ? -1 : fd_write_all(fd, bytes, len);
 }
 
+/* The user's file may hold a key as well. */
+static void
+add_certificates(struct buf *pem, const char *text)
+{
+	struct view block;
+
+	while (pem_next_certificate(&text, &block))
+		buf_printf(pem, "%.*s\n", (int)block.len, block.data);
+}
+
 static int
 write_all(int dir, const struct tls_setup *setup)
 {
 	autobuf struct buf pem = { 0 }, store = { 0 };
-	const char *ca = setup->parts[TLS_CA_CERTIFICATE];
-	struct view block;
 
-	/* The user's file may hold the key as well. */
-	while (pem_next_certificate(&ca, &block))
-		buf_printf(&pem, "%.*s\n", (int)block.len, block.data);
+	add_certificates(&pem, setup->parts[TLS_CA_CERTIFICATE]);
 	buf_adds(&pem, setup->parts[TLS_ROOTS]);
 	format_java_store(&store, pem.data);
 
@@ -115,13 +124,43 @@ ca_files_write(const struct context *context, const struct tls_setup *setup,
 	return NULL;
 }
 
+/* Each command of a named sandbox comes here, so a file is named by its hash.
+ */
+char *
+ca_files_extend(const char *path, const char *more, bool for_java)
+{
+	autoclose int dir = dir_open(AT_FDCWD, path);
+	autoclose int bundle =
+	    openat(dir, BUNDLE, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
+	autobuf struct buf pem = { 0 }, store = { 0 };
+	const struct buf *out = for_java ? &store : &pem;
+	char hex[SHA256_DIGEST_STRING_LENGTH];
+	struct error ignored;
+	struct stat st;
+
+	/* A command could have put a FIFO there. */
+	if (fstat(bundle, &st) < 0 || !S_ISREG(st.st_mode) ||
+	    fd_read_all(bundle, BUNDLE_MAX, &pem) < 0)
+		return NULL;
+	add_certificates(&pem, more);
+	if (for_java)
+		format_java_store(&store, buf_str(&pem));
+	SHA256Data((const uint8_t *)more, strlen(more), hex);
+
+	autofree char *name =
+	    xasprintf("%.16s.%s", hex, for_java ? "jks" : "pem");
+	if (file_replace_at(dir, name, out->data, out->len, 0400, &ignored) < 0)
+		return NULL;
+	return path_join(path, name);
+}
+
 void
 ca_files_remove(const char *dir)
 {
 	dir_remove(AT_FDCWD, dir);
 }
 
-/* A later option wins, so the user's own trust store is left in force. */
+/* A later option wins.  tool_cas.c deals with the user's own trust store. */
 static void
 point_java(const char *dir, struct strv *env)
 {

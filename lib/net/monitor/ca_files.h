@@ -18,6 +18,11 @@ extern const char *const ca_files_variables[];
 /* Makes a directory of them, and returns its path for the caller to free. */
 char *ca_files_write(
     const struct context *, const struct tls_setup *, struct error *);
+/*
+ * Adds a file to that directory, with the bundle and the certificates in the
+ * PEM text more.  Returns its path for the caller to free, or NULL.
+ */
+char *ca_files_extend(const char *dir, const char *more, bool for_java);
 /* Points clients at the directory in ours, the sandbox's variables, if any. */
 void ca_files_environment(const struct strv *ours, struct strv *env);
 void ca_files_remove(const char *dir);

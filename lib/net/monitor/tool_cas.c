@@ -1,0 +1,251 @@
+#include <ctype.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "net/monitor/ca_files.h"
+#include "net/monitor/tool_cas.h"
+#include "policy/command/environment.h"
+#include "settings/merge.h"
+#include "settings/tool_values.h"
+#include "syntax/java_store.h"
+#include "syntax/redact_text.h"
+#include "util/file.h"
+#include "util/path.h"
+#include "util/text.h"
+
+#define FILE_MAX (8 << 20)
+#define STORE "javax.net.ssl.trustStore"
+
+/* From version 2 on, Yarn dies at a variable for a setting that it lacks. */
+enum {
+	YARN_1 = 1,
+	YARN_2_OR_3 = 2,
+	YARN_4 = 4,
+	ANY = 7
+};
+
+static const struct pem_setting {
+	const char *variable, *file, *key;
+	enum redact_syntax syntax;
+	int safe_with; /* these versions of Yarn */
+} pem_settings[] = {
+	{ "npm_config_cafile", ".npmrc", "cafile", REDACT_NPMRC, ANY },
+	{ "YARN_CAFILE", ".yarnrc", "cafile", REDACT_WORDS, YARN_1 },
+	{ "YARN_CA_FILE_PATH", ".yarnrc.yml", "caFilePath", REDACT_YAML,
+	    YARN_2_OR_3 },
+	{ "YARN_HTTPS_CA_FILE_PATH", ".yarnrc.yml", "httpsCaFilePath",
+	    REDACT_YAML, YARN_1 | YARN_4 },
+};
+
+/* Each variable of options, then the files that it overrides, weakest first. */
+static const char *const java_settings[][3] = {
+	{ "JAVA_TOOL_OPTIONS" },
+	{ "JDK_JAVA_OPTIONS" },
+	{ "_JAVA_OPTIONS" },
+	{ "JAVA_OPTS" },
+	{ "SBT_OPTS" },
+	{ "MAVEN_OPTS", ".mvn/jvm.config" },
+	{ "GRADLE_OPTS", "gradle.properties", ".gradle/gradle.properties" },
+};
+
+/* The digit after mark in the nearest such file that has one, or 0. */
+static int
+find_version(const struct context *context, const char *name, const char *mark)
+{
+	autostrv struct strv paths = { 0 };
+
+	tool_values_places(context, name, &paths);
+	VEC_FOREACH(path, &paths) {
+		autobuf struct buf text = { 0 };
+
+		tool_values_text(*path, &text);
+		const char *at = strstr(buf_str(&text), mark);
+		if (at != NULL && isdigit((uint8_t)at[strlen(mark)]))
+			return at[strlen(mark)] - '0';
+	}
+	return 0;
+}
+
+/* By the project's packageManager or yarnPath, or else by its having that file.
+ */
+static int
+find_yarn(const struct context *context)
+{
+	int major = find_version(context, "package.json", "\"yarn@");
+	autofree char *own = path_join(context->project, ".yarnrc.yml");
+
+	if (major == 0)
+		major = find_version(context, ".yarnrc.yml", "/yarn-");
+	if (major == 0 && access(own, F_OK) == 0)
+		major = 4;
+	return major < 2 ? YARN_1 : major < 4 ? YARN_2_OR_3 : YARN_4;
+}
+
+/* Appends what the command would find at path.  A project can name any file. */
+static void
+read_as_command(const struct policy *policy, const char *path, struct buf *out)
+{
+	const struct context *context = policy->context;
+	autofree char *real = path_resolve(path);
+	struct error ignored;
+
+	if (paths_read(policy->paths, real).allowed) {
+		file_read(real, FILE_MAX, out, &ignored);
+	} else if (path_within(path, context->home)) {
+		/* A private home may have a copy: see ca_copies.h. */
+		autofree char *place = xasprintf("%s%s",
+		    context_private_home(
+			context, policy->settings->features.second_home),
+		    path + strlen(context->home));
+
+		VEC_FOREACH(copy, &paths_layout(policy->paths)->copies)
+			if (copy->content != NULL && !copy->link &&
+			    strcmp(copy->path, place) == 0)
+				buf_adds(out, copy->content);
+	}
+}
+
+static char *
+make_absolute(const struct context *context, const char *dir, const char *value)
+{
+	autofree char *expanded = context_expand_home(context, value);
+	autofree char *path = path_join(dir, expanded ? expanded : value);
+
+	return path_clean(path);
+}
+
+/* The file that the nearest setting names, or NULL. */
+static char *
+find_pem(const struct context *context, const struct pem_setting *setting)
+{
+	autostrv struct strv paths = { 0 }, values = { 0 };
+
+	tool_values_places(context, setting->file, &paths);
+	VEC_FOREACH(path, &paths) {
+		autofree char *dir = path_parent(*path);
+
+		tool_values_read(*path, setting->syntax, setting->key, &values);
+		if (values.n > 0)
+			return make_absolute(
+			    context, dir, values.v[values.n - 1]);
+	}
+	return NULL;
+}
+
+static void
+extend_pem(const struct policy *policy, const struct pem_setting *setting,
+    const char *dir, struct strv *env)
+{
+	const struct context *context = policy->context;
+	const char *set = strv_getenv(env, setting->variable);
+	bool is_theirs = set != NULL && !path_within(set, dir);
+	autofree char *theirs = is_theirs ?
+	    make_absolute(context, context->start_dir, set) :
+	    find_pem(context, setting);
+	autobuf struct buf pem = { 0 };
+
+	if (theirs == NULL ||
+	    (!is_theirs && !(setting->safe_with & find_yarn(context))))
+		return;
+	read_as_command(policy, theirs, &pem);
+
+	autofree char *both = ca_files_extend(dir, buf_str(&pem), false);
+	if (both != NULL)
+		environment_set_own(
+		    policy->settings, setting->variable, both, env);
+}
+
+/*
+ * Sets *store from the last option or property in text that names one.  Returns
+ * whether text has any setting of a store: a password would not fit ours.
+ */
+static bool
+find_store(const char *text, char **store)
+{
+	bool found = false;
+
+	while (*text != '\0') {
+		autofree char *line = redact_text_take_line(&text, "#");
+
+		for (const char *at = line; (at = strstr(at, STORE)) != NULL;) {
+			found = true;
+			at += strlen(STORE);
+			if (isalpha((uint8_t)*at))
+				continue;
+			at += strspn(at, " \t=:");
+			bool quoted = *at == '"' || *at == '\'';
+			free(*store);
+			*store = xstrndup(at + quoted,
+			    strcspn(at + quoted, quoted ? "\"'" : " \t\"'"));
+		}
+	}
+	return found;
+}
+
+/* Appends the text of the nearest file of each name. */
+static void
+read_java_settings(
+    const struct context *context, const char *const files[2], struct buf *text)
+{
+	for (size_t i = 0; i < 2 && files[i] != NULL; i++) {
+		autostrv struct strv paths = { 0 };
+
+		tool_values_places(context, files[i], &paths);
+		if (paths.n > 0)
+			tool_values_text(paths.v[0], text);
+		buf_addc(text, '\n');
+	}
+}
+
+/* Of Java's options, a later one wins. */
+static void
+extend_java(const struct policy *policy, const char *const setting[3],
+    const char *dir, struct strv *env)
+{
+	const struct context *context = policy->context;
+	const char *options = strv_getenv(env, setting[0]);
+	autobuf struct buf text = { 0 }, bytes = { 0 }, pem = { 0 };
+	autofree char *store = NULL;
+
+	read_java_settings(context, setting + 1, &text);
+	/* ca_files_environment has put our own store first. */
+	if (options != NULL)
+		buf_adds(&text,
+		    strstr(options, dir) ? strstr(options, dir) : options);
+	if (!find_store(buf_str(&text), &store))
+		return;
+	if (store != NULL) {
+		autofree char *path =
+		    make_absolute(context, context->start_dir, store);
+
+		read_as_command(policy, path, &bytes);
+	}
+	java_store_certificates(view_of(bytes.data, bytes.len), &pem);
+	/* Without an encrypted store, the hosts that it vouches for would fail.
+	 */
+	if (bytes.len > 0 && pem.len == 0 &&
+	    settings_list(policy->settings, KEY_TLS_EXTRA_CAS)->n == 0)
+		return;
+
+	autofree char *both = ca_files_extend(dir, buf_str(&pem), true);
+	if (both == NULL)
+		return;
+	autofree char *all = xasprintf("%s -D" STORE "=%s -D" STORE
+				       "Type=JKS -D" STORE "Password=",
+	    options ? options : "", both);
+	environment_set_own(policy->settings, setting[0], all, env);
+}
+
+void
+tool_cas_environment(
+    const struct policy *policy, const struct strv *ours, struct strv *env)
+{
+	const char *dir = strv_getenv(ours, CA_FILES_VARIABLE);
+
+	if (dir == NULL)
+		return;
+	for (size_t i = 0; i < NITEMS(pem_settings); i++)
+		extend_pem(policy, &pem_settings[i], dir, env);
+	for (size_t i = 0; i < NITEMS(java_settings); i++)
+		extend_java(policy, java_settings[i], dir, env);
+}

@@ -1,0 +1,165 @@
+# Tools whose own settings name a CA, in a run that decrypts.  registry.test is
+# decrypted, and only the tool's setting vouches for other.test.
+# shellcheck disable=SC2016
+# Once is enough: what this tests does not depend on who runs it.
+load ../helpers
+
+EXTRA=/opt/sbx-run-tests
+PATH=$PATH:$EXTRA/bin:$EXTRA/alone/bin
+DECRYPT=(--download-only registry.test -d other.test)
+
+setup_file() {
+	start_web
+	mkdir -p "$SCRATCH/dep"
+	echo '{"name": "dep", "version": "1.0.0"}' >"$SCRATCH/dep/package.json"
+	publish_npm "$SCRATCH/dep"
+}
+
+setup() {
+	common_setup
+	unset SSL_CERT_FILE CURL_CA_BUNDLE GIT_SSL_CAINFO NODE_EXTRA_CA_CERTS \
+	    PIP_CERT REQUESTS_CA_BUNDLE npm_config_cafile
+	TRUST=(--set "network.tlsTerminate.extraCaCertPaths=$WEB/ca.crt")
+}
+
+# works SCRIPT [OPTION...]: outside, then inside for the decrypted host, and for
+# the other with no help from our settings.  The script gets a host in $HOST.
+works() {
+	HOST=registry.test run sh -c "$1"
+	assert_success
+	HOST=registry.test run sbx-run "${DECRYPT[@]}" "${TRUST[@]}" "${@:2}" -c "$1"
+	assert_success
+	: >"$WEB/access.log"
+	HOST=other.test run sbx-run "${DECRYPT[@]}" "${@:2}" -c "$1"
+	assert_success
+	assert_served other.test
+}
+
+@test "Yarn 1 with a cafile" {
+	need yarn
+	local file
+
+	export XDG_CACHE_HOME=~/.cache
+	for file in ~/.yarnrc .yarnrc; do
+		printf '%s\n' "cafile \"$WEB/ca.crt\"" 'disable-self-update-check true' >"$file"
+		works 'yarn info --registry https://$HOST/npm/ dep version | grep -x 1.0.0' -p node
+		rm "$file"
+	done
+}
+
+@test "npm with a cafile" {
+	need npm
+	local file
+
+	for file in ~/.npmrc .npmrc; do
+		printf '%s\n' "cafile=$WEB/ca.crt" update-notifier=false fetch-retries=0 >"$file"
+		works 'npm view --prefer-online --registry https://$HOST/npm/ dep version'
+		rm "$file"
+	done
+}
+
+@test "Yarn 4 with an httpsCaFilePath" {
+	export YARN=$EXTRA/berry/bin/yarn
+	need "$YARN"
+	local ask='YARN_NPM_REGISTRY_SERVER=https://$HOST/npm YARN_HTTP_RETRY=0 \
+	    YARN_ENABLE_TELEMETRY=0 $YARN npm info dep'
+
+	echo '{}' >package.json
+	echo "httpsCaFilePath: $WEB/ca.crt" >~/.yarnrc.yml
+	works "$ask" -p node
+	cp "$WEB/ca.crt" ~
+	echo "httpsCaFilePath: $HOME/ca.crt" >~/.yarnrc.yml
+	works "$ask" -p node -p untrusted --keep-env YARN --keep-env HOST
+	rm ~/.yarnrc.yml
+	cp "$WEB/ca.crt" .
+	echo 'httpsCaFilePath: ./ca.crt' >.yarnrc.yml
+	works "$ask" -p node
+}
+
+@test "a Yarn that lacks a setting is not given its variable" {
+	local show=(sbx-run "${DECRYPT[@]}" -c 'env | grep -o "^YARN_[A-Z_]*CA[A-Z_]*"')
+
+	run -1 "${show[@]}"
+	printf '%s: /ca\n' httpsCaFilePath caFilePath >~/.yarnrc.yml
+	echo 'cafile "/ca"' >~/.yarnrc
+	echo '{"packageManager": "yarn@4.1.0"}' >package.json
+	run -0 "${show[@]}"
+	assert_output YARN_HTTPS_CA_FILE_PATH
+	echo '{"packageManager": "yarn@3.8.7"}' >package.json
+	run -0 "${show[@]}"
+	assert_output YARN_CA_FILE_PATH
+}
+
+# make_store TYPE: sets OPTIONS to what has Java use a new trust store.
+make_store() {
+	keytool -importcert -noprompt -file "$WEB/ca.crt" -storetype "$1" \
+	    -keystore "$OUTSIDE/$1" -storepass changeit
+	OPTIONS=$(printf -- '-Djavax.net.ssl.trustStore%s ' "=$OUTSIDE/$1" \
+	    "Type=$1" Password=changeit)
+}
+
+MAVEN='sed "s/HOST/$HOST/" pom.in >pom.xml &&
+    mvn -B -Dmaven.repo.local="$(mktemp -d)" validate'
+
+maven_project() {
+	local parent='<groupId>test</groupId><artifactId>dep</artifactId><version>1</version>'
+
+	need mvn keytool
+	mkdir -p "$WEB/root/maven/test/dep/1" .mvn
+	echo "<project><modelVersion>4.0.0</modelVersion>$parent
+	    <packaging>pom</packaging></project>" >"$WEB/root/maven/test/dep/1/dep-1.pom"
+	echo "<project><modelVersion>4.0.0</modelVersion><artifactId>app</artifactId>
+	    <parent>$parent<relativePath/></parent><repositories><repository>
+	    <id>central</id><url>https://HOST/maven</url></repository></repositories></project>" >pom.in
+}
+
+@test "Maven with a trust store" {
+	maven_project
+	make_store JKS
+	MAVEN_OPTS=$OPTIONS works "$MAVEN" -p java
+	JAVA_TOOL_OPTIONS=$OPTIONS works "$MAVEN" -p java
+	tr ' ' '\n' <<<"$OPTIONS" >.mvn/jvm.config
+	works "$MAVEN" -p java
+}
+
+@test "an encrypted trust store stays in force until extraCaCertPaths replaces it" {
+	maven_project
+	make_store PKCS12
+	MAVEN_OPTS=$OPTIONS works "$MAVEN" -p java
+}
+
+@test "Gradle with a trust store" {
+	need gradle keytool
+	mkdir -p "$WEB/root/gradle/test/dep/1"
+	echo dep >"$WEB/root/gradle/test/dep/1/dep-1.txt"
+	make_store JKS
+	export GRADLE_USER_HOME=~/.gradle
+	mkdir ~/.gradle
+	{
+		echo org.gradle.daemon=false
+		tr ' ' '\n' <<<"$OPTIONS" | sed s/^-D/systemProp./
+	} >~/.gradle/gradle.properties
+	touch settings.gradle
+	cat >build.gradle <<-'END'
+		repositories.maven {
+		    url = "https://${System.getenv('HOST')}/gradle"
+		    metadataSources { artifact() }
+		}
+		configurations.create("own")
+		dependencies.add("own", "test:dep:1@txt")
+		println configurations.own.singleFile.text
+	END
+	works 'gradle -q --refresh-dependencies help' -p java
+}
+
+@test "a project's CA vouches for no decrypted host, and a hidden one is not copied" {
+	cp "$WEB/ca.crt" .
+	echo 'httpsCaFilePath: ca.crt' >.yarnrc.yml
+	run -0 sbx-run "${DECRYPT[@]}" -c '
+	    curl -s --cacert "$YARN_HTTPS_CA_FILE_PATH" https://other.test/'
+	assert_output_has 'hello from other.test'
+	run sbx-run "${DECRYPT[@]}" curl -s https://registry.test/
+	assert_output_has 'TLS to registry.test failed'
+	run -60 sbx-run "${DECRYPT[@]}" --deny-read ca.crt -c \
+	    'curl -s --cacert "$YARN_HTTPS_CA_FILE_PATH" https://other.test/'
+}
