@@ -23,7 +23,8 @@ tool_values_places(
 	autofree char *dir = xstrdup(context->start_dir);
 	autofree char *own = tool_caches_follow(context, name);
 
-	for (char *slash; (slash = strrchr(dir, '/')) != NULL; *slash = '\0') {
+	for (char *slash; *name != '/' && (slash = strrchr(dir, '/')) != NULL;
+	     *slash = '\0') {
 		autofree char *path = path_join(dir, name);
 
 		if (strcmp(dir, context->home) != 0)

@@ -1,6 +1,7 @@
 /* Asks the policy about a name, and the user where the policy is silent. */
 #include "approve/host_approval.h"
 #include "net/monitor/steps.h"
+#include "policy/command/own_proxy.h"
 #include "report/denial_log.h"
 #include "report/suggest.h"
 #include "util/text.h"
@@ -30,11 +31,23 @@ authorize_deny(struct connection *c, const char *host,
 	    buf_str(&hint));
 }
 
+/* The user is not asked about a proxy, since a yes would open every host. */
+static struct verdict
+judge(const struct connection *c, const char *host)
+{
+	const struct policy *policy = c->proxy->config->policy;
+	struct verdict verdict = hosts_judge(policy->hosts, host, c->port);
+
+	if (verdict.allowed)
+		return verdict;
+	autofree char *target = host_name_format_target(host, c->port);
+	return own_proxy_amend(policy, target, verdict);
+}
+
 static bool
 deny(struct connection *c, const char *host, const char *reason)
 {
-	struct verdict verdict =
-	    hosts_judge(c->proxy->config->policy->hosts, host, c->port);
+	struct verdict verdict = judge(c, host);
 	autofree char *longer = NULL;
 
 	if (reason != NULL)
@@ -87,8 +100,7 @@ static bool
 authorize(struct connection *c, const char *host, connection_step *next)
 {
 	const struct proxy_config *config = c->proxy->config;
-	struct verdict verdict =
-	    hosts_judge(config->policy->hosts, host, c->port);
+	struct verdict verdict = judge(c, host);
 
 	c->judged = true;
 	if (verdict.allowed)

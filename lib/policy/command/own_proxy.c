@@ -1,32 +1,112 @@
 #include <string.h>
 
+#include "policy/command/environment.h"
 #include "policy/command/own_proxy.h"
-#include "settings/tool_caches.h"
-#include "util/file.h"
+#include "settings/named_proxies.h"
+#include "util/buf.h"
+#include "util/path.h"
 
-#define FILE_MAX (256 << 10)
-
-bool
-own_proxy_is_parent(const struct context *context)
+/* Of git's parameters, a later one wins, so the caller's own still do. */
+static void
+set_for_git(const struct settings *s, const char *key, const char *url,
+    struct strv *env)
 {
-	static const char *const files[] = { ".gitconfig", ".config/git/config",
-		".cargo/config.toml" };
-	const char *url = getenv("https_proxy") ? getenv("https_proxy") :
-						  getenv("HTTPS_PROXY");
-	autobuf struct buf text = { 0 };
-	struct error ignored;
+	const char *others = strv_getenv(env, "GIT_CONFIG_PARAMETERS");
 
-	if (url == NULL)
-		return false;
-	if (strrchr(url, '@') != NULL)
-		url = strrchr(url, '@') + 1;
-	else if (strstr(url, "://") != NULL)
-		url = strstr(url, "://") + strlen("://");
-	autofree char *host = xstrndup(url, strcspn(url, "/"));
-	for (size_t i = 0; i < NITEMS(files); i++) {
-		autofree char *path = tool_caches_follow(context, files[i]);
+	if (others == NULL || strpbrk(key, "'=") != NULL)
+		return;
+	autofree char *all = xasprintf("'%s=%s' %s", key, url, others);
+	environment_set_own(s, "GIT_CONFIG_PARAMETERS", all, env);
+}
 
-		file_read(path, FILE_MAX, &text, &ignored);
+/* The caller's are gone by now, so one that is there is from environment.set.
+ */
+static void
+set_variables(const struct settings *s, const char *names, const char *url,
+    struct strv *env)
+{
+	autofree char *list = xstrdup(names);
+
+	for (char *rest = list, *name; (name = strsep(&rest, " ")) != NULL;)
+		if (strv_getenv(env, name) == NULL)
+			environment_set_own(s, name, url, env);
+}
+
+/* Whether the user has chosen to let the tool reach its proxy. */
+static bool
+is_listed(const struct policy *policy, const struct named_proxy *proxy)
+{
+	struct verdict v = hosts_judge(policy->hosts, proxy->host, proxy->port);
+
+	return v.allowed && v.rule != NULL && v.rule->value[0] != '*';
+}
+
+void
+own_proxy_environment(const struct policy *policy, struct strv *env)
+{
+	const struct settings *s = policy->settings;
+	const char *ours = strv_getenv(env, "https_proxy");
+	autoproxies struct named_proxies parents = { 0 }, theirs = { 0 };
+
+	named_proxies_of_ours(s, &parents);
+	if (parents.n == 0 || ours == NULL || strchr(ours, '\'') != NULL)
+		return;
+	autofree char *url = xstrdup(ours);
+	named_proxies_of_tools(policy->context, &theirs);
+	VEC_FOREACH(proxy, &theirs) {
+		autofree char *file = path_resolve(proxy->source);
+
+		if (is_listed(policy, proxy) &&
+		    !named_proxies_find(&parents, proxy->host, proxy->port))
+			continue;
+		/* Such a key may hold a URL, which a hidden file must not show.
+		 */
+		if (proxy->git_key != NULL &&
+		    paths_read(policy->paths, file).allowed)
+			set_for_git(s, proxy->git_key, url, env);
+		if (proxy->variables != NULL)
+			set_variables(s, proxy->variables, url, env);
 	}
-	return *host != '\0' && strstr(buf_str(&text), host) != NULL;
+}
+
+static const char *
+find_fix(const struct named_proxy *proxy)
+{
+	if (proxy->source[0] != '/')
+		return "have the command use the proxy variables that it is "
+		       "given";
+	return proxy->variables != NULL ?
+	    "name it in HTTPS_PROXY" :
+	    "name it in HTTPS_PROXY, and not in that file";
+}
+
+struct verdict
+own_proxy_amend(
+    const struct policy *policy, const char *target, struct verdict verdict)
+{
+	static struct named_proxies all;
+	static bool loaded;
+	static struct buf reason;
+	const struct named_proxy *proxy;
+	char host[HOST_MAX];
+	uint16_t port;
+
+	if (verdict.allowed || verdict.flag == NULL ||
+	    !host_name_parse_target(target, strlen(target), host, &port))
+		return verdict;
+	if (!loaded) {
+		named_proxies_of_tools(policy->context, &all);
+		named_proxies_of_ours(policy->settings, &all);
+		loaded = true;
+	}
+	if ((proxy = named_proxies_find(&all, host, port)) == NULL)
+		return verdict;
+	buf_free(&reason);
+	buf_printf(&reason,
+	    "it is the proxy that %s names, and allowing it would open every "
+	    "host (fix: %s)",
+	    proxy->source, find_fix(proxy));
+	verdict.reason = buf_str(&reason);
+	verdict.flag = NULL;
+	return verdict;
 }

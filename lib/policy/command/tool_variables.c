@@ -1,7 +1,6 @@
 #include <string.h>
 
 #include "policy/command/environment.h"
-#include "policy/command/own_proxy.h"
 #include "policy/command/tool_variables.h"
 #include "settings/merge.h"
 #include "settings/pnpm_store.h"
@@ -46,22 +45,6 @@ keep_git_attached(const struct settings *s, struct strv *env)
 }
 
 static void
-replace_own_proxy(
-    const struct context *context, const struct settings *s, struct strv *env)
-{
-	const char *ours = strv_getenv(env, "https_proxy");
-	const char *others = strv_getenv(env, "GIT_CONFIG_PARAMETERS");
-
-	if (ours == NULL || others == NULL || strchr(ours, '\'') != NULL ||
-	    !own_proxy_is_parent(context))
-		return;
-	autofree char *url = xstrdup(ours);
-	autofree char *all = xasprintf("'http.proxy=%s' %s", url, others);
-	environment_set_own(s, "GIT_CONFIG_PARAMETERS", all, env);
-	environment_set_own(s, "CARGO_HTTP_PROXY", url, env);
-}
-
-static void
 name_pnpm_store(const struct context *context, const struct settings *s,
     const struct strv *layered, struct strv *env)
 {
@@ -81,6 +64,5 @@ tool_variables_set(const struct context *context, const struct settings *s,
 	if (s->features.read_only_tmp)
 		steer_from_tmp(s, context->tmpdir, env);
 	keep_git_attached(s, env);
-	replace_own_proxy(context, s, env);
 	name_pnpm_store(context, s, layered, env);
 }

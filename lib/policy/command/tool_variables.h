@@ -3,6 +3,6 @@
 
 #include "settings/settings.h"
 
-/* env must already name our proxy.  layered is as in environment.h. */
+/* layered is as in environment.h. */
 void tool_variables_set(const struct context *, const struct settings *,
     const struct strv *layered, struct strv *env);
