@@ -18,8 +18,9 @@ fail(struct connection *c, enum refusal refusal, const char *cause)
 	autofree char *line = xasprintf(
 	    "%s is allowed, but cannot be reached: %s", target, cause);
 
-	/* Clients show only the status of a failed CONNECT. */
-	if (c->protocol == PROTOCOL_CONNECT) {
+	/* An HTTP client shows only a reset, or the status of its CONNECT. */
+	if (c->protocol == PROTOCOL_CONNECT || c->protocol == PROTOCOL_HTTP ||
+	    c->protocol == PROTOCOL_UPGRADE) {
 		culprit_set(&c->culprit);
 		denial_log_hint_until(c->proxy->config->log, line, "", 0);
 		culprit_set(NULL);
