@@ -23,6 +23,8 @@ struct rewriting {
 	bool shares_network; /* with the host: there is no namespace */
 	struct utsname host;
 	struct buf out;
+	const char *sought; /* a name to look for in /etc/hosts, or NULL */
+	char *found;	    /* the first address that it keeps there */
 };
 
 /* Appends what stands for the line, and returns whether that differs. */
@@ -51,10 +53,9 @@ replace(const struct policy *policy, const char *path, const char *content,
 		    (struct file_override){ real, xstrdup(content) });
 }
 
-/* Each override costs a mount, so a file that is already right gets none. */
-static void
-rewrite(struct rewriting *r, const char *path, rewriter *rewrite_line,
-    struct file_overrides *overrides)
+/* Fills r->out, and returns whether that differs from the file. */
+static bool
+rewrite_lines(struct rewriting *r, const char *path, rewriter *rewrite_line)
 {
 	autobuf struct buf old = { 0 };
 	bool changed = false;
@@ -62,13 +63,22 @@ rewrite(struct rewriting *r, const char *path, rewriter *rewrite_line,
 	char *line;
 
 	if (file_read(path, FILE_MAX, &old, &err) < 0)
-		return;
+		return false;
 	uname(&r->host);
 	for (char *rest = old.data; (line = strsep(&rest, "\n")) != NULL;) {
 		line[strcspn(line, "#")] = '\0';
-		changed |= rewrite_line(r, line);
+		if (r->sought == NULL || strcasestr(line, r->sought) != NULL)
+			changed |= rewrite_line(r, line);
 	}
-	if (changed)
+	return changed;
+}
+
+/* Each override costs a mount, so a file that is already right gets none. */
+static void
+rewrite(struct rewriting *r, const char *path, rewriter *rewrite_line,
+    struct file_overrides *overrides)
+{
+	if (rewrite_lines(r, path, rewrite_line))
 		replace(r->policy, path, buf_str(&r->out), overrides);
 	buf_free(&r->out);
 }
@@ -175,9 +185,14 @@ rewrite_hosts(struct rewriting *r, char *line)
 	if (own)
 		address = "127.0.0.1";
 	while (address && (word = strtok_r(NULL, SPACES, &line)) != NULL) {
-		if (own ? !stays_as_own(r, word) : !stays(r, address, word))
+		if (own ? !stays_as_own(r, word) : !stays(r, address, word)) {
 			changed = true;
-		else if (r->shares_network && is_astray(address, word))
+			continue;
+		}
+		if (r->sought != NULL && r->found == NULL &&
+		    strcasecmp(word, r->sought) == 0)
+			r->found = xstrdup(address);
+		if (r->shares_network && is_astray(address, word))
 			buf_printf(&moved, "127.0.0.1 %s\n", word);
 		else
 			buf_printf(
@@ -251,34 +266,21 @@ resolv_files_for_shared(
 	rewrite(&r, "/etc/nsswitch.conf", rewrite_nsswitch, overrides);
 }
 
+/* Whether the command's own /etc/hosts would give the name a loopback address.
+ */
 static bool
 find_alias(struct rewriting *r, const char *name, struct address *address)
 {
-	autobuf struct buf text = { 0 };
-	struct error ignored;
-	char *line;
-
 	/* Most names are ruled out before the file is read. */
-	if (!stays(r, "127.0.0.1", name) ||
-	    file_read("/etc/hosts", FILE_MAX, &text, &ignored) < 0 ||
-	    strcasestr(buf_str(&text), name) == NULL)
+	if (!stays(r, "127.0.0.1", name))
 		return false;
-	uname(&r->host);
-	for (char *rest = text.data; (line = strsep(&rest, "\n")) != NULL;) {
-		line[strcspn(line, "#")] = '\0';
-		if (strcasestr(line, name) == NULL)
-			continue;
-		bool own = names_this_machine(r, line);
-		const char *first = strtok_r(line, SPACES, &line), *word;
+	r->sought = name;
+	rewrite_lines(r, "/etc/hosts", rewrite_hosts);
+	buf_free(&r->out);
 
-		while (first && (word = strtok_r(NULL, SPACES, &line)) != NULL)
-			if (strcasecmp(word, name) == 0 &&
-			    (!own || stays_as_own(r, name)))
-				return address_parse(own ? "127.0.0.1" : first,
-					   address) &&
-				    address_is_loopback(address);
-	}
-	return false;
+	autofree char *found = TAKE(r->found);
+	return found != NULL && address_parse(found, address) &&
+	    address_is_loopback(address);
 }
 
 bool
