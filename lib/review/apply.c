@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "review/apply.h"
+#include "review/attributes.h"
 #include "review/conflict.h"
 #include "review/held_store.h"
 #include "review/index_entries.h"
@@ -190,7 +191,7 @@ install_new(struct apply *apply, const struct change *c, const struct stat *st)
 	return -1;
 }
 
-/* The command may have renamed it, so it has its own ACLs and times. */
+/* A new directory may have been renamed, so it has its own ACLs and times. */
 static int
 copy_dir_details(int from, struct apply *apply, const struct change *c)
 {
@@ -201,14 +202,15 @@ copy_dir_details(int from, struct apply *apply, const struct change *c)
 		return -1;
 	autoclose int to = openat(apply->real.fd, path_name(c->path), OPEN_DIR);
 	const struct timespec times[] = { st.st_atim, st.st_mtim };
-	if (to < 0 || overlay_copy_attributes(from, to) < 0 ||
-	    copy_acls(from, to) < 0)
+	if (to < 0 || attributes_replace(from, to) < 0)
 		return -1;
-	return futimens(to, times);
+	if (S_ISDIR(c->before.mode))
+		return 0;
+	return copy_acls(from, to) < 0 ? -1 : futimens(to, times);
 }
 
 static int
-finish_new_dir(struct apply *apply, const struct change *c)
+finish_dir(struct apply *apply, const struct change *c)
 {
 	autofree char *source = changeset_upper_path(apply->set, c);
 	autoclose int found = dir_open(AT_FDCWD, source);
@@ -224,8 +226,9 @@ set_dir_mode(struct apply *apply, const struct change *c, const struct stat *st)
 {
 	if (!S_ISDIR(c->after.mode) || !S_ISDIR(st->st_mode))
 		return 0;
-	if (!S_ISDIR(c->before.mode) && !(c->flags & CHANGE_BY_GIT))
-		return finish_new_dir(apply, c);
+	if ((!S_ISDIR(c->before.mode) && !(c->flags & CHANGE_BY_GIT)) ||
+	    (c->flags & CHANGE_ATTRIBUTES))
+		return finish_dir(apply, c);
 	if (st->st_mode == c->after.mode ||
 	    (change_verb(c) == NULL && !was_restricted(c)))
 		return 0;

@@ -74,7 +74,7 @@ change_verb(const struct change *c)
 	if (c->before.mode == 0)
 		return "added";
 	if (S_ISDIR(c->after.mode) && c->before.mode == c->after.mode &&
-	    !(c->flags & CHANGE_UNSUPPORTED))
+	    !(c->flags & (CHANGE_UNSUPPORTED | CHANGE_ATTRIBUTES)))
 		return NULL;
 	return "changed";
 }

@@ -38,6 +38,8 @@ enum change_flag {
 	CHANGE_UNTRACKED = 1 << 9,
 	/* The real file has an edit that git never saw. */
 	CHANGE_EDITED = 1 << 10,
+	/* A directory that stays, but with other "user." attributes. */
+	CHANGE_ATTRIBUTES = 1 << 11,
 };
 
 #define CHANGE_LEFT_OUT                                            \

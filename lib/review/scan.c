@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "review/attributes.h"
 #include "review/nofollow.h"
 #include "review/overlay.h"
 #include "review/rename_record.h"
@@ -57,7 +58,33 @@ same_contents(struct layer_scan *scan, const char *real, const char *upper)
 	while (a >= 0 && b >= 0 && (n = read(a, x, sizeof(x))) > 0)
 		if (read(b, y, n) != n || memcmp(x, y, n) != 0)
 			return false;
-	return n == 0;
+	return n == 0 && !attributes_differ(a, b);
+}
+
+static int
+open_dir(struct dir_cache *cache, const char *path)
+{
+	int parent = nofollow_parent(cache, path);
+
+	return parent < 0 ?
+	    -1 :
+	    openat(parent, path_name(path),
+		O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+}
+
+/* A directory that we made in the layer never had the real one's attributes. */
+static bool
+has_new_attributes(struct layer_scan *scan, const struct change *c,
+    const char *upper, unsigned marks)
+{
+	if (!S_ISDIR(c->before.mode) || !S_ISDIR(c->after.mode) ||
+	    !(marks & (OVERLAY_COPIED | OVERLAY_OPAQUE)) ||
+	    (marks & OVERLAY_OWN))
+		return false;
+
+	autoclose int a = open_dir(&scan->real, c->path);
+	autoclose int b = open_dir(&scan->upper, upper);
+	return a >= 0 && b >= 0 && attributes_differ(a, b);
 }
 
 /*
@@ -234,6 +261,8 @@ visit(struct layer_scan *scan, const char *path, /* NOLINT */
 		marks = OVERLAY_COPIED;
 		if (c->after.mode == scan->root_mode && S_ISDIR(c->before.mode))
 			c->after.mode = c->before.mode;
+	} else if (has_new_attributes(scan, c, upper, marks)) {
+		c->flags |= CHANGE_ATTRIBUTES;
 	}
 	if (S_ISDIR(c->before.mode) &&
 	    (parent->cleared || (marks & OVERLAY_OPAQUE) ||

@@ -389,6 +389,36 @@ for _ in range(600): os.mkdir("d" * 20); os.chdir("d" * 20)'
 	assert_output kept
 }
 
+@test "a change to attributes alone is applied, and other attributes stay" {
+	local name
+
+	mkdir -p dir/sub
+	touch file dir/sub/opened
+	cat >"$T/tags.py" <<-'EOF'
+		import os, sys
+		for path in sys.argv[2:]:
+		    if sys.argv[1] == "add":
+		        os.setxattr(path, "user.old", b"1")
+		        os.setxattr(path, "user.same", b"1")
+		    elif sys.argv[1] == "change":
+		        os.removexattr(path, "user.old")
+		        os.setxattr(path, "user.new", b"2")
+		    else:
+		        print(*sorted(os.listxattr(path)))
+	EOF
+	/usr/bin/python3 "$T/tags.py" add . file dir dir/sub dir/sub/opened
+	run -0 sbx-run --review -c "/usr/bin/python3 $T/tags.py change file dir
+	    : >>dir/sub/opened; touch dir/sub/new"
+	run -0 sbx-run --apply
+	assert_output_has 'applied 3 changes'
+	for name in file dir; do
+		assert_equal "$(/usr/bin/python3 "$T/tags.py" list $name)" 'user.new user.same'
+	done
+	for name in . dir/sub dir/sub/opened; do
+		assert_equal "$(/usr/bin/python3 "$T/tags.py" list $name)" 'user.old user.same'
+	done
+}
+
 @test "a commit made under review is whole once applied" {
 	make_repo
 	mkdir sub
