@@ -21,27 +21,27 @@ static const struct proxy_setting {
 	const char *port_keys; /* if keys give only the host */
 } table[] = {
 	{ ".npmrc", REDACT_NPMRC, "proxy https-proxy", .variables = NPM },
-	{ ".config/pnpm/rc", REDACT_NPMRC, "proxy https-proxy",
+	{ "~/.config/pnpm/rc", REDACT_NPMRC, "proxy https-proxy",
 	    .variables = NPM },
 	{ ".yarnrc", REDACT_WORDS, "proxy https-proxy", .variables = YARN },
 	{ ".yarnrc.yml", REDACT_YAML, "httpProxy httpsProxy",
 	    .variables = YARN },
-	{ ".config/pip/pip.conf", REDACT_INI, "*.proxy",
+	{ "~/.config/pip/pip.conf", REDACT_INI, "*.proxy",
 	    .variables = "PIP_PROXY" },
-	{ ".pip/pip.conf", REDACT_INI, "*.proxy", .variables = "PIP_PROXY" },
+	{ "~/.pip/pip.conf", REDACT_INI, "*.proxy", .variables = "PIP_PROXY" },
 	{ "/etc/pip.conf", REDACT_INI, "*.proxy", .variables = "PIP_PROXY" },
 	{ ".cargo/config.toml", REDACT_TOML, "http.proxy", .variables = CARGO },
 	{ ".cargo/config", REDACT_TOML, "http.proxy", .variables = CARGO },
 	{ "gradle.properties", REDACT_PROPERTIES, "systemProp.*.proxyHost",
 	    .port_keys = "systemProp.*.proxyPort" },
-	{ ".gradle/gradle.properties", REDACT_PROPERTIES,
+	{ "~/.gradle/gradle.properties", REDACT_PROPERTIES,
 	    "systemProp.*.proxyHost", .port_keys = "systemProp.*.proxyPort" },
 	{ ".mvn/jvm.config", REDACT_NPMRC, "-D*.proxyHost",
 	    .port_keys = "-D*.proxyPort" },
-	{ ".m2/settings.xml", REDACT_XML, "proxies.proxy.host",
+	{ "~/.m2/settings.xml", REDACT_XML, "proxies.proxy.host",
 	    .port_keys = "proxies.proxy.port" },
-	{ ".condarc", REDACT_YAML, .keys = "proxy-servers.*" },
-	{ ".gemrc", REDACT_YAML, .keys = "http-proxy :http-proxy" },
+	{ "~/.condarc", REDACT_YAML, .keys = "proxy-servers.*" },
+	{ "~/.gemrc", REDACT_YAML, .keys = "http-proxy :http-proxy" },
 };
 
 /* Returns whether host is a name, other than one for loopback. */
@@ -134,8 +134,8 @@ read_git_file(const struct context *context, const char *path,
 static void
 read_git(const struct context *context, struct named_proxies *list)
 {
-	static const char *const names[] = { ".gitconfig", ".config/git/config",
-		"/etc/gitconfig", ".git/config" };
+	static const char *const names[] = { "~/.gitconfig",
+		"~/.config/git/config", "/etc/gitconfig", ".git/config" };
 	autostrv struct strv files = { 0 };
 
 	for (size_t i = 0; i < NITEMS(names); i++)

@@ -6,6 +6,7 @@
 #include "syntax/redact_text.h"
 #include "util/file.h"
 #include "util/path.h"
+#include "util/text.h"
 
 #define FILE_MAX (256 << 10)
 
@@ -20,11 +21,11 @@ void
 tool_values_places(
     const struct context *context, const char *name, struct strv *paths)
 {
-	autofree char *dir = xstrdup(context->start_dir);
+	bool one_place = *name == '/' || text_skip(&name, "~/");
+	autofree char *dir = xstrdup(one_place ? "" : context->start_dir);
 	autofree char *own = tool_caches_follow(context, name);
 
-	for (char *slash; *name != '/' && (slash = strrchr(dir, '/')) != NULL;
-	     *slash = '\0') {
+	for (char *slash; (slash = strrchr(dir, '/')) != NULL; *slash = '\0') {
 		autofree char *path = path_join(dir, name);
 
 		if (strcmp(dir, context->home) != 0)

@@ -8,7 +8,7 @@
 /*
  * Appends each file of this name that exists: in the command's directory, in
  * those above it, and last the user's own, wherever a variable has moved it.
- * An absolute name has only one place.
+ * A name that starts with "/" or "~/" has only one place.
  */
 void tool_values_places(
     const struct context *, const char *name, struct strv *paths);

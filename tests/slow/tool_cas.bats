@@ -58,6 +58,33 @@ works() {
 	done
 }
 
+@test "git with an sslCAInfo" {
+	make_repo
+	publish_git . app
+	git config --file .gitconfig http.sslCAInfo "$WEB/ca.crt"
+	run ! sbx-run "${DECRYPT[@]}" git ls-remote https://other.test/app.git
+	mv .gitconfig ~
+	works 'git ls-remote https://$HOST/app.git'
+}
+
+@test "pip with a cert" {
+	python3 -c 'import pip' || skip "python3-pip is not installed"
+	mkdir -p ~/.config/pip "$WEB/root/simple/dep"
+	echo '<a href="dep-1.tar.gz">dep-1.tar.gz</a>' >"$WEB/root/simple/dep/index.html"
+	printf '%s\n' '[global]' "cert = $WEB/ca.crt" 'retries = 0' >~/.config/pip/pip.conf
+	works 'python3 -m pip --disable-pip-version-check index versions -i https://$HOST/simple dep'
+}
+
+@test "conda with an ssl_verify" {
+	need conda
+	mkdir -p "$WEB/root/conda/noarch"
+	echo '{"packages": {"dep-1-0.tar.bz2": {"name": "dep", "version": "1", "build": "0",
+	    "build_number": 0, "depends": []}}}' >"$WEB/root/conda/noarch/repodata.json"
+	printf '%s\n' "ssl_verify: $WEB/ca.crt" 'remote_max_retries: 0' >~/.condarc
+	works 'CONDA_PKGS_DIRS=$(mktemp -d) conda search --override-channels -c https://$HOST/conda dep' \
+	    -p conda
+}
+
 @test "Yarn 4 with an httpsCaFilePath" {
 	export YARN=$EXTRA/berry/bin/yarn
 	need "$YARN"

@@ -30,6 +30,12 @@ static const struct pem_setting {
 	int safe_with; /* these versions of Yarn */
 } pem_settings[] = {
 	{ "npm_config_cafile", ".npmrc", "cafile", REDACT_NPMRC, ANY },
+	{ "GIT_SSL_CAINFO", "~/.gitconfig", "http.sslCAInfo", REDACT_GITCONFIG,
+	    ANY },
+	/* These two prefer that variable even to their own. */
+	{ "REQUESTS_CA_BUNDLE", "~/.condarc", "ssl-verify", REDACT_YAML, ANY },
+	{ "REQUESTS_CA_BUNDLE", "~/.config/pip/pip.conf", "*.cert", REDACT_INI,
+	    ANY },
 	{ "YARN_CAFILE", ".yarnrc", "cafile", REDACT_WORDS, YARN_1 },
 	{ "YARN_CA_FILE_PATH", ".yarnrc.yml", "caFilePath", REDACT_YAML,
 	    YARN_2_OR_3 },
@@ -45,7 +51,7 @@ static const char *const java_settings[][3] = {
 	{ "JAVA_OPTS" },
 	{ "SBT_OPTS" },
 	{ "MAVEN_OPTS", ".mvn/jvm.config" },
-	{ "GRADLE_OPTS", "gradle.properties", ".gradle/gradle.properties" },
+	{ "GRADLE_OPTS", "gradle.properties", "~/.gradle/gradle.properties" },
 };
 
 /* The digit after mark in the nearest such file that has one, or 0. */
