@@ -5,6 +5,7 @@
 
 #include "approve/gate.h"
 #include "modes.h"
+#include "policy/command/own_proxy.h"
 #include "policy/masked_files.h"
 #include "proto/http.h"
 #include "report/key_advice.h"
@@ -140,7 +141,8 @@ why_host(struct run *run, const char *operand)
 		return STATUS_ERROR;
 	}
 	autofree char *target = host_name_format_target(host, port);
-	struct verdict v = hosts_judge(run->policy.hosts, host, port);
+	struct verdict v = own_proxy_amend(
+	    &run->policy, target, hosts_judge(run->policy.hosts, host, port));
 	autofree char *profile = suggest_profile(host);
 	int status = print_verdict("connect to", target, v);
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "policy/command/own_proxy.h"
 #include "report/denial_lines.h"
 #include "report/event_log.h"
 #include "report/hints.h"
@@ -204,7 +205,10 @@ void
 denial_log_deny_as(struct denial_log *log, enum denial kind, const char *target,
     const struct verdict *verdict, const char *grant)
 {
-	struct denial_record record = { kind, target, grant, verdict,
+	const struct verdict amended = kind == DENIAL_NETWORK && !log->forward ?
+	    own_proxy_amend(log->policy, target, *verdict) :
+	    *verdict;
+	struct denial_record record = { kind, target, grant, &amended,
 		.known = known_denials_find(kind, target) };
 
 	if (log->forward != NULL) {
@@ -227,7 +231,7 @@ denial_log_deny_as(struct denial_log *log, enum denial kind, const char *target,
 		log_refusal(log, &record);
 	if (log->learn != NULL)
 		learn_add(
-		    log->learn, kind, target, verdict, flag ? grant : NULL);
+		    log->learn, kind, target, &amended, flag ? grant : NULL);
 	bool repeated = json_object_size(row) > 0;
 	if (repeated)
 		tally_add(row, "count", 1);

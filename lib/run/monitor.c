@@ -7,7 +7,9 @@
 
 #include "job/inherit.h"
 #include "net/monitor/ca_files.h"
+#include "net/monitor/tool_cas.h"
 #include "policy/command/environment.h"
+#include "policy/command/own_proxy.h"
 #include "run/file_copies.h"
 #include "run/group_watch.h"
 #include "run/monitor.h"
@@ -245,7 +247,9 @@ send_start(struct monitor *s)
 		return -1;
 	environment_build_layered(policy->context, policy->settings,
 	    &handle->env, &handle->caches, &start.env);
+	own_proxy_environment(policy, &start.env);
 	ca_files_environment(&handle->env, &start.env);
+	tool_cas_environment(policy, &handle->env, &start.env);
 	secrets_mask_environment(policy->secrets, &start.env);
 	environment_add_missing(
 	    &paths_layout(policy->paths)->referenced, &start.env);
