@@ -179,3 +179,17 @@ while part := os.read(0, 5000):
 	assert_equal "$(xargs <<<"$seen / $output")" \
 	    "original original / original original"
 }
+
+@test "a file on stdin keeps its name, by which Node loads it" {
+	local file backend
+
+	for file in "$PROJECT/script" "$OUTSIDE/script"; do
+		touch "$file"
+		assert_equal "$(realpath /dev/stdin <"$file")" "$file"
+		for backend in $(backends); do
+			run -0 sbx-run --backend "$backend" realpath /dev/stdin <"$file"
+			assert_output "$file"
+		done
+	done
+	run ! sbx-run ls /dev/stdin/.. <"$OUTSIDE/script"
+}

@@ -37,18 +37,28 @@ needs_reopening(const char *handle, const struct stat *st, bool reading)
 	return ours && can_open_twice(st);
 }
 
+/*
+ * /proc names a file by its path within its tree of mounts, and Node runs what
+ * /dev/stdin resolves to.  So a regular file is opened in a copy of the whole
+ * tree.  No path leads up from such a file.
+ */
 static int
 open_through_read_only_mount(int fd, const char *handle, const struct stat *st)
 {
 	autofree char *path = realpath(handle, NULL);
-	autoclose int tree =
-	    path ? mount_fd_copy_path(path, MOUNT_FD_READ_ONLY) : -1;
-	autofree char *copy = xasprintf("/proc/self/fd/%d", tree);
+	bool whole = S_ISREG(st->st_mode);
+	autoclose int tree = path ?
+	    mount_fd_copy_path(whole ? "/" : path, MOUNT_FD_READ_ONLY) :
+	    -1;
+	autoclose int below =
+	    tree >= 0 && whole ? mount_fd_open(tree, path + 1) : -1;
+	int file = whole ? below : tree;
+	autofree char *copy = xasprintf("/proc/self/fd/%d", file);
 	int flags = fcntl(fd, F_GETFL) & (O_ACCMODE | O_NONBLOCK | O_DIRECT);
 	off_t offset = lseek(fd, 0, SEEK_CUR);
 	struct stat found;
 
-	if (tree < 0 || fstat(tree, &found) < 0 || found.st_dev != st->st_dev ||
+	if (file < 0 || fstat(file, &found) < 0 || found.st_dev != st->st_dev ||
 	    found.st_ino != st->st_ino)
 		return -1;
 	autoclose int again = open(copy, flags | O_CLOEXEC);
