@@ -233,6 +233,8 @@ assert_host_unchanged() {
 	assert_file .mcp.json mine
 	sbx-run --apply
 	assert_equal "$(git status -s)" ''
+	touch usual
+	assert_equal "$(stat -c %a .mcp.json)" "$(stat -c %a usual)"
 }
 
 @test "a held file moves with its directory" {

@@ -192,7 +192,10 @@ git_calls_ask_to_hold(struct guard_call *call)
 
 	if (request < 0)
 		return GIT_PASS;
-	if (request == GIT_CREATE && guard_args_read_umask(call) == 0)
+	/* Without O_CREAT, the call has no mode. */
+	if (request == GIT_CREATE && !(call->flags & O_CREAT))
+		mode = call->name.st.st_mode & 0777;
+	else if (request == GIT_CREATE && guard_args_read_umask(call) == 0)
 		mode = call->mode & ~call->umask & 0777;
 	if (request == GIT_CREATE && !(call->flags & O_EXCL) &&
 	    call->name.exists)
