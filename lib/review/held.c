@@ -404,6 +404,17 @@ held_is_conflicted(const struct held *h, const char *path)
 	    index_entries_match(path, file->source, false).unmerged;
 }
 
+bool
+held_is_recoverable(const struct held *h, const char *path)
+{
+	const struct held_file *file = held_store_find(&h->files, path);
+
+	return (file != NULL && file->state == HELD_FILE) ||
+	    (held_rules_accept(h->policy, path) &&
+		!held_rules_may_delete(h->policy, path)) ||
+	    index_entries_match(path, path, false).same;
+}
+
 void
 held_follow_index(struct held *h)
 {

@@ -69,6 +69,8 @@ bool held_follow_removal(struct held *, const char *path);
 bool held_undelete(struct held *, const char *path);
 /* Whether git's version of path is held, and the index has a conflict there. */
 bool held_is_conflicted(const struct held *, const char *path);
+/* Whether git could delete path, and cost the host nothing that is unstaged. */
+bool held_is_recoverable(const struct held *, const char *path);
 /* Call before git in the sandbox renames a lock over an index. */
 void held_follow_index(struct held *);
 /* Whether a directory has nothing left but what git has deleted. */

@@ -677,6 +677,29 @@ applies_like_outside() {
 	assert_file d/secret .claude/d/secret
 }
 
+# bats test_tags=bubblewrap
+@test "git mv leaves no work only in a held change" {
+	local before move
+
+	files .claude/a .vscode/b plain d/{e,f/g,h}
+	commit one
+	echo edit | tee plain .claude/a >.vscode/b
+	files d/f/untracked
+	before=$(state)
+	for move in 'plain .claude' 'd .claude' '.vscode .idea'; do
+		run ! sbx-run -c "git mv $move"
+		assert_output_has 'denied write'
+		assert_equal "$(state)" "$before"
+		assert_nothing_held
+	done
+
+	# The host keeps these edits, or the index has them.
+	sbx-run sh -ec 'git mv .claude/a .claude/c; git mv .vscode/b b
+	    git add plain d; git mv plain d .claude'
+	sbx-run --apply
+	assert_equal "$(cat .claude/{c,plain,d/f/untracked} b | xargs)" 'edit edit d/f/untracked edit'
+}
+
 @test "a directory with only held files stays while git changes them" {
 	git commit -q --allow-empty -m none
 	branch one s/{k,m}.pem

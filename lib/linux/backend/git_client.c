@@ -354,6 +354,8 @@ answers_yes(
 		return false;
 	if (request == GIT_REMOVE)
 		return held_follow_removal(client->held, path);
+	if (request == GIT_RECOVERABLE)
+		return held_is_recoverable(client->held, path);
 	return request == GIT_UNDELETE ? held_undelete(client->held, path) :
 					 held_is_conflicted(client->held, path);
 }

@@ -15,6 +15,20 @@
 #define MAX_DEPTH 8
 #define MAX_ENTRIES 256 /* the run could end in the middle of a long move */
 
+static _Thread_local int depth, taking_back;
+
+/* A held change can be dropped or lost, so it must not have the only copy. */
+static bool
+risks_work(const struct guard_call *call)
+{
+	autoclose int fd = -1;
+
+	return taking_back == 0 && !S_ISDIR(call->source.st.st_mode) &&
+	    !guard_judge_file(call->guard, call->name.path).allowed &&
+	    notify_message_ask_git(call->guard->monitor, GIT_RECOVERABLE,
+		call->source.path, NULL, &fd) != 0;
+}
+
 static bool
 remove_name(const struct guard_call *call, const struct file_name *name)
 {
@@ -76,8 +90,10 @@ move(const struct guard_call *call)
 		moved++;
 	if (moved == names.n && remove_name(call, from))
 		return 0;
+	taking_back++;
 	while (moved-- > 0)
 		move_entry(call, to, from, names.v[moved]);
+	taking_back--;
 	return remove_name(call, to) ? GIT_PASS : EIO;
 }
 
@@ -103,7 +119,6 @@ may_take_part(const struct guard *guard, const struct file_name *name)
 int
 git_move_decide(const struct guard_call *call)
 {
-	static _Thread_local int depth;
 	const struct guard *guard = call->guard;
 
 	if (guard->bare || paths_layout(guard->policy->paths)->holds_writes ||
@@ -111,7 +126,7 @@ git_move_decide(const struct guard_call *call)
 	    path_within(call->name.path, call->source.path) ||
 	    !may_take_part(guard, &call->source) ||
 	    !may_take_part(guard, &call->name) ||
-	    !git_command_is(&call->target, "mv", NULL))
+	    !git_command_is(&call->target, "mv", NULL) || risks_work(call))
 		return GIT_PASS;
 	depth++;
 	int result = move(call);

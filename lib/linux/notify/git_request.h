@@ -22,11 +22,12 @@ enum git_request {
 	GIT_INDEX_LOCK, /* is about to replace the index */
 	GIT_REMOVE,   /* as held_follow_removal; the answer is 0 if it acted */
 	GIT_UNDELETE, /* as held_undelete; the same */
-	GIT_CONFLICTED, /* as held_is_conflicted; the same */
-	GIT_LFS_MKDIR,	/* of the hooks; the same */
-	GIT_LFS_HOOK,	/* text: the hook */
-	GIT_OWNERS,	/* an index, for index_entries_restore_owners */
-	GIT_RENAMED,	/* a directory; text: its old path */
+	GIT_CONFLICTED,	 /* as held_is_conflicted; the same */
+	GIT_RECOVERABLE, /* as held_is_recoverable; the same */
+	GIT_LFS_MKDIR,	 /* of the hooks; the same */
+	GIT_LFS_HOOK,	 /* text: the hook */
+	GIT_OWNERS,	 /* an index, for index_entries_restore_owners */
+	GIT_RENAMED,	 /* a directory; text: its old path */
 
 	/* News for the user.  The path is a config file or a git directory. */
 	GIT_KEY_REFUSED, /* text: the key, or nothing for bad syntax */
