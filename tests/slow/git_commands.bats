@@ -700,6 +700,19 @@ applies_like_outside() {
 	assert_equal "$(cat .claude/{c,plain,d/f/untracked} b | xargs)" 'edit edit d/f/untracked edit'
 }
 
+# bats test_tags=bubblewrap
+@test "a git mv -f that fails leaves the file that it would replace" {
+	only_as_user
+	files .vscode/a d/e
+	commit one
+	echo edit >.vscode/a
+	chmod 555 d
+	defer chmod 755 d
+	run ! sbx-run git mv -f d/e .vscode/a
+	assert_file .vscode/a edit
+	assert_nothing_held
+}
+
 @test "a directory with only held files stays while git changes them" {
 	git commit -q --allow-empty -m none
 	branch one s/{k,m}.pem

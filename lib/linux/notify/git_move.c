@@ -40,13 +40,23 @@ remove_name(const struct guard_call *call, const struct file_name *name)
 	return git_step_take(call, &step) == 0;
 }
 
+/* Fills in the step that gives the call's new name a copy of this one. */
+static bool
+plan_copy(const struct guard_call *call, const struct file_name *name,
+    struct git_step *step)
+{
+	autoclose int fd = file_name_pin(name);
+
+	step->path = xstrdup(call->name.path);
+	return git_step_copy(call, fd, step) == 0;
+}
+
 /* A directory is made empty. */
 static bool
 copy_source(const struct guard_call *call)
 {
-	autoclose int fd = file_name_pin(&call->source);
-	struct git_step step = { .path = xstrdup(call->name.path), .file = -1 };
-	bool copied = git_step_copy(call, fd, &step) == 0 &&
+	struct git_step step = { .file = -1 };
+	bool copied = plan_copy(call, &call->source, &step) &&
 	    git_step_take(call, &step) == 0;
 
 	git_step_free(&step);
@@ -68,8 +78,9 @@ move_entry(const struct guard_call *call, const struct file_name *from,
 	return moved;
 }
 
+/* put_back restores the file that the move replaces, or is NULL. */
 static int
-move(const struct guard_call *call)
+move(const struct guard_call *call, const struct git_step *put_back)
 {
 	const struct file_name *from = &call->source, *to = &call->name;
 	autostrv struct strv names = { 0 };
@@ -94,6 +105,8 @@ move(const struct guard_call *call)
 	while (moved-- > 0)
 		move_entry(call, to, from, names.v[moved]);
 	taking_back--;
+	if (put_back != NULL)
+		return git_step_take(call, put_back) == 0 ? GIT_PASS : EIO;
 	return remove_name(call, to) ? GIT_PASS : EIO;
 }
 
@@ -128,8 +141,14 @@ git_move_decide(const struct guard_call *call)
 	    !may_take_part(guard, &call->name) ||
 	    !git_command_is(&call->target, "mv", NULL) || risks_work(call))
 		return GIT_PASS;
+
+	bool replaces = call->name.exists && !S_ISDIR(call->name.st.st_mode);
+	struct git_step old = { .file = -1 };
+	int result = GIT_PASS;
 	depth++;
-	int result = move(call);
+	if (!replaces || plan_copy(call, &call->name, &old))
+		result = move(call, replaces ? &old : NULL);
 	depth--;
+	git_step_free(&old);
 	return result;
 }
