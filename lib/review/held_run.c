@@ -91,9 +91,12 @@ restore_removed(struct held *h)
 			continue;
 		autofree char *recent =
 		    held_show_place(h, "removed", file->path);
-		if (held_removed_restore(
+		if (!held_removed_restore(
 			h->policy->context, file->path, file->source, recent))
-			file->before = mount_point_real_state(file->path);
+			continue;
+		file->before = mount_point_real_state(file->path);
+		/* The host may go on to delete it. */
+		held_show_prune(h, recent);
 	}
 }
 

@@ -88,6 +88,20 @@ assert_nothing_held() {
 	assert_nothing_held
 }
 
+# bats test_tags=bubblewrap
+@test "a file that was put back, and that you then delete, needs consent" {
+	defer sbx-run --stop x
+	git branch none
+	files .idea/deep/er/tasks.json
+	commit one
+	background sbx-run --name x sleep 655
+	wait_until pgrep -xf 'sleep 655'
+	sbx-run --name x -c 'git switch -q none; git switch -q main'
+	rm .idea/deep/er/tasks.json
+	sbx-run --name x git checkout HEAD .idea
+	run ! grep tasks .idea/deep/er/tasks.json
+}
+
 # "next" changes every kind of file in sub, and then one that sorts after it.
 make_branches() {
 	files sub/{changed,gone/deep/a,type,.claude/old} top
