@@ -68,10 +68,13 @@ git_index_has_other_owner(
     const struct git_index *index, uint32_t uid, uint32_t gid)
 {
 	struct view in = index->stat;
-	uint32_t user, group;
+	uint32_t ctime, user, group;
 
-	return view_take(&in, UID_AT, NULL) && view_u32(&in, &user) &&
-	    view_u32(&in, &group) && (user != uid || group != gid);
+	/* git leaves all zeros if it has seen no file, as in a conflict. */
+	return view_u32(&in, &ctime) && ctime != 0 &&
+	    view_take(&in, UID_AT - sizeof(ctime), NULL) &&
+	    view_u32(&in, &user) && view_u32(&in, &group) &&
+	    (user != uid || group != gid);
 }
 
 bool

@@ -820,6 +820,17 @@ applies_like_outside() {
 	done
 }
 
+# bats test_tags=bubblewrap
+@test "an entry that records no file is not taken for another user's" {
+	need strace
+	only_as_user
+	files a
+	git add -N a
+	ASAN_OPTIONS=detect_leaks=0 strace -f -o "$T/trace" -e trace=ioctl \
+	    sbx-run -c 'cat $(yes a | head -n 1000)' >/dev/null
+	assert_equal "$(($(grep -c NOTIF_SEND "$T/trace") / 1000))" 0
+}
+
 @test "a sparse checkout can leave out a protected file" {
 	files opencode.json d/a
 	commit one
