@@ -154,6 +154,18 @@ assert_narrows() {
 	assert_narrows -w ~/lib/node_modules/package
 }
 
+@test "a restriction that the user has too, and a grant in a dependency" {
+	RESTRICTIONS=(sandbox.ignoreDiscoveredGrants=true
+	    filesystem.{privateHome,readOnlyProject}=true)
+	mkdir -p {~/lib,.}/node_modules/package
+	WRITE+=({~/lib,"$PROJECT"}/node_modules/package/.mcp.json)
+	put probe 'cat open' "echo written | tee ${WRITE[*]: -2}"
+	policy '[filesystem]' 'allowWrite = ~' 'privateHome = true'
+	assert_narrows -w ~/lib/node_modules/package
+	policy '[filesystem]' 'readOnlyProject = true'
+	assert_narrows -w node_modules/package
+}
+
 @test "a link that a project puts at a grant changes nothing about its target" {
 	mkdir -p ~/lib/node_modules/package
 	ln -s ~ out

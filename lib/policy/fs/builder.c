@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "policy/fs/builder.h"
 #include "settings/notices.h"
 #include "util/msg.h"
@@ -94,6 +96,10 @@ builder_tell_once(char *text)
 bool
 builder_is_projects(const struct builder *b, enum key key)
 {
-	return settings_scalar(b->settings, key)->origin.source ==
-	    SOURCE_PROJECT;
+	const struct entries *all = settings_list(b->settings, key);
+
+	for (size_t i = all->n; i-- > 0;)
+		if (all->v[i].origin.source != SOURCE_PROJECT)
+			return strcmp(all->v[i].value, "true") != 0;
+	return true;
 }

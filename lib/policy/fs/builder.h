@@ -59,7 +59,7 @@ void builder_apply(struct rule_ref *, struct rule_ref);
 struct rule_ref builder_rule_of(const struct entry *, const char *reason);
 struct precedence builder_precedence(
     const struct builder *, const struct path_node *);
-/* Whether a project's file decides that key, which must be set. */
+/* Whether that key, which must be true, would be false but for a project. */
 bool builder_is_projects(const struct builder *, enum key);
 /* Prints a notice about an entry, after its file and text. */
 void builder_notice(const struct entry *, const char *, ...) PRINTF(2, 3);

@@ -109,6 +109,7 @@ precedence_step(struct precedence *s, const struct path_node *node)
 	if (node->system) {
 		s->grant = s->deny_read = none;
 		s->system = true;
+		s->keeps_top = false;
 	}
 	if (starts_tree(s, node))
 		s->top = node->parent != NULL ?
@@ -119,6 +120,10 @@ precedence_step(struct precedence *s, const struct path_node *node)
 	s->offered |= node->offered;
 	s->keeps_top |= node->withdrawn ||
 	    (node->hidden_by_project && s->grant.priority != PRIORITY_NONE);
+	/* Here that grant would have ended anyway. */
+	if ((node->private_home && !node->hidden_by_project) ||
+	    node->allow_write.priority == PRIORITY_INTERNAL)
+		s->keeps_top = false;
 	if (node->deny_write.priority > s->deny_write.priority)
 		s->deny_write = node->deny_write;
 	step_protection(s, node);
