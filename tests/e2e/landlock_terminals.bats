@@ -59,3 +59,10 @@ os.rename("new", "name"); signal.pause()'
 	run -1 box tee "$(<name)" </dev/null
 	assert_output_has 'Permission denied'
 }
+
+@test "the command can give its own terminal to its group" {
+	local code='import os; os.chown(os.ttyname(os.openpty()[1]), -1, os.getgid())'
+
+	python3 -Sc "$code"
+	box python3 -Sc "$code"
+}

@@ -369,7 +369,8 @@ guard_bare_decide(struct guard_call *call)
 	    (call->op == FILE_OPEN && !(call->flags & O_ACCMODE) &&
 		name->exists && may_be_ours(name, name->dir)))
 		return EACCES;
-	if ((call->op == FILE_OPEN || call->op == FILE_CHMOD) &&
+	if ((call->op == FILE_OPEN || call->op == FILE_CHMOD ||
+		call->op == FILE_CHOWN) &&
 	    is_terminal(name))
 		return use_terminal(call);
 	if (is_hosts(call, name) || (two && is_hosts(call, source)))
