@@ -7,7 +7,10 @@
 #include "util/process.h"
 #include "util/spawn.h"
 
-#define ANSWER_MS 50
+#define SECOND_KILL_MS                                        \
+	50 /* timeout(1) signals us first, and then the group \
+	    */
+#define ANSWER_MS 1000
 
 void
 group_watch_start(struct group_watch *watch, const char *self)
@@ -30,18 +33,34 @@ group_watch_start(struct group_watch *watch, const char *self)
 		*watch = (struct group_watch){ child, fd_take(&ours) };
 }
 
+static bool
+has_word(const struct group_watch *watch, int ms)
+{
+	struct pollfd word = { watch->socket, POLLIN, 0 };
+
+	/* The same signal may reach us twice, and interrupt the first wait. */
+	if (poll(&word, 1, ms) < 0)
+		poll(&word, 1, ms);
+	return word.revents != 0;
+}
+
+/* The child handles its signals before it echoes a NUL, however late it runs.
+ */
 bool
 group_watch_saw(const struct group_watch *watch, int number)
 {
-	struct pollfd word = { watch->socket, POLLIN, 0 };
+	bool seen = false;
 	char byte;
 
 	if (watch->child == 0 || (number != SIGTERM && number != SIGHUP))
 		return false;
-	/* The same signal may reach us twice, and interrupt the first wait. */
-	if (poll(&word, 1, ANSWER_MS) < 0)
-		poll(&word, 1, ANSWER_MS);
-	return word.revents != 0 && read(watch->socket, &byte, 1) == 1;
+	has_word(watch, SECOND_KILL_MS);
+	if (write(watch->socket, "", 1) < 0)
+		return false;
+	while (has_word(watch, ANSWER_MS) &&
+	    read(watch->socket, &byte, 1) == 1 && byte != '\0')
+		seen |= byte == number;
+	return seen;
 }
 
 void
@@ -55,9 +74,9 @@ group_watch_stop(struct group_watch *watch)
 }
 
 static void
-report(UNUSED int number)
+report(int number)
 {
-	if (write(STDIN_FILENO, "", 1) < 0)
+	if (write(STDIN_FILENO, &(char){ (char)number }, 1) < 0)
 		_exit(0);
 }
 
@@ -76,6 +95,8 @@ group_watch_main(void)
 	sigaddset(&watched, SIGTERM);
 	sigaddset(&watched, SIGHUP);
 	sigprocmask(SIG_UNBLOCK, &watched, NULL);
-	/* This returns when the monitor has gone. */
-	_exit(read(STDIN_FILENO, &byte, 1) != 0);
+	/* This ends when the monitor has gone. */
+	while (read(STDIN_FILENO, &byte, 1) == 1)
+		report(0);
+	_exit(0);
 }

@@ -127,3 +127,18 @@ s.Popen(["sleep", "25"], **eval(sys.argv[1]))'
 		rm log
 	done
 }
+
+@test "a group's signal is known as such on a busy machine too" {
+	local watcher
+
+	background setsid sbx-run bash -c 'trap "touch log" TERM; sleep 653'
+	wait_until pgrep -xf 'sleep 653'
+	wait_until pgrep -x sbx-group
+	watcher=$(pgrep -x sbx-group)
+	kill -STOP "$watcher"
+	wait_until pgrep -r T -x sbx-group
+	kill -TERM -- "-$PID"
+	sleep 0.2 # for which it gets no processor
+	kill -CONT "$watcher" || true
+	wait_until test -e log
+}
