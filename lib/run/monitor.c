@@ -7,6 +7,7 @@
 
 #include "job/inherit.h"
 #include "net/monitor/ca_files.h"
+#include "net/monitor/children.h"
 #include "net/monitor/tool_cas.h"
 #include "policy/command/environment.h"
 #include "policy/command/own_proxy.h"
@@ -85,7 +86,8 @@ watch_group(UNUSED int fd, UNUSED short what, void *arg)
 	struct monitor *s = arg;
 
 	if (s->job->options->launch == NULL)
-		group_watch_start(&s->group, s->sandbox->policy->context->self);
+		group_watch_start(
+		    &s->group, children_self(s->sandbox->policy->context));
 }
 
 /* Stops when the command does, so that the user's shell takes over. */
