@@ -313,11 +313,13 @@ terminate_all(const struct init *init)
 static bool
 is_tree_terminated(const struct init *init)
 {
+	struct timespec left = { 0, TREE_WALK_MS * 1000000L };
 	sigset_t pending;
 
 	if (is_leader(init))
 		return false;
-	nanosleep(&(struct timespec){ 0, TREE_WALK_MS * 1000000L }, NULL);
+	while (nanosleep(&left, &left) < 0 && errno == EINTR)
+		continue;
 	sigpending(&pending);
 	return sigismember(&pending, SIGTERM);
 }
