@@ -129,7 +129,9 @@ descendants() {
 	local line='bash clean; true' each all
 
 	need_landlock
-	echo 'trap "sleep 0.3 && rm lock" EXIT; touch lock; sleep 654' >clean
+	# If its child's end began the trap, its own signal would cut that short.
+	mkfifo never
+	echo 'trap "sleep 0.3 && rm lock" EXIT; touch lock; sleep 654 & read <>never' >clean
 	sbx-run --setup claude --backend landlock
 	for each in cat tac 'head -n 3'; do
 		judge "$line"
