@@ -7,9 +7,8 @@
 #include "util/process.h"
 #include "util/spawn.h"
 
-#define SECOND_KILL_MS                                        \
-	50 /* timeout(1) signals us first, and then the group \
-	    */
+/* timeout(1) signals us first, and then the group. */
+#define SECOND_KILL_MS 50
 #define ANSWER_MS 1000
 
 void
@@ -44,8 +43,7 @@ has_word(const struct group_watch *watch, int ms)
 	return word.revents != 0;
 }
 
-/* The child handles its signals before it echoes a NUL, however late it runs.
- */
+/* However late the child runs, it reports signals before it echoes a NUL. */
 bool
 group_watch_saw(const struct group_watch *watch, int number)
 {
