@@ -104,29 +104,24 @@ resolve_names(struct guard_call *call, bool alone)
 }
 
 /*
- * While we hold a copy of a file that is open for writing, execve(2) of it
- * fails with ETXTBSY.  So the caller of an executable one is answered only once
- * ours is closed, and a chmod that adds the bit waits for names_lock.  So is
- * that of a FIFO, or the next to open its other end could meet only our copy.
+ * The caller is answered only once our copy of the file is closed.  That copy
+ * would keep a flock(2) lock after the caller's close, make execve(2) fail with
+ * ETXTBSY, and pass for a FIFO's other end.
  */
 static void
 hand_over(struct guard_call *call)
 {
 	bool close_on_exec = call->flags & O_CLOEXEC;
-	mode_t mode = call->name.exists ? call->name.st.st_mode : call->mode;
 	const struct target *target = &call->target;
-	bool in_two_steps =
-	    target->in_streak || (mode & 0111) || S_ISFIFO(mode);
 	int number = target->in_streak ?
 	    affinity_give_fd(target, call->fd, close_on_exec) :
-	    in_two_steps ? target_give_fd(target, call->fd, close_on_exec) :
-			   target_answer_fd(target, call->fd, close_on_exec);
+	    target_give_fd(target, call->fd, close_on_exec);
 	int error = errno;
 
 	fd_close(&call->fd);
 	if (number < 0)
 		target_answer(target, error);
-	else if (in_two_steps)
+	else
 		target_return(target, number);
 }
 

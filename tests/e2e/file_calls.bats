@@ -1,0 +1,42 @@
+# A call that the guard makes leaves what the kernel's own would leave.
+
+load ../helpers
+
+setup() {
+	common_setup
+	sbx-run --set filesystem.guard=calls --why read:. >/dev/null 2>&1 ||
+	    skip "this host cannot run the guard"
+}
+
+# prints_everywhere TEXT <PROGRAM: with no sandbox, and with each back end.
+prints_everywhere() {
+	local program way ways=(env sbx-run)
+
+	program=$(cat)
+	! sbx-run --backend landlock --fail-if-unavailable true 2>/dev/null ||
+	    ways+=('sbx-run --backend landlock')
+	for way in "${ways[@]}"; do
+		cd "$(mktemp -d "$PROJECT/XXXXXX")" || return
+		# shellcheck disable=SC2086
+		run $way /usr/bin/python3 -IS -c "$program"
+		assert_equal "$way: $output" "$way: $1"
+	done
+}
+
+@test "closing a file releases its lock at once, while another process writes" {
+	prints_everywhere 0 <<'END'
+import fcntl, os
+child = os.fork()
+busy = 0
+for _ in range(2000):
+    fd = os.open("a" if child else "b", os.O_RDWR | os.O_CREAT, 0o644)
+    try:
+        fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        busy += 1
+    os.close(fd)
+if child:
+    os.wait()
+    print(busy)
+END
+}
