@@ -40,3 +40,27 @@ if child:
     print(busy)
 END
 }
+
+@test "an open that fails with EMFILE neither takes a name nor empties a file" {
+	prints_everywhere $'EMFILE EMFILE False 4\nopened opened True 0' <<'END'
+import errno, os, resource
+def attempt(name, flags):
+    try:
+        os.close(os.open(name, os.O_WRONLY | flags))
+        return "opened"
+    except OSError as error:
+        return errno.errorcode[error.errno]
+def report():
+    print(attempt("new", os.O_CREAT | os.O_EXCL), attempt("old", os.O_TRUNC),
+          os.path.exists("new"), os.path.getsize("old"))
+with open("old", "w") as old:
+    old.write("text")
+resource.setrlimit(resource.RLIMIT_NOFILE, (32, 32))
+spare = os.dup(1)
+for number in range(3, 32):
+    os.dup2(1, number)
+report()
+os.close(spare)
+report()
+END
+}

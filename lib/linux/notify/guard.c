@@ -103,6 +103,20 @@ resolve_names(struct guard_call *call, bool alone)
 		    &call->source, &call->target, mounts, &call->wanted_source);
 }
 
+/* If it stayed, another try with O_EXCL would fail with EEXIST. */
+static void
+remove_new_file(const struct guard_call *call)
+{
+	const struct file_name *name = &call->name;
+	struct stat made, named;
+
+	if (!name->exists && call->wanted.last == LAST_ENTRY &&
+	    fstat(call->fd, &made) == 0 &&
+	    fstatat(name->dir, name->leaf, &named, AT_SYMLINK_NOFOLLOW) == 0 &&
+	    made.st_dev == named.st_dev && made.st_ino == named.st_ino)
+		unlinkat(name->dir, name->leaf, 0);
+}
+
 /*
  * The caller is answered only once our copy of the file is closed.  That copy
  * would keep a flock(2) lock after the caller's close, make execve(2) fail with
@@ -118,11 +132,23 @@ hand_over(struct guard_call *call)
 	    target_give_fd(target, call->fd, close_on_exec);
 	int error = errno;
 
+	if (number < 0 && error == EMFILE)
+		remove_new_file(call);
+	release_names(call);
 	fd_close(&call->fd);
 	if (number < 0)
 		target_answer(target, error);
 	else
 		target_return(target, number);
+}
+
+/* The kernel finds a free descriptor before it truncates. */
+static bool
+truncates_in_vain(const struct guard_call *call)
+{
+	return call->op == FILE_OPEN && (call->flags & O_TRUNC) &&
+	    call->name.exists && call->name.st.st_size > 0 &&
+	    target_is_out_of_fds(&call->target);
 }
 
 /* Returns false, with no answer given, if the call would block. */
@@ -140,13 +166,15 @@ attempt(struct guard_call *call)
 		pthread_rwlock_unlock(&call->guard->names_lock);
 		resolve_names(call, true);
 	}
-	int result = git_undo_if_refused(call, guard_decide(call));
+	int result = truncates_in_vain(call) ?
+	    EMFILE :
+	    git_undo_if_refused(call, guard_decide(call));
 	bool opened = result == 0 && call->fd >= 0;
 
-	/* An open directory would keep a FUSE mount from deleting it. */
-	release_names(call);
 	if (opened)
 		hand_over(call);
+	/* An open directory would keep a FUSE mount from deleting it. */
+	release_names(call);
 	pthread_rwlock_unlock(&call->guard->names_lock);
 	fd_close(&call->fd);
 	if (!opened && result != GUARD_BLOCKS)

@@ -1,4 +1,5 @@
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 
@@ -182,6 +183,29 @@ target_arguments(const struct target *target, struct strv *words)
 		return -1;
 	strv_add_records(words, buf_str(&line), line.len);
 	return 0;
+}
+
+bool
+target_is_out_of_fds(const struct target *target)
+{
+	const char label[] = "\nMax open files";
+	autoclose int fd = target_open(target, "limits", O_RDONLY);
+	autobuf struct buf limits = { 0 };
+	char link[64];
+	struct stat st;
+
+	if (fd < 0 || fd_read_all(fd, 1 << 16, &limits) < 0)
+		return false;
+	const char *line = strstr(buf_str(&limits), label);
+	if (line == NULL)
+		return false;
+	/* The highest number is nearly always free. */
+	for (long n = strtol(line + strlen(label), NULL, 10); n-- > 0;) {
+		snprintf(link, sizeof(link), "%d/fd/%ld", target->thread, n);
+		if (lstat(link, &st) < 0)
+			return false;
+	}
+	return true;
 }
 
 static int
