@@ -69,3 +69,15 @@ private_registry() {
 	run -0 sbx-run "${send[@]}"
 	assert_contains "$(received)" "$REAL"
 }
+
+@test "nor does a file that the project's link leads to" {
+	local send=(--secret TOKEN@allowed.test --npm-tokens -d other.test -c
+	    "curl -s -H \"X: \$TOKEN\" $B/")
+
+	echo '//other.test:8443/:_authToken=${TOKEN}' >"$OUTSIDE/downloaded"
+	ln -s "$OUTSIDE/downloaded" .npmrc
+	NPM_CONFIG_USERCONFIG=$PROJECT/.npmrc run -0 sbx-run "${send[@]}"
+	refute_contains "$(received)" "$REAL"
+	NPM_CONFIG_USERCONFIG=$OUTSIDE/downloaded run -0 sbx-run "${send[@]}"
+	assert_contains "$(received)" "$REAL"
+}

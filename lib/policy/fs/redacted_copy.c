@@ -70,7 +70,7 @@ prepend_npm_global(
 	if (file == NULL || file == own)
 		return;
 	file_read(file->path, FILE_MAX, &all, &ignored);
-	token_variables_mask(b, file, &all);
+	token_variables_mask(b, file->path, file, &all);
 	buf_resize(&all, npmrc_top_len(buf_str(&all)));
 	buf_printf(&all, "\n%s", buf_str(text));
 	buf_free(text);
@@ -167,7 +167,7 @@ redacted_copy_note_tokens(struct builder *b, const struct tool_settings *tool,
 	if (!(tool->flags & TOOL_NPM) || r.hook == NULL ||
 	    read_text(file->path, &text, &ignored) < 0)
 		return;
-	token_variables_mask(b, file, &text);
+	token_variables_mask(b, tool->path, file, &text);
 	redact(&r, buf_str(&text));
 	buf_free(&r.copy);
 }
@@ -206,7 +206,7 @@ redacted_copy_make(struct builder *b, const struct tool_settings *tool,
 		git_includes_expand(b, place, &text, read_git_include);
 	}
 	if (tool->flags & TOOL_NPM)
-		token_variables_mask(b, file, &text);
+		token_variables_mask(b, tool->path, file, &text);
 	if ((tool->flags & TOOL_NPM) && b->home->private_home)
 		prepend_npm_global(b, file, &text);
 	fill_copy(b, tool, r, buf_str(&text));

@@ -33,14 +33,15 @@ mask_entry(const struct builder *b, const char *key, const char *value)
 }
 
 void
-token_variables_mask(
-    struct builder *b, const struct path_node *file, struct buf *text)
+token_variables_mask(struct builder *b, const char *name,
+    const struct path_node *file, struct buf *text)
 {
 	struct buf all = { 0 };
 
 	if (b->options->npm_secret == NULL ||
 	    strstr(buf_str(text), "${") == NULL ||
 	    context_is_workspace(b->context, file->path) ||
+	    grants_resolve(b, b->home, name, NULL) == NULL ||
 	    !grants_is_untouched(b, file->path))
 		return;
 	for (const char *rest = buf_str(text); *rest != '\0';) {

@@ -9,7 +9,8 @@
 /*
  * Masks each such variable for its registry, and puts the stand-in in place of
  * the reference in text, which is the contents of file.  Does nothing if a
- * command could have written the file: it could name any variable and any host.
+ * command could have written the file, or a link in name, the path that led to
+ * it: such a file could name any variable and any host.
  */
-void token_variables_mask(
-    struct builder *, const struct path_node *file, struct buf *text);
+void token_variables_mask(struct builder *, const char *name,
+    const struct path_node *file, struct buf *text);
