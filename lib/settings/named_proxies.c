@@ -108,9 +108,10 @@ read_git_file(const struct context *context, const char *path,
 {
 	autogitsettings struct git_settings settings = { 0 };
 	autofree char *dir = path_parent(path);
+	autofree char *real = path_resolve(path);
 	autobuf struct buf text = { 0 };
 
-	tool_values_text(path, &text);
+	tool_values_exact(real, TOOL_VALUES_MAX, &text);
 	gitconfig_strict_parse(view_of(text.data, text.len), &settings);
 	VEC_FOREACH(s, &settings) {
 		struct named_proxy *proxy;
@@ -123,7 +124,7 @@ read_git_file(const struct context *context, const char *path,
 		} else if (redact_matches(
 			       "http.proxy http.*.proxy remote.*.proxy",
 			       s->key) &&
-		    (proxy = add(list, path, s->value)) != NULL) {
+		    (proxy = add(list, real, s->value)) != NULL) {
 			proxy->git_key = xstrdup(s->key);
 			/* Cargo reads git's settings too. */
 			proxy->variables = CARGO;

@@ -9,7 +9,7 @@ struct named_proxy {
 	uint16_t port;	     /* or 0, if it is left to a default */
 	char *source;	     /* a file's path, or a variable or key of ours */
 	/* What the tool prefers to that file.  Each may be NULL. */
-	char *git_key;
+	char *git_key;	       /* with this, source has no link in it */
 	const char *variables; /* for a URL, separated by spaces */
 };
 

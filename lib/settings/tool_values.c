@@ -1,14 +1,17 @@
+#include <sys/stat.h>
+
+#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "settings/tool_caches.h"
 #include "settings/tool_values.h"
 #include "syntax/redact_text.h"
+#include "util/dir.h"
+#include "util/fd.h"
 #include "util/file.h"
 #include "util/path.h"
 #include "util/text.h"
-
-#define FILE_MAX (256 << 10)
 
 static void
 add_place(struct strv *paths, const char *path)
@@ -34,12 +37,29 @@ tool_values_places(
 	add_place(paths, own);
 }
 
+bool
+tool_values_exact(const char *real, size_t max, struct buf *out)
+{
+	autofree char *parent = path_parent(real);
+	autoclose int dir = dir_open(AT_FDCWD, parent);
+	struct stat st;
+
+	/* Merely opening some devices has side effects. */
+	if (fstatat(dir, path_name(real), &st, AT_SYMLINK_NOFOLLOW) < 0 ||
+	    !S_ISREG(st.st_mode))
+		return false;
+	autoclose int fd = openat(dir, path_name(real),
+	    O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
+	return fstat(fd, &st) == 0 && S_ISREG(st.st_mode) &&
+	    fd_read_all(fd, max, out) == 0;
+}
+
 void
 tool_values_text(const char *path, struct buf *text)
 {
 	struct error ignored;
 
-	file_read(path, FILE_MAX, text, &ignored);
+	file_read(path, TOOL_VALUES_MAX, text, &ignored);
 }
 
 void

@@ -5,6 +5,8 @@
 #include "syntax/redact.h"
 #include "util/context.h"
 
+#define TOOL_VALUES_MAX (256 << 10)
+
 /*
  * Appends each file of this name that exists: in the command's directory, in
  * those above it, and last the user's own, wherever a variable has moved it.
@@ -12,7 +14,12 @@
  */
 void tool_values_places(
     const struct context *, const char *name, struct strv *paths);
-/* Appends a file's text, or nothing. */
+/*
+ * Appends the regular file at a resolved path, and returns whether that is all
+ * of it.  It follows no link, so a verdict on the path holds for what is read.
+ */
+bool tool_values_exact(const char *real, size_t max, struct buf *);
+/* Appends a file's text, or the start of a long one. */
 void tool_values_text(const char *path, struct buf *);
 /* Appends the values of keys, written as in struct redaction, without quotes.
  */

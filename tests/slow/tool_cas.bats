@@ -190,3 +190,18 @@ maven_project() {
 	run -60 sbx-run "${DECRYPT[@]}" --deny-read ca.crt -c \
 	    'curl -s --cacert "$YARN_HTTPS_CA_FILE_PATH" https://other.test/'
 }
+
+@test "a link that is swapped in as the run starts leads to no hidden file" {
+	printf '%s\n' '-----BEGIN CERTIFICATE-----' hunter2 \
+	    '-----END CERTIFICATE-----' >"$OUTSIDE/hidden"
+	echo cafile=ca >.npmrc
+	touch ca
+	ln -s "$OUTSIDE/hidden" link
+	background python3 -c 'import ctypes
+while True: ctypes.CDLL(None).renameat2(-100, b"ca", -100, b"link", 2)'
+	for _ in {1..30}; do
+		run sbx-run "${DECRYPT[@]}" --deny-read "$OUTSIDE/hidden" -c \
+		    'grep "^hunter" "$npm_config_cafile"'
+		refute_output_has hunter2
+	done
+}

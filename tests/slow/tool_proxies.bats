@@ -194,3 +194,17 @@ follows() {
 	is_named "$build" --allow-read ~/.m2/settings.xml
 	assert_output_has 'and not in that file'
 }
+
+@test "a link that is swapped in as the run starts shows no hidden URL" {
+	git config --file ~/hidden http.https://hunter2.test/.proxy $OWN
+	make_repo
+	git config include.path "$PROJECT/inc"
+	touch inc
+	ln -s ~/hidden link
+	background python3 -c 'import ctypes
+while True: ctypes.CDLL(None).renameat2(-100, b"inc", -100, b"link", 2)'
+	for _ in {1..30}; do
+		HTTPS_PROXY=$PARENT run sbx-run --deny-read ~/hidden printenv GIT_CONFIG_PARAMETERS
+		refute_output_has hunter2
+	done
+}

@@ -4,6 +4,7 @@
 #include <sha2.h>
 
 #include "net/monitor/ca_files.h"
+#include "settings/tool_values.h"
 #include "syntax/pem.h"
 #include "util/compat.h"
 #include "util/dir.h"
@@ -130,17 +131,13 @@ char *
 ca_files_extend(const char *path, const char *more, bool for_java)
 {
 	autoclose int dir = dir_open(AT_FDCWD, path);
-	autoclose int bundle =
-	    openat(dir, BUNDLE, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
+	autofree char *bundle = path_join(path, BUNDLE);
 	autobuf struct buf pem = { 0 }, store = { 0 };
 	const struct buf *out = for_java ? &store : &pem;
 	char hex[SHA256_DIGEST_STRING_LENGTH];
 	struct error ignored;
-	struct stat st;
 
-	/* A command could have put a FIFO there. */
-	if (fstat(bundle, &st) < 0 || !S_ISREG(st.st_mode) ||
-	    fd_read_all(bundle, BUNDLE_MAX, &pem) < 0)
+	if (!tool_values_exact(bundle, BUNDLE_MAX, &pem))
 		return NULL;
 	add_certificates(&pem, more);
 	if (for_java)

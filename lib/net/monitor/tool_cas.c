@@ -9,7 +9,6 @@
 #include "settings/tool_values.h"
 #include "syntax/java_store.h"
 #include "syntax/redact_text.h"
-#include "util/file.h"
 #include "util/path.h"
 #include "util/text.h"
 
@@ -93,10 +92,9 @@ read_as_command(const struct policy *policy, const char *path, struct buf *out)
 {
 	const struct context *context = policy->context;
 	autofree char *real = path_resolve(path);
-	struct error ignored;
 
 	if (paths_read(policy->paths, real).allowed) {
-		file_read(real, FILE_MAX, out, &ignored);
+		tool_values_exact(real, FILE_MAX, out);
 	} else if (path_within(path, context->home)) {
 		/* A private home may have a copy: see ca_copies.h. */
 		autofree char *place = xasprintf("%s%s",

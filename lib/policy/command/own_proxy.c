@@ -4,7 +4,6 @@
 #include "policy/command/own_proxy.h"
 #include "settings/named_proxies.h"
 #include "util/buf.h"
-#include "util/path.h"
 
 /* Of git's parameters, a later one wins, so the caller's own still do. */
 static void
@@ -54,15 +53,13 @@ own_proxy_environment(const struct policy *policy, struct strv *env)
 	autofree char *url = xstrdup(ours);
 	named_proxies_of_tools(policy->context, &theirs);
 	VEC_FOREACH(proxy, &theirs) {
-		autofree char *file = path_resolve(proxy->source);
-
 		if (is_listed(policy, proxy) &&
 		    !named_proxies_find(&parents, proxy->host, proxy->port))
 			continue;
 		/* Such a key may hold a URL, which a hidden file must not show.
 		 */
 		if (proxy->git_key != NULL &&
-		    paths_read(policy->paths, file).allowed)
+		    paths_read(policy->paths, proxy->source).allowed)
 			set_for_git(s, proxy->git_key, url, env);
 		if (proxy->variables != NULL)
 			set_variables(s, proxy->variables, url, env);
