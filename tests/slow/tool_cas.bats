@@ -205,3 +205,14 @@ while True: ctypes.CDLL(None).renameat2(-100, b"ca", -100, b"link", 2)'
 		refute_output_has hunter2
 	done
 }
+
+@test "what a copy leaves out does not come back as a certificate" {
+	local show=(sbx-run "${DECRYPT[@]}" -c 'grep -c hunter2 "$npm_config_cafile"')
+
+	printf '%s\n' '# -----BEGIN CERTIFICATE-----' _authToken=hunter2 \
+	    '# -----END CERTIFICATE-----' | tee ~/.npmrc >plain
+	echo cafile=plain >.npmrc
+	run -0 "${show[@]}"
+	echo "cafile=$HOME/.npmrc" >.npmrc
+	run -1 "${show[@]}"
+}

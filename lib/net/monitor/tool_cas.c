@@ -5,6 +5,7 @@
 #include "net/monitor/ca_files.h"
 #include "net/monitor/tool_cas.h"
 #include "policy/command/environment.h"
+#include "policy/masked_files.h"
 #include "settings/merge.h"
 #include "settings/tool_values.h"
 #include "syntax/java_store.h"
@@ -93,7 +94,9 @@ read_as_command(const struct policy *policy, const char *path, struct buf *out)
 	const struct context *context = policy->context;
 	autofree char *real = path_resolve(path);
 
-	if (paths_read(policy->paths, real).allowed) {
+	if (paths_read(policy->paths, real).allowed &&
+	    !layout_overrides(paths_layout(policy->paths), real) &&
+	    !masked_files_has(policy, real)) {
 		tool_values_exact(real, FILE_MAX, out);
 	} else if (path_within(path, context->home)) {
 		/* A private home may have a copy: see ca_copies.h. */
