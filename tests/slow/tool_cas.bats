@@ -107,8 +107,9 @@ works() {
 	local show=(sbx-run "${DECRYPT[@]}" -c 'env | grep -o "^YARN_[A-Z_]*CA[A-Z_]*"')
 
 	run -1 "${show[@]}"
-	printf '%s: /ca\n' httpsCaFilePath caFilePath >~/.yarnrc.yml
-	echo 'cafile "/ca"' >~/.yarnrc
+	printf '%s: ca\n' httpsCaFilePath caFilePath >~/.yarnrc.yml
+	echo 'cafile "ca"' >~/.yarnrc
+	touch ~/ca
 	echo '{"packageManager": "yarn@4.1.0"}' >package.json
 	run -0 "${show[@]}"
 	assert_output YARN_HTTPS_CA_FILE_PATH
@@ -215,4 +216,16 @@ while True: ctypes.CDLL(None).renameat2(-100, b"ca", -100, b"link", 2)'
 	run -0 "${show[@]}"
 	echo "cafile=$HOME/.npmrc" >.npmrc
 	run -1 "${show[@]}"
+}
+
+@test "a setting whose file we cannot find stays in force" {
+	export YARN=$EXTRA/berry/bin/yarn WEB
+	need "$YARN"
+	echo '{}' >package.json
+	echo 'httpsCaFilePath: ${WEB}/ca.crt' >.yarnrc.yml
+	YARN_NPM_REGISTRY_SERVER=https://other.test/npm YARN_HTTP_RETRY=0 \
+	    YARN_ENABLE_TELEMETRY=0 run -0 sbx-run "${DECRYPT[@]}" -p node "$YARN" npm info dep
+	touch 'my store'
+	echo "systemProp.javax.net.ssl.trustStore=$PROJECT/my store" >gradle.properties
+	run -1 sbx-run "${DECRYPT[@]}" printenv GRADLE_OPTS
 }

@@ -87,8 +87,12 @@ find_yarn(const struct context *context)
 	return major < 2 ? YARN_1 : major < 4 ? YARN_2_OR_3 : YARN_4;
 }
 
-/* Appends what the command would find at path.  A project can name any file. */
-static void
+/*
+ * Appends what the command would find at path.  A project can name any file.
+ * Returns false if none is there: the tool may expand the setting in a way that
+ * we do not, so it must stay in force.
+ */
+static bool
 read_as_command(const struct policy *policy, const char *path, struct buf *out)
 {
 	const struct context *context = policy->context;
@@ -96,20 +100,21 @@ read_as_command(const struct policy *policy, const char *path, struct buf *out)
 
 	if (paths_read(policy->paths, real).allowed &&
 	    !layout_overrides(paths_layout(policy->paths), real) &&
-	    !masked_files_has(policy, real)) {
-		tool_values_exact(real, FILE_MAX, out);
-	} else if (path_within(path, context->home)) {
-		/* A private home may have a copy: see ca_copies.h. */
-		autofree char *place = xasprintf("%s%s",
-		    context_private_home(
-			context, policy->settings->features.second_home),
-		    path + strlen(context->home));
+	    !masked_files_has(policy, real))
+		return tool_values_exact(real, FILE_MAX, out);
+	if (!path_within(path, context->home))
+		return true;
 
-		VEC_FOREACH(copy, &paths_layout(policy->paths)->copies)
-			if (copy->content != NULL && !copy->link &&
-			    strcmp(copy->path, place) == 0)
-				buf_adds(out, copy->content);
-	}
+	/* A private home may have a copy: see ca_copies.h. */
+	autofree char *place = xasprintf("%s%s",
+	    context_private_home(
+		context, policy->settings->features.second_home),
+	    path + strlen(context->home));
+	VEC_FOREACH(copy, &paths_layout(policy->paths)->copies)
+		if (copy->content != NULL && !copy->link &&
+		    strcmp(copy->path, place) == 0)
+			buf_adds(out, copy->content);
+	return true;
 }
 
 static char *
@@ -152,9 +157,9 @@ extend_pem(const struct policy *policy, const struct pem_setting *setting,
 	autobuf struct buf pem = { 0 };
 
 	if (theirs == NULL ||
-	    (!is_theirs && !(setting->safe_with & find_yarn(context))))
+	    (!is_theirs && !(setting->safe_with & find_yarn(context))) ||
+	    !read_as_command(policy, theirs, &pem))
 		return;
-	read_as_command(policy, theirs, &pem);
 
 	autofree char *both = ca_files_extend(dir, buf_str(&pem), false);
 	if (both != NULL)
@@ -225,7 +230,8 @@ extend_java(const struct policy *policy, const char *const setting[3],
 		autofree char *path =
 		    make_absolute(context, context->start_dir, store);
 
-		read_as_command(policy, path, &bytes);
+		if (!read_as_command(policy, path, &bytes))
+			return;
 	}
 	java_store_certificates(view_of(bytes.data, bytes.len), &pem);
 	/* Without an encrypted store, the hosts that it vouches for would fail.
