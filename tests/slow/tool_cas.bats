@@ -40,6 +40,7 @@ works() {
 	local file
 
 	export XDG_CACHE_HOME=~/.cache
+	{ echo '# yarn lockfile v1' && seq -f '# %.0f' 99999; } >yarn.lock
 	for file in ~/.yarnrc .yarnrc; do
 		printf '%s\n' "cafile \"$WEB/ca.crt\"" 'disable-self-update-check true' >"$file"
 		works 'yarn info --registry https://$HOST/npm/ dep version | grep -x 1.0.0' -p node
@@ -228,4 +229,11 @@ while True: ctypes.CDLL(None).renameat2(-100, b"ca", -100, b"link", 2)'
 	touch 'my store'
 	echo "systemProp.javax.net.ssl.trustStore=$PROJECT/my store" >gradle.properties
 	run -1 sbx-run "${DECRYPT[@]}" printenv GRADLE_OPTS
+}
+
+@test "Yarn 4 runs where nothing tells its version, beside Yarn 1's cafile" {
+	need "$EXTRA/berry/bin/yarn"
+	echo '{}' >package.json
+	echo "cafile \"$WEB/ca.crt\"" >~/.yarnrc
+	run -0 sbx-run "${DECRYPT[@]}" -p node "$EXTRA/berry/bin/yarn" config get httpRetry
 }

@@ -21,7 +21,8 @@ enum {
 	YARN_1 = 1,
 	YARN_2_OR_3 = 2,
 	YARN_4 = 4,
-	ANY = 7
+	YARN_UNKNOWN = 8,
+	ANY = 15
 };
 
 static const struct pem_setting {
@@ -40,7 +41,7 @@ static const struct pem_setting {
 	{ "YARN_CA_FILE_PATH", ".yarnrc.yml", "caFilePath", REDACT_YAML,
 	    YARN_2_OR_3 },
 	{ "YARN_HTTPS_CA_FILE_PATH", ".yarnrc.yml", "httpsCaFilePath",
-	    REDACT_YAML, YARN_1 | YARN_4 },
+	    REDACT_YAML, YARN_1 | YARN_4 | YARN_UNKNOWN },
 };
 
 /* Each variable of options, then the files that it overrides, weakest first. */
@@ -72,8 +73,19 @@ find_version(const struct context *context, const char *name, const char *mark)
 	return 0;
 }
 
-/* By the project's packageManager or yarnPath, or else by its having that file.
- */
+static bool
+has_yarn_1_lock(const struct context *context)
+{
+	autostrv struct strv paths = { 0 };
+	autobuf struct buf text = { 0 };
+
+	tool_values_places(context, "yarn.lock", &paths);
+	if (paths.n > 0)
+		tool_values_text(paths.v[0], &text);
+	return strstr(buf_str(&text), "# yarn lockfile v1") != NULL;
+}
+
+/* By the project's packageManager or yarnPath, or else by the files it has. */
 static int
 find_yarn(const struct context *context)
 {
@@ -84,6 +96,8 @@ find_yarn(const struct context *context)
 		major = find_version(context, ".yarnrc.yml", "/yarn-");
 	if (major == 0 && access(own, F_OK) == 0)
 		major = 4;
+	if (major == 0 && !has_yarn_1_lock(context))
+		return YARN_UNKNOWN;
 	return major < 2 ? YARN_1 : major < 4 ? YARN_2_OR_3 : YARN_4;
 }
 
