@@ -44,8 +44,7 @@ static const struct proxy_setting {
 	{ "~/.gemrc", REDACT_YAML, .keys = "http-proxy :http-proxy" },
 };
 
-/* Returns whether host is a name, other than one for loopback. */
-static bool
+static void
 fold_loopback(const char **host)
 {
 	struct address address;
@@ -54,7 +53,6 @@ fold_loopback(const char **host)
 	if (is_address ? address_is_loopback(&address) :
 			 host_name_is_localhost(*host))
 		*host = "localhost";
-	return !is_address && strcmp(*host, "localhost") != 0;
 }
 
 /* Takes [SCHEME://][LOGIN@]HOST[:PORT][/].  Returns the new entry, or NULL. */
@@ -184,11 +182,15 @@ const struct named_proxy *
 named_proxies_find(
     const struct named_proxies *list, const char *host, uint16_t port)
 {
-	bool is_name = fold_loopback(&host);
+	fold_loopback(&host);
 
+	/* A tool's default port is unknown, and a server on loopback is common.
+	 */
+	bool any_port = strcmp(host, "localhost") != 0;
 	VEC_FOREACH(proxy, list)
 		if (strcmp(proxy->host, host) == 0 &&
-		    (is_name || proxy->port == port))
+		    (proxy->port == port ||
+			(any_port && (port == 0 || proxy->port == 0))))
 			return proxy;
 	return NULL;
 }

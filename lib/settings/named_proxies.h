@@ -24,8 +24,8 @@ void named_proxies_of_ours(const struct settings *, struct named_proxies *);
 /* Appends those in the user's files and the project's. */
 void named_proxies_of_tools(const struct context *, struct named_proxies *);
 /*
- * The first that may be at this host and port, or NULL.  A name matches on
- * every port, since it is allowed by name.
+ * The first that may be at this host and port, or NULL.  Except on loopback,
+ * a port of 0 on either side matches every other.
  */
 const struct named_proxy *named_proxies_find(
     const struct named_proxies *, const char *host, uint16_t port);

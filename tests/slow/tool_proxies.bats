@@ -208,3 +208,16 @@ while True: ctypes.CDLL(None).renameat2(-100, b"inc", -100, b"link", 2)'
 		refute_output_has hunter2
 	done
 }
+
+@test "another port of a proxy's host can be allowed, and only that port" {
+	git config --global http.proxy http://other.test:3128
+	run ! sbx-run --learn "$OUTSIDE/learned.json" curl -s https://other.test/
+	assert_output_has '--allow-domain other.test:443'
+	assert_equal "$(grep -o '"other[^"]*"' "$OUTSIDE/learned.json")" '"other.test:443"'
+	run sbx-run curl -s http://other.test/
+	assert_output_has '--allow-domain other.test:80'
+	refute_output_has 'other.test)'
+	run sbx-run --why host:other.test
+	refute_output_has --allow-domain
+	run -0 sbx-run -d other.test:443 curl -s https://other.test/
+}

@@ -12,7 +12,10 @@ authorize_deny(struct connection *c, const char *host,
 {
 	struct denial_log *log = c->proxy->config->log;
 	autofree char *target = host_name_format_target(host, c->port);
-	autofree char *usual = suggest_host(c->proxy->config->policy, target);
+	const struct policy *policy = c->proxy->config->policy;
+	autofree char *usual = own_proxy_shares_host(policy, target) ?
+	    xstrdup(target) :
+	    suggest_host(policy, target);
 	autobuf struct buf hint = { 0 };
 
 	culprit_set(&c->culprit);

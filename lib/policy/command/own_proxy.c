@@ -77,26 +77,39 @@ find_fix(const struct named_proxy *proxy)
 	    "name it in HTTPS_PROXY, and not in that file";
 }
 
-struct verdict
-own_proxy_amend(
-    const struct policy *policy, const char *target, struct verdict verdict)
+static const struct named_proxy *
+find(const struct policy *policy, const char *target, bool on_any_port)
 {
 	static struct named_proxies all;
 	static bool loaded;
-	static struct buf reason;
-	const struct named_proxy *proxy;
 	char host[HOST_MAX];
 	uint16_t port;
 
-	if (verdict.allowed || verdict.flag == NULL ||
-	    !host_name_parse_target(target, strlen(target), host, &port))
-		return verdict;
+	if (!host_name_parse_target(target, strlen(target), host, &port))
+		return NULL;
 	if (!loaded) {
 		named_proxies_of_tools(policy->context, &all);
 		named_proxies_of_ours(policy->settings, &all);
 		loaded = true;
 	}
-	if ((proxy = named_proxies_find(&all, host, port)) == NULL)
+	return named_proxies_find(&all, host, on_any_port ? 0 : port);
+}
+
+bool
+own_proxy_shares_host(const struct policy *policy, const char *target)
+{
+	return find(policy, target, true) != NULL;
+}
+
+struct verdict
+own_proxy_amend(
+    const struct policy *policy, const char *target, struct verdict verdict)
+{
+	static struct buf reason;
+	const struct named_proxy *proxy;
+
+	if (verdict.allowed || verdict.flag == NULL ||
+	    (proxy = find(policy, target, false)) == NULL)
 		return verdict;
 	buf_free(&reason);
 	buf_printf(&reason,

@@ -18,3 +18,5 @@ void own_proxy_environment(const struct policy *, struct strv *env);
  */
 struct verdict own_proxy_amend(
     const struct policy *, const char *target, struct verdict);
+/* Whether allowing the target's host, with no port, would allow a proxy. */
+bool own_proxy_shares_host(const struct policy *, const char *target);
