@@ -40,7 +40,7 @@ through() {
 # is_named SCRIPT [OPTION...]: it fails, and no flag is offered for the proxy.
 is_named() {
 	run ! sbx-run -d git.test,registry.test "${@:2}" -c "$1"
-	assert_output_has 'would open every host (fix: name it in HTTPS_PROXY'
+	assert_output_has 'would open every host (fix: name it in HTTPS_PROXY if you trust it'
 	refute_output_has --allow-domain
 }
 

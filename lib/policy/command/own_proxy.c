@@ -66,6 +66,7 @@ own_proxy_environment(const struct policy *policy, struct strv *env)
 	}
 }
 
+/* A project can name any proxy, and a parent gets all of the user's traffic. */
 static const char *
 find_fix(const struct named_proxy *proxy)
 {
@@ -73,8 +74,8 @@ find_fix(const struct named_proxy *proxy)
 		return "have the command use the proxy variables that it is "
 		       "given";
 	return proxy->variables != NULL ?
-	    "name it in HTTPS_PROXY" :
-	    "name it in HTTPS_PROXY, and not in that file";
+	    "name it in HTTPS_PROXY if you trust it" :
+	    "name it in HTTPS_PROXY if you trust it, and not in that file";
 }
 
 static const struct named_proxy *
