@@ -317,6 +317,31 @@ warn_left_out(const struct changeset *set)
 	return remaining;
 }
 
+/*
+ * If the real directory has changed since the run began, its attributes may be
+ * the user's newer ones.  A conflict would hold back all that is under it.
+ */
+static void
+keep_newer_attributes(struct changeset *set)
+{
+	autodircache struct dir_cache cache = { 0 };
+	struct stat st;
+
+	VEC_FOREACH(c, &set->changes) {
+		if (!(c->flags & CHANGE_ATTRIBUTES) ||
+		    (c->flags & CHANGE_LEFT_OUT) ||
+		    nofollow_stat(&cache, c->path, &st) < 0 ||
+		    change_file_state(&st).ctime < set->started)
+			continue;
+		msg_warn(
+		    "not applying the attributes of %.300s: it was changed "
+		    "since the run began",
+		    changeset_short_path(set, c->path));
+		c->flags &= ~CHANGE_ATTRIBUTES;
+		set->edited = true;
+	}
+}
+
 static void
 refresh_index(const struct changeset *set)
 {
@@ -355,6 +380,8 @@ apply_changeset(struct changeset *set, struct error *err)
 		index_merge_settle(set);
 		held_store_settle(set);
 		conflict_merge_directories(set);
+		if (set->stage == STAGE_PENDING)
+			keep_newer_attributes(set);
 		/* If this apply is interrupted, the next makes the same
 		 * choices. */
 		if (conflict_check(set, err) < 0 ||

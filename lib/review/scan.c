@@ -257,18 +257,21 @@ visit(struct layer_scan *scan, const char *path, /* NOLINT */
 		read_real(scan, c);
 	if (strlen(path) >= PATH_MAX)
 		c->flags |= CHANGE_UNSUPPORTED;
-	if (strcmp(path, scan->set->layers.v[scan->layer].lower) == 0) {
+	bool is_root =
+	    strcmp(path, scan->set->layers.v[scan->layer].lower) == 0;
+	if (is_root) {
 		marks = OVERLAY_COPIED;
 		if (c->after.mode == scan->root_mode && S_ISDIR(c->before.mode))
 			c->after.mode = c->before.mode;
-	} else if (has_new_attributes(scan, c, upper, marks)) {
-		c->flags |= CHANGE_ATTRIBUTES;
 	}
 	if (S_ISDIR(c->before.mode) &&
 	    (parent->cleared || (marks & OVERLAY_OPAQUE) ||
 		!S_ISDIR(c->after.mode)))
 		c->flags |= CHANGE_CLEARED;
 	c->flags |= find_conflict(scan, c, parent, marks);
+	/* These are no conflict: see keep_newer_attributes in apply.c. */
+	if (!is_root && has_new_attributes(scan, c, upper, marks))
+		c->flags |= CHANGE_ATTRIBUTES;
 
 	if (!(c->flags & CHANGE_UNSUPPORTED) &&
 	    visit_entries(scan, index, upper, parent) < 0)

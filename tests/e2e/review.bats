@@ -419,6 +419,27 @@ for _ in range(600): os.mkdir("d" * 20); os.chdir("d" * 20)'
 	done
 }
 
+@test "attributes that you give a directory meanwhile are kept, and are no conflict" {
+	local tag='import os, sys; os.setxattr(sys.argv[1], "user." + sys.argv[2], b"1")'
+	local list='import os, sys; print(*sorted(os.listxattr(sys.argv[1])))'
+
+	mkdir during after
+	mkfifo "$T/go"
+	exec 7<>"$T/go"
+	background sbx-run --review -c "touch during/new; /usr/bin/python3 -c '$tag' after theirs
+	    echo ready; read -r _" <&7 >"$T/out"
+	wait_until grep -q ready "$T/out"
+	/usr/bin/python3 -c "$tag" during mine
+	echo >&7
+	wait "$PID"
+	/usr/bin/python3 -c "$tag" after mine
+	run -0 sbx-run --apply
+	assert_output_has 'not applying the attributes of after'
+	assert_exists during/new
+	assert_equal "$(/usr/bin/python3 -c "$list" during)" user.mine
+	assert_equal "$(/usr/bin/python3 -c "$list" after)" user.mine
+}
+
 @test "a commit made under review is whole once applied" {
 	make_repo
 	mkdir sub
