@@ -148,8 +148,6 @@ note_field(struct http_head *head, const struct field *field)
 		head->credentials = field->value;
 	else if (http_is(field->name, "Upgrade"))
 		head->upgrade = field->value;
-	else if (http_is(field->name, "User-Agent"))
-		head->user_agent = field->value;
 	else if (http_is(field->name, "X-Squid-Error"))
 		head->squid_error = true;
 }

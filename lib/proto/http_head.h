@@ -13,7 +13,7 @@ struct http_head {
 	struct view options[HTTP_OPTIONS_MAX]; /* of Connection */
 	size_t option_count;
 
-	struct view host, credentials, upgrade, user_agent;
+	struct view host, credentials, upgrade;
 	bool malformed; /* some field is, so a request must be refused */
 	bool framed;	/* a length or a coding was given */
 	bool squid_error;

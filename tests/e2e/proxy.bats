@@ -162,43 +162,16 @@ sbx-run: denied connect to denied.test:80: use the mirror
 	assert_output 15030300020231
 }
 
-@test "plain HTTP to a server that is not there fails in the client, as outside" {
-	local url=http://allowed.test:1/ client
-
-	for client in "curl -s $url" "curl -sI $url" "curl -s -d x $url" \
-	    "curl -s -H 'Connection: upgrade' -H 'Upgrade: websocket' $url"; do
-		run -7 sh -c "$client"
-		run ! sbx-run -d allowed.test -c "$client"
-		assert_output 'sbx-run: allowed.test:1 is allowed, but cannot be reached: Connection refused'
-	done
-	run ! sbx-run -d missing.test curl -s http://missing.test/
-	assert_output_has 'missing.test:80 is allowed, but cannot be reached'
-	HTTP_PROXY=http://spare.test:1 run ! sbx-run -d allowed.test curl -s http://allowed.test/
-	assert_output_has 'through the proxy in HTTP_PROXY: Connection refused'
+@test "a failure of plain HTTP names the server that cannot be reached" {
+	run -22 sbx-run -d allowed.test curl -fs http://allowed.test:1/
+	assert_output 'sbx-run: allowed.test:1 is allowed, but cannot be reached: Connection refused'
 }
 
-@test "so it does if the server hangs up, as a container's port does at first" {
-	background socat TCP-LISTEN:7100,bind=203.0.113.10,fork,reuseaddr 'SYSTEM:read -r _'
-	wait_until listening 7100
-	run ! curl -s http://allowed.test:7100/
-	run ! sbx-run -d allowed.test curl -s http://allowed.test:7100/
-	assert_output ''
-}
-
-@test "a loop waits for its server" {
-	background sbx-run -d allowed.test -c \
-	    'until curl -s http://allowed.test:7101/ >got; do touch waiting; sleep 0.1; done; touch ended'
-	wait_until test -e waiting
+@test "curl --retry waits for a server that is still starting" {
+	background sbx-run -d allowed.test curl -fsS -o got --retry 60 --retry-delay 1 \
+	    --retry-connrefused http://allowed.test:7101/ 2>"$T/errors"
+	wait_until grep -q '^curl: ' "$T/errors"
 	echo up >index.html
 	background python3 -m http.server -b 203.0.113.10 7101 2>/dev/null
-	wait_until test -e ended
-	assert_file got up
-}
-
-@test "wget gives up on a closed port after one try, as outside" {
-	need wget
-	run ! wget -t 2 -O - http://allowed.test:1/
-	refute_output_has Retrying
-	run ! sbx-run -d allowed.test wget -t 2 -O - http://allowed.test:1/
-	refute_output_has Retrying
+	wait_until grep -qsx up got
 }

@@ -40,7 +40,6 @@ enum refusal {
 	REFUSAL_UNREACHABLE,
 	REFUSAL_PORT_CLOSED,
 	REFUSAL_TIMEOUT,
-	REFUSAL_BAD_ANSWER,
 };
 
 /* What was wrong with the answer of a server or an upstream proxy. */

@@ -18,7 +18,7 @@ fail(struct connection *c, enum refusal refusal, const char *cause)
 	autofree char *line = xasprintf(
 	    "%s is allowed, but cannot be reached: %s", target, cause);
 
-	/* An HTTP client shows only a reset, or the status of its CONNECT. */
+	/* Many HTTP clients show only the status of our answer. */
 	if (c->protocol == PROTOCOL_CONNECT || c->protocol == PROTOCOL_HTTP ||
 	    c->protocol == PROTOCOL_UPGRADE) {
 		culprit_set(&c->culprit);

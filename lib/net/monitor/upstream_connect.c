@@ -41,12 +41,9 @@ upstream_connect_blame(
     struct connection *c, enum answer_fault fault, int status)
 {
 	autofree char *cause = message_fault_text(fault, status);
-	enum refusal refusal = REFUSAL_BAD_ANSWER;
+	enum refusal refusal =
+	    fault == ANSWER_LATE ? REFUSAL_TIMEOUT : REFUSAL_UNREACHABLE;
 
-	if (fault == ANSWER_LATE)
-		refusal = REFUSAL_TIMEOUT;
-	if (fault == ANSWER_CLOSED)
-		refusal = REFUSAL_UNREACHABLE;
 	if (status == 403 && !c->server_passed)
 		refusal = REFUSAL_DENIED;
 	return upstream_connect_fail(c, refusal, cause);

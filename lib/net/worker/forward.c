@@ -119,9 +119,8 @@ fail(struct session *s, enum answer_fault fault, int status)
 		return server_blame_upstream(s, fault, status);
 
 	autofree char *cause = message_fault_text(fault, status);
-	return reply_refuse(s,
-	    fault == ANSWER_CLOSED ? REFUSAL_UNREACHABLE : REFUSAL_BAD_ANSWER,
-	    "bad answer from %s: %s", s->host, cause);
+	return reply_refuse(
+	    s, REFUSAL_UNREACHABLE, "bad answer from %s: %s", s->host, cause);
 }
 
 static bool

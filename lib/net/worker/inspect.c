@@ -136,7 +136,7 @@ shake_with_server(struct session *s)
 		fault = "it did not finish the handshake";
 	report_failure(s, false, fault);
 	return reply_refuse(
-	    s, REFUSAL_BAD_ANSWER, "TLS to %s failed: %s", s->host, fault);
+	    s, REFUSAL_UNREACHABLE, "TLS to %s failed: %s", s->host, fault);
 }
 
 bool
@@ -147,7 +147,7 @@ inspect_secure_server(struct session *s)
 	/* Bytes from before the handshake would pass for the server's own. */
 	if (s->server.in.len > 0)
 		return reply_refuse(
-		    s, REFUSAL_BAD_ANSWER, "%s does not speak TLS", s->host);
+		    s, REFUSAL_UNREACHABLE, "%s does not speak TLS", s->host);
 	s->server_flags &= ~SERVER_OFFER_SOCAT;
 	peer_connect_tls(&s->server, s->host);
 	session_expire(s, SERVER_HANDSHAKE_MS);

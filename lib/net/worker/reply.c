@@ -20,7 +20,6 @@ static const struct {
 	[REFUSAL_UNREACHABLE] = { "502 Bad Gateway", SOCKS_UNREACHABLE },
 	[REFUSAL_PORT_CLOSED] = { "502 Bad Gateway", SOCKS_REFUSED },
 	[REFUSAL_TIMEOUT] = { "504 Gateway Timeout", SOCKS_UNREACHABLE },
-	[REFUSAL_BAD_ANSWER] = { "502 Bad Gateway", SOCKS_UNREACHABLE },
 };
 
 void
@@ -82,26 +81,13 @@ write_http(struct session *s, const char *status, const char *text)
 	    status, body.len, s->exchange.to_head ? "" : body.data);
 }
 
-/*
- * A client would take our page for the server's, so "curl URL" would succeed
- * with no server there.  It gets a reset, as near as can be to its own failure.
- * wget would try 20 times after a reset, and does fail at our page.
- */
-static bool
-needs_reset(const struct session *s, enum refusal refusal)
-{
-	return s->protocol == PROTOCOL_HTTP && !s->exchange.from_wget &&
-	    (refusal == REFUSAL_UNREACHABLE || refusal == REFUSAL_PORT_CLOSED ||
-		refusal == REFUSAL_TIMEOUT);
-}
-
 bool
 reply_send_refusal(struct session *s, enum refusal refusal, const char *text)
 {
 	/* A fatal access_denied. */
 	static const uint8_t tls_alert[] = { 21, 3, 3, 0, 2, 2, 49 };
 
-	if (s->protocol == PROTOCOL_NONE || needs_reset(s, refusal))
+	if (s->protocol == PROTOCOL_NONE)
 		return session_abort(s);
 	if (s->protocol == PROTOCOL_TLS)
 		buf_add(&s->client.out, tls_alert, sizeof(tls_alert));

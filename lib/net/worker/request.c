@@ -57,9 +57,7 @@ static bool
 accept_request(struct session *s, const struct http_request *request)
 {
 	autobuf struct buf password = { 0 };
-	struct view agent = request->head.user_agent;
 
-	s->exchange.from_wget = http_is(http_cut(&agent, '/'), "Wget");
 	s->exchange.upgrade = request->upgrade;
 	s->exchange.to_head = http_is(request->method, "HEAD");
 	if (s->secret != NULL &&

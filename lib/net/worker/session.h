@@ -43,7 +43,6 @@ struct exchange {
 	struct http_body request, response;
 	bool to_head, upgrade, answered;
 	bool reused, keep_client, keep_server;
-	bool from_wget;
 	bool chunked; /* the response is */
 };
 
