@@ -81,3 +81,13 @@ private_registry() {
 	NPM_CONFIG_USERCONFIG=$OUTSIDE/downloaded run -0 sbx-run "${send[@]}"
 	assert_contains "$(received)" "$REAL"
 }
+
+@test "a project that hides the file does not unmask its variable" {
+	export NPM_CONFIG_USERCONFIG=$OUTSIDE/npmrc
+	echo "$REGISTRY:_authToken=\${TOKEN}" >"$NPM_CONFIG_USERCONFIG"
+	printf '[filesystem]\ndenyRead = %s\n' "$NPM_CONFIG_USERCONFIG" >.sbx-run.ini
+	run -0 sbx-run -d registry.test printenv TOKEN
+	assert_output "$REAL"
+	run -0 sbx-run --npm-tokens -d registry.test printenv TOKEN
+	refute_output_has "$REAL"
+}

@@ -266,16 +266,21 @@ add_file_at(
 	    can_override(b) ? find_file(b, tool, path) : NULL;
 	struct tool_settings moved = *tool;
 
-	if (file == NULL || context_is_workspace(b->context, file->path) ||
-	    builder_precedence(b, file).deny_read.priority != PRIORITY_NONE)
+	if (file == NULL || context_is_workspace(b->context, file->path))
 		return;
+	moved.path = path;
+	/* A project can hide the file, which must not unmask its variables. */
+	if (builder_precedence(b, file).deny_read.priority != PRIORITY_NONE) {
+		if (grants_resolve(b, b->home, path, NULL) != NULL)
+			redacted_copy_note_tokens(b, &moved, file);
+		return;
+	}
 	/* In its usual place, a hidden file yields only to a grant of its own.
 	 */
 	if (tool->flags & TOOL_OPEN ?
 		redacted_copy_is_waived(b, file) :
 		file->allow_read.priority || file->allow_write.priority)
 		return;
-	moved.path = path;
 	denials_follow(b, b->home, path);
 	override(b, &moved, file, tool->flags & TOOL_OPEN);
 }
