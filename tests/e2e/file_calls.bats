@@ -64,3 +64,22 @@ os.close(spare)
 report()
 END
 }
+
+@test "a reader that only opens and closes a FIFO releases its waiting writer" {
+	prints_everywhere released <<'END'
+import os, signal, time
+os.mkfifo("fifo")
+child = os.fork()
+if child == 0:
+    os.open("fifo", os.O_WRONLY)
+    os._exit(0)
+for _ in range(100):
+    time.sleep(0.1)
+    os.close(os.open("fifo", os.O_RDONLY | os.O_NONBLOCK))
+    if os.waitpid(child, os.WNOHANG)[0]:
+        print("released")
+        break
+else:
+    os.kill(child, signal.SIGKILL)
+END
+}

@@ -105,7 +105,7 @@ git_step_take(const struct guard_call *cause, const struct git_step *step)
 		    RESOLVE_NO_SYMLINKS },
 		.wanted_source = { AT_FDCWD, step->data, LAST_ENTRY,
 		    RESOLVE_NO_SYMLINKS },
-		.source.dir = -1, .fd = -1 };
+		.source.dir = -1, .fd = -1, .fifo = -1 };
 	if (step->op == FILE_SYMLINK)
 		strlcpy(call->text, step->data, sizeof(call->text));
 	resolve(call, &call->name, &call->wanted);

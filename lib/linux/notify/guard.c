@@ -13,6 +13,7 @@
 #include "linux/notify/affinity.h"
 #include "linux/notify/copy_view.h"
 #include "linux/notify/domains.h"
+#include "linux/notify/fifo_writer.h"
 #include "linux/notify/git_calls.h"
 #include "linux/notify/git_view.h"
 #include "linux/notify/guard_call.h"
@@ -182,12 +183,26 @@ attempt(struct guard_call *call)
 	return result != GUARD_BLOCKS;
 }
 
+/* Returns whether the call has had its answer. */
+static bool
+await_reader(struct guard_call *call)
+{
+	autoclose int fifo = fd_take(&call->fifo);
+
+	if (fifo < 0 ||
+	    (call->fd = fifo_writer_open(&call->target, fifo, call->flags)) < 0)
+		return false;
+	hand_over(call);
+	return true;
+}
+
 static void
 attempt_until_done(struct guard_call *call)
 {
 	struct timespec pause = { 0, 100000 };
 
-	while (!attempt(call) && target_waits(&call->target)) {
+	while (!attempt(call) && !await_reader(call) &&
+	    target_waits(&call->target)) {
 		if (target_signalled(&call->target)) {
 			target_answer(&call->target, TARGET_RESTART);
 			return;
@@ -209,7 +224,7 @@ serve_file_call(struct guard_thread *thread, const struct target *target,
 	call.thread = thread;
 	call.target = *target;
 	call.value = NULL;
-	call.fd = call.name.dir = call.source.dir = -1;
+	call.fd = call.fifo = call.name.dir = call.source.dir = -1;
 
 	int error = guard_args_read(&call, row, data);
 	if ((error == EPERM || error == ENOSYS) &&

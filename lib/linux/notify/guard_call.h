@@ -14,7 +14,7 @@
 enum {
 	GUARD_CONTINUE = TARGET_CONTINUE, /* leave the call to the kernel */
 	GUARD_UNDECIDED = -3,
-	GUARD_BLOCKS = -2, /* a FIFO has no reader yet: try again later */
+	GUARD_BLOCKS = -2, /* try again, or wait at guard_call.fifo */
 };
 
 struct guard_syscall {
@@ -80,6 +80,7 @@ struct guard_call {
 	struct file_name name;	 /* what it writes */
 	struct file_name source; /* of a link or a rename */
 	int fd;			 /* an open's result, for the caller; or -1 */
+	int fifo; /* O_PATH, if that open must wait for a reader; or -1 */
 };
 
 /* guard_args.c.  These return 0 or an errno. */

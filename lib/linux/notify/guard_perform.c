@@ -27,14 +27,32 @@ open_name(const struct file_name *name, int flags, mode_t mode)
 	    file_name_handle(name->dir, handle), flags & ~O_NOFOLLOW, mode);
 }
 
+/* The name may be another file's by now, which has not been judged. */
+static int
+pin_fifo(const struct file_name *name)
+{
+	autoclose int fd = name->leaf[0] != '\0' ?
+	    file_name_pin(name) :
+	    fcntl(name->dir, F_DUPFD_CLOEXEC, 0);
+	struct stat st;
+
+	return fd >= 0 && fstat(fd, &st) == 0 && S_ISFIFO(st.st_mode) &&
+		st.st_dev == name->st.st_dev && st.st_ino == name->st.st_ino ?
+	    fd_take(&fd) :
+	    -1;
+}
+
 /* We must not sleep here: the reader may be waiting for names_lock. */
 static int
 open_fifo(struct guard_call *call)
 {
 	call->fd = open_name(&call->name, call->flags | O_NONBLOCK, call->mode);
-	if (call->fd < 0)
-		return errno == ENXIO ? GUARD_BLOCKS : errno;
-	return fcntl(call->fd, F_SETFL, call->flags) < 0 ? errno : 0;
+	if (call->fd >= 0)
+		return fcntl(call->fd, F_SETFL, call->flags) < 0 ? errno : 0;
+	if (errno != ENXIO)
+		return errno;
+	call->fifo = pin_fifo(&call->name);
+	return GUARD_BLOCKS;
 }
 
 /* Whether a later verdict will ask if the command made this entry. */

@@ -102,6 +102,11 @@ static const struct allowed_call guard_calls[] = {
 	ALLOW(getcpu),
 	ALLOW(sched_setaffinity),
 
+	/* For an open of a FIFO, which SIGURG interrupts. */
+	ALLOW(pipe2),
+	ALLOW_IF(tgkill, 2, SIGURG),
+	ALLOW_IF(tkill, 1, SIGURG),
+
 	/* For git's configuration and index. */
 	ALLOW(memfd_create),
 	ALLOW(write),
@@ -135,7 +140,6 @@ static const struct allowed_call bare_calls[] = {
 	ALLOW(setsockopt),
 	ALLOW(getsockname),
 	ALLOW(shutdown),
-	ALLOW(pipe2),
 	ALLOW(tee),
 	ALLOW(shmget),
 	ALLOW(shmctl),
