@@ -83,3 +83,18 @@ else:
     os.kill(child, signal.SIGKILL)
 END
 }
+
+@test "processes that make and delete the same shared memory all get it" {
+	prints_everywhere '[0, 0, 0]' <<'END'
+import contextlib, os
+name = "/dev/shm/" + os.path.basename(os.getcwd())
+for _ in range(3):
+    if os.fork() == 0:
+        for _ in range(1500):
+            os.close(os.open(name, os.O_RDWR | os.O_CREAT, 0o600))
+            with contextlib.suppress(FileNotFoundError):
+                os.unlink(name)
+        os._exit(0)
+print([os.wait()[1] for _ in range(3)])
+END
+}

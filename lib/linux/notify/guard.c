@@ -152,6 +152,17 @@ truncates_in_vain(const struct guard_call *call)
 	    target_is_out_of_fds(&call->target);
 }
 
+/* Whether another call's verdict could turn on this entry coming or going. */
+static bool
+changes_facts(const struct guard_call *call)
+{
+	if (call->name.exists)
+		return call->op == FILE_REMOVE && guard_is_maker_asked(call);
+	return git_names_asks_siblings(call->name.leaf) ||
+	    (call->op == FILE_OPEN && (call->flags & O_CREAT) &&
+		guard_is_maker_asked(call));
+}
+
 /* Returns false, with no answer given, if the call would block. */
 static bool
 attempt(struct guard_call *call)
@@ -161,8 +172,7 @@ attempt(struct guard_call *call)
 	    (call->op == FILE_CHMOD && (call->mode & 0111));
 
 	resolve_names(call, alone);
-	if (!alone && !call->name.exists &&
-	    git_names_asks_siblings(call->name.leaf)) {
+	if (!alone && changes_facts(call)) {
 		release_names(call);
 		pthread_rwlock_unlock(&call->guard->names_lock);
 		resolve_names(call, true);

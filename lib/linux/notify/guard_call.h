@@ -128,3 +128,5 @@ int guard_move_by_entries(const struct guard_call *);
 
 /* guard_perform.c: makes the call.  Returns 0, an errno or GUARD_BLOCKS. */
 int guard_perform(struct guard_call *);
+/* Whether a later verdict will ask if the command made this entry. */
+bool guard_is_maker_asked(const struct guard_call *);

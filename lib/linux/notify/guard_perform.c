@@ -55,9 +55,8 @@ open_fifo(struct guard_call *call)
 	return GUARD_BLOCKS;
 }
 
-/* Whether a later verdict will ask if the command made this entry. */
-static bool
-is_maker_asked(const struct guard_call *call)
+bool
+guard_is_maker_asked(const struct guard_call *call)
 {
 	if (guard_has_source(call))
 		return false;
@@ -70,7 +69,7 @@ static int
 perform_open(struct guard_call *call)
 {
 	const struct file_name *name = &call->name;
-	bool noted = !name->exists && is_maker_asked(call);
+	bool noted = !name->exists && guard_is_maker_asked(call);
 
 	if (name->exists && S_ISFIFO(name->st.st_mode) &&
 	    !(call->flags & O_NONBLOCK))
@@ -236,7 +235,7 @@ perform(struct guard_call *call)
 			return errno;
 		if (call->op == FILE_MKDIR)
 			note_directory(call);
-		else if (is_maker_asked(call))
+		else if (guard_is_maker_asked(call))
 			made_files_add(
 			    call->guard->made, name->dir, name->leaf);
 		return 0;
