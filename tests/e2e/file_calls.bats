@@ -98,3 +98,26 @@ for _ in range(3):
 print([os.wait()[1] for _ in range(3)])
 END
 }
+
+@test "O_CREAT succeeds while a link at its name comes and goes" {
+	prints_everywhere 0 <<'END'
+import contextlib, os, signal
+def repeat(call, *args):
+    child = os.fork()
+    while child == 0:
+        with contextlib.suppress(OSError):
+            call(*args)
+    return child
+children = repeat(os.symlink, "file", "name"), repeat(os.unlink, "name")
+missing = 0
+for _ in range(5000):
+    try:
+        os.close(os.open("name", os.O_WRONLY | os.O_CREAT, 0o644))
+    except FileNotFoundError:
+        missing += 1
+for child in children:
+    os.kill(child, signal.SIGKILL)
+    os.wait()
+print(missing)
+END
+}

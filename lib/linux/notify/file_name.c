@@ -254,6 +254,9 @@ splice_link(struct name_walk *w)
 	ssize_t len = readlinkat(w->name->dir, w->name->leaf, text, PATH_MAX);
 	size_t left = strlen(w->rest) + 1;
 
+	/* It was a link a moment ago, so look at the name again. */
+	if (len < 0 && (errno == ENOENT || errno == EINVAL))
+		len = (ssize_t)strlcpy(text, w->name->leaf, sizeof(text));
 	if (len < 0)
 		return -1;
 	if (len == 0 || len + left > sizeof(w->todo))
