@@ -121,3 +121,15 @@ for child in children:
 print(missing)
 END
 }
+
+@test "link reports a missing source before a name that is taken" {
+	prints_everywhere $'ENOENT\nENOTDIR\nEEXIST' <<'END'
+import errno, os
+open("taken", "w").close()
+for source in "missing", "taken/below", "taken":
+    try:
+        os.link(source, "taken")
+    except OSError as error:
+        print(errno.errorcode[error.errno])
+END
+}

@@ -252,6 +252,8 @@ guard_decide(struct guard_call *call)
 		return guard_move_by_entries(call);
 	if (git_calls_hold(call, r.error != 0, &result))
 		return result;
+	if (name->exists && call->op == FILE_LINK && !call->source.exists)
+		return call->source.error != 0 ? call->source.error : ENOENT;
 	if (name->exists && call->wanted.last == LAST_ENTRY &&
 	    call->op != FILE_RENAME && call->op != FILE_REMOVE &&
 	    (call->op != FILE_OPEN || strchr(name->leaf, '/') == NULL)) {
