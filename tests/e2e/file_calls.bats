@@ -133,3 +133,16 @@ for source in "missing", "taken/below", "taken":
         print(errno.errorcode[error.errno])
 END
 }
+
+@test "O_TMPFILE obeys the default ACL of its own directory, or else the umask" {
+	prints_everywhere $'0o100666\n0o100600' <<'END'
+import os, struct
+os.makedirs("shared/private")
+entries = (struct.pack("<HHi", tag, 7, -1) for tag in (1, 4, 32))
+os.setxattr("shared", "system.posix_acl_default",
+            struct.pack("<I", 2) + b"".join(entries))
+os.umask(0o77)
+for name in "shared", "shared/private":
+    print(oct(os.stat(os.open(name, os.O_TMPFILE | os.O_RDWR, 0o666)).st_mode))
+END
+}

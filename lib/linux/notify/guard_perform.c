@@ -193,11 +193,15 @@ note_directory(const struct guard_call *call)
 
 /* It then takes the place of the umask. */
 static bool
-has_default_acl(const struct file_name *name)
+has_default_acl(const struct guard_call *call)
 {
+	const struct file_name *name = &call->name;
+	bool in_leaf = call->op == FILE_OPEN &&
+	    (call->flags & O_TMPFILE) == O_TMPFILE && name->leaf[0] != '\0';
+	autoclose int leaf = in_leaf ? file_name_pin(name) : -1;
 	char handle[FILE_NAME_HANDLE];
 
-	return getxattr(file_name_handle(name->dir, handle),
+	return getxattr(file_name_handle(in_leaf ? leaf : name->dir, handle),
 		   "system.posix_acl_default", NULL, 0) > 0;
 }
 
@@ -207,7 +211,7 @@ apply_umask(struct guard_call *call)
 {
 	umask(call->guard->bare ? 0 : call->umask);
 	if (call->guard->bare && !guard_changes_attributes(call) &&
-	    (call->mode & call->umask) && !has_default_acl(&call->name))
+	    (call->mode & call->umask) && !has_default_acl(call))
 		call->mode &= ~call->umask;
 }
 
