@@ -146,3 +146,23 @@ for name in "shared", "shared/private":
     print(oct(os.stat(os.open(name, os.O_TMPFILE | os.O_RDWR, 0o666)).st_mode))
 END
 }
+
+@test "the holder of a lease can make a directory while a writer waits for it" {
+	prints_everywhere $'held 4\nblocking 0' <<'END'
+import fcntl, os, signal
+with open("file", "w") as file:
+    file.write("text")
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGIO])
+lease = os.open("file", os.O_RDONLY)
+fcntl.fcntl(lease, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+if os.fork() == 0:
+    fd = os.open("file", os.O_WRONLY | os.O_TRUNC)
+    print("blocking" if os.get_blocking(fd) else "not", os.stat(fd).st_size)
+else:
+    signal.sigwait([signal.SIGIO])
+    os.mkdir("directory")
+    print("held", os.path.getsize("file"), flush=True)
+    fcntl.fcntl(lease, fcntl.F_SETLEASE, fcntl.F_UNLCK)
+    os.wait()
+END
+}

@@ -42,15 +42,18 @@ pin_fifo(const struct file_name *name)
 	    -1;
 }
 
-/* We must not sleep here: the reader may be waiting for names_lock. */
+/*
+ * We must not sleep here: a FIFO's reader, or the holder of a lease, may be
+ * waiting for names_lock.
+ */
 static int
-open_fifo(struct guard_call *call)
+open_without_waiting(struct guard_call *call)
 {
 	call->fd = open_name(&call->name, call->flags | O_NONBLOCK, call->mode);
 	if (call->fd >= 0)
 		return fcntl(call->fd, F_SETFL, call->flags) < 0 ? errno : 0;
-	if (errno != ENXIO)
-		return errno;
+	if (errno != ENXIO || !S_ISFIFO(call->name.st.st_mode))
+		return errno == EWOULDBLOCK ? GUARD_BLOCKS : errno;
 	call->fifo = pin_fifo(&call->name);
 	return GUARD_BLOCKS;
 }
@@ -71,9 +74,9 @@ perform_open(struct guard_call *call)
 	const struct file_name *name = &call->name;
 	bool noted = !name->exists && guard_is_maker_asked(call);
 
-	if (name->exists && S_ISFIFO(name->st.st_mode) &&
-	    !(call->flags & O_NONBLOCK))
-		return open_fifo(call);
+	if (name->exists && !(call->flags & O_NONBLOCK) &&
+	    (S_ISFIFO(name->st.st_mode) || S_ISREG(name->st.st_mode)))
+		return open_without_waiting(call);
 	/* If the host has made it since we looked, it is not the caller's. */
 	call->fd =
 	    open_name(name, call->flags | (noted ? O_EXCL : 0), call->mode);
