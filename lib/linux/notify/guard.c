@@ -111,11 +111,14 @@ remove_new_file(const struct guard_call *call)
 	const struct file_name *name = &call->name;
 	struct stat made, named;
 
-	if (!name->exists && call->wanted.last == LAST_ENTRY &&
-	    fstat(call->fd, &made) == 0 &&
+	if (name->exists || call->wanted.last != LAST_ENTRY)
+		return;
+	pthread_rwlock_wrlock(&call->guard->names_lock);
+	if (fstat(call->fd, &made) == 0 &&
 	    fstatat(name->dir, name->leaf, &named, AT_SYMLINK_NOFOLLOW) == 0 &&
 	    made.st_dev == named.st_dev && made.st_ino == named.st_ino)
 		unlinkat(name->dir, name->leaf, 0);
+	pthread_rwlock_unlock(&call->guard->names_lock);
 }
 
 /*
@@ -168,8 +171,7 @@ static bool
 attempt(struct guard_call *call)
 {
 	bool alone = guard_has_source(call) || call->op == FILE_SYMLINK ||
-	    call->op == FILE_MKNOD || call->op == FILE_MKDIR ||
-	    (call->op == FILE_CHMOD && (call->mode & 0111));
+	    call->op == FILE_MKNOD || call->op == FILE_MKDIR;
 
 	resolve_names(call, alone);
 	if (!alone && changes_facts(call)) {
@@ -182,11 +184,12 @@ attempt(struct guard_call *call)
 	    git_undo_if_refused(call, guard_decide(call));
 	bool opened = result == 0 && call->fd >= 0;
 
+	/* Handing over waits until the caller gets a processor. */
+	pthread_rwlock_unlock(&call->guard->names_lock);
 	if (opened)
 		hand_over(call);
 	/* An open directory would keep a FUSE mount from deleting it. */
 	release_names(call);
-	pthread_rwlock_unlock(&call->guard->names_lock);
 	fd_close(&call->fd);
 	if (!opened && result != GUARD_BLOCKS)
 		target_conclude(&call->target, result);
