@@ -155,6 +155,18 @@ truncates_in_vain(const struct guard_call *call)
 	    target_is_out_of_fds(&call->target);
 }
 
+/*
+ * The caller can be killed and reaped while we wait for names_lock.  An open
+ * with O_CREAT finds that out when it reads the umask.
+ */
+static bool
+is_abandoned(const struct guard_call *call)
+{
+	return (call->op != FILE_OPEN ||
+		   (call->flags & (O_CREAT | O_TRUNC)) == O_TRUNC) &&
+	    !target_waits(&call->target);
+}
+
 /* Whether another call's verdict could turn on this entry coming or going. */
 static bool
 changes_facts(const struct guard_call *call)
@@ -179,7 +191,9 @@ attempt(struct guard_call *call)
 		pthread_rwlock_unlock(&call->guard->names_lock);
 		resolve_names(call, true);
 	}
-	int result = truncates_in_vain(call) ?
+	int result = is_abandoned(call) ?
+	    ESRCH :
+	    truncates_in_vain(call) ?
 	    EMFILE :
 	    git_undo_if_refused(call, guard_decide(call));
 	bool opened = result == 0 && call->fd >= 0;
