@@ -166,3 +166,18 @@ else:
     os.wait()
 END
 }
+
+@test "truncate obeys the caller's own limit on file size" {
+	prints_everywhere $'150\nEFBIG\n50\n100' <<'END'
+import errno, os, resource
+open("file", "w").close()
+os.truncate("file", 200)
+resource.setrlimit(resource.RLIMIT_FSIZE, (100, resource.RLIM_INFINITY))
+for size in 150, 151, 50, 100:
+    try:
+        os.truncate("file", size)
+        print(os.path.getsize("file"))
+    except OSError as error:
+        print(errno.errorcode[error.errno])
+END
+}

@@ -148,10 +148,12 @@ truncate_within_limit(const struct guard_call *call, const char *path)
 	int64_t limit =
 	    settings_number(call->guard->policy->settings, KEY_FILE_SIZE);
 
-	errno = EFBIG;
-	if (limit > 0 && call->number > limit &&
-	    call->number > call->name.st.st_size)
+	if (call->number > call->name.st.st_size &&
+	    ((limit > 0 && call->number > limit) ||
+		target_exceeds_file_size(&call->target, call->number))) {
+		errno = EFBIG;
 		return -1;
+	}
 	return truncate(path, call->number);
 }
 

@@ -185,27 +185,45 @@ target_arguments(const struct target *target, struct strv *words)
 	return 0;
 }
 
+/* Negative if there is none, or it is unknown. */
+static long long
+soft_limit(const struct target *target, const char *label)
+{
+	autoclose int fd = target_open(target, "limits", O_RDONLY);
+	autobuf struct buf limits = { 0 };
+	char *end;
+
+	if (fd < 0 || fd_read_all(fd, 1 << 16, &limits) < 0)
+		return -1;
+	const char *line = strstr(buf_str(&limits), label);
+	if (line == NULL)
+		return -1;
+	long long limit = strtoll(line + strlen(label), &end, 10);
+	return end == line + strlen(label) ? -1 : limit;
+}
+
 bool
 target_is_out_of_fds(const struct target *target)
 {
-	const char label[] = "\nMax open files";
-	autoclose int fd = target_open(target, "limits", O_RDONLY);
-	autobuf struct buf limits = { 0 };
+	long long limit = soft_limit(target, "\nMax open files");
 	char link[64];
 	struct stat st;
 
-	if (fd < 0 || fd_read_all(fd, 1 << 16, &limits) < 0)
-		return false;
-	const char *line = strstr(buf_str(&limits), label);
-	if (line == NULL)
-		return false;
 	/* The highest number is nearly always free. */
-	for (long n = strtol(line + strlen(label), NULL, 10); n-- > 0;) {
-		snprintf(link, sizeof(link), "%d/fd/%ld", target->thread, n);
+	for (long long n = limit; n-- > 0;) {
+		snprintf(link, sizeof(link), "%d/fd/%lld", target->thread, n);
 		if (lstat(link, &st) < 0)
 			return false;
 	}
-	return true;
+	return limit >= 0;
+}
+
+bool
+target_exceeds_file_size(const struct target *target, int64_t size)
+{
+	long long limit = soft_limit(target, "\nMax file size");
+
+	return limit >= 0 && size > limit;
 }
 
 static int

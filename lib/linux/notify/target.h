@@ -53,6 +53,8 @@ int target_copy_fd(const struct target *, int number);
 int target_open(const struct target *, const char *name, int flags);
 /* Whether it has every descriptor that its limit allows.  False if unknown. */
 bool target_is_out_of_fds(const struct target *);
+/* Whether size is above its RLIMIT_FSIZE.  False if unknown. */
+bool target_exceeds_file_size(const struct target *, int64_t size);
 /* Gives it a copy of our descriptor, and returns its number for that. */
 int target_give_fd(const struct target *, int fd, bool close_on_exec);
 /* The same, in place of the one that has this number. */
