@@ -181,3 +181,22 @@ for size in 150, 151, 50, 100:
         print(errno.errorcode[error.errno])
 END
 }
+
+@test "writers that wait at a FIFO stall no other call, under a limit on processes" {
+	run sbx-run --timeout 30 --set limits.processes=100 /usr/bin/python3 -IS - <<'END'
+import os, time
+os.mkfifo("fifo")
+for _ in range(12):
+    child = os.fork()
+    if child == 0:
+        os.open("fifo", os.O_WRONLY)
+        os._exit(0)
+    while open(f"/proc/{child}/stat").read().split()[2] != "S":
+        time.sleep(0.01)
+os.mkdir("directory")
+os.open("fifo", os.O_RDONLY)
+for _ in range(12):
+    os.wait()
+END
+	assert_success
+}

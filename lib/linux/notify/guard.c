@@ -17,13 +17,14 @@
 #include "linux/notify/git_calls.h"
 #include "linux/notify/git_view.h"
 #include "linux/notify/guard_call.h"
+#include "linux/notify/guard_pool.h"
 #include "linux/notify/root_writes.h"
 #include "linux/notify/sigchld_restart.h"
 #include "policy/fs/git_names.h"
 #include "review/held_store.h"
 #include "util/fd.h"
 
-#define MAX_FIFO_PAUSE_NS 20000000
+#define MAX_PAUSE_NS 20000000
 
 static void
 add_syscalls(struct guard *guard, uint32_t arch)
@@ -228,16 +229,21 @@ attempt_until_done(struct guard_call *call)
 {
 	struct timespec pause = { 0, 100000 };
 
-	while (!attempt(call) && !await_reader(call) &&
-	    target_waits(&call->target)) {
+	if (attempt(call))
+		return;
+	guard_pool_begin_wait();
+	while (!await_reader(call) && target_waits(&call->target)) {
 		if (target_signalled(&call->target)) {
 			target_answer(&call->target, TARGET_RESTART);
-			return;
+			break;
 		}
 		nanosleep(&pause, NULL);
-		if (pause.tv_nsec < MAX_FIFO_PAUSE_NS)
+		if (pause.tv_nsec < MAX_PAUSE_NS)
 			pause.tv_nsec += pause.tv_nsec / 2;
+		if (attempt(call))
+			break;
 	}
+	guard_pool_end_wait();
 }
 
 static void

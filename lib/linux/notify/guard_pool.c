@@ -23,9 +23,12 @@ struct guard_pool {
 	int others, listener, limit;
 	sem_t open; /* once there is a listener */
 	atomic_int threads, idle, napping;
+	atomic_int waiting; /* for another process of the command's */
 	atomic_int caller;  /* of the last call */
 	atomic_uint streak; /* how many it has made, with no other's between */
 };
+
+static _Thread_local struct guard_pool *own_pool;
 
 int
 guard_pool_start_thread(void *(*run)(void *), void *arg)
@@ -45,17 +48,30 @@ guard_pool_start_thread(void *(*run)(void *), void *arg)
 static void *work(void *);
 
 static int
-add_thread(struct guard_pool *pool)
+add_thread(struct guard_pool *pool, int limit)
 {
 	int error = EAGAIN;
 
 	pool->idle++;
-	if (++pool->threads > pool->limit ||
+	if (++pool->threads > limit ||
 	    (error = guard_pool_start_thread(work, pool)) != 0) {
 		pool->threads--;
 		pool->idle--;
 	}
 	return error;
+}
+
+void
+guard_pool_begin_wait(void)
+{
+	if (++own_pool->waiting >= own_pool->threads)
+		add_thread(own_pool, MAX_THREADS);
+}
+
+void
+guard_pool_end_wait(void)
+{
+	own_pool->waiting--;
 }
 
 /* False once the last process has gone. */
@@ -110,6 +126,7 @@ work(void *arg)
 
 	if (thread == NULL)
 		_exit(1);
+	own_pool = pool;
 	while (sem_wait(&pool->open) < 0)
 		continue;
 	sem_post(&pool->open);
@@ -121,7 +138,7 @@ work(void *arg)
 		if (!target.in_streak)
 			affinity_release();
 		if (--pool->idle == 0 && pool->napping == 0)
-			add_thread(pool);
+			add_thread(pool, pool->limit);
 		if (!guard_serve(thread, &target, &call.data) &&
 		    send(pool->others, &call, sizeof(call), MSG_NOSIGNAL) < 0)
 			target_answer(&target, ENOSYS);
@@ -142,7 +159,7 @@ guard_pool_new(struct guard *guard, int others, bool fixed)
 	pool->limit = fixed ? FIXED_THREADS : MAX_THREADS;
 	sem_init(&pool->open, 0, 0);
 	while (fixed && pool->threads < pool->limit)
-		if ((errno = add_thread(pool)) != 0)
+		if ((errno = add_thread(pool, pool->limit)) != 0)
 			return NULL;
 	return pool;
 }
@@ -152,6 +169,6 @@ guard_pool_serve(struct guard_pool *pool, int listener)
 {
 	pool->listener = listener;
 	sem_post(&pool->open);
-	if (pool->threads == 0 && add_thread(pool) != 0)
+	if (pool->threads == 0 && add_thread(pool, pool->limit) != 0)
 		_exit(1);
 }
