@@ -3,6 +3,7 @@
  * that flag with us, and could clear it to stall every other trapped call.
  */
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <string.h>
@@ -26,6 +27,7 @@ struct connect_request {
 	int error;
 	pthread_t thread;
 	bool signalled;
+	struct socket_copies *copies; /* if the socket has a copy there */
 	LIST_ENTRY(connect_request) link;
 };
 
@@ -77,6 +79,8 @@ result(
 static void
 finish(struct connect_broker *broker, struct connect_request *request)
 {
+	if (request->copies != NULL && request->error == 0)
+		socket_copies_drop(request->copies, request->socket);
 	/* Close first, so that the target's own close(2) ends the connection.
 	 */
 	fd_close(&request->socket);
@@ -152,26 +156,49 @@ start_thread(struct connect_request *request)
 	return error;
 }
 
-void
-connect_broker_connect(struct connect_broker *broker,
-    const struct target *target, int socket, const void *address, socklen_t len,
-    int file)
+static void
+submit(struct connect_broker *broker, struct connect_request model,
+    const void *address)
 {
 	struct connect_request *request = xmalloc(sizeof(*request));
 
-	*request = (struct connect_request){ *target, socket, file,
-		broker->done[1], .len = len };
-	memcpy(&request->address, address, len);
-	int error =
-	    broker->count < REQUESTS_MAX ? start_thread(request) : EAGAIN;
+	*request = model;
+	request->done = broker->done[1];
+	memcpy(&request->address, address, request->len);
+	int error = request->socket >= 0 && broker->count < REQUESTS_MAX ?
+	    start_thread(request) :
+	    EAGAIN;
 	if (error != 0) {
 		request_free(request);
-		target_answer(target, error);
+		target_answer(&model.target, error);
 		return;
 	}
 	LIST_INSERT_HEAD(&broker->requests, request, link);
 	if (broker->count++ == 0)
 		broker->next_check = clock_ms() + CHECK_TARGETS_MS;
+}
+
+void
+connect_broker_connect(struct connect_broker *broker,
+    const struct target *target, int socket, const void *address, socklen_t len,
+    int file)
+{
+	submit(broker,
+	    (struct connect_request){ *target, socket, file, .len = len },
+	    address);
+}
+
+void
+connect_broker_connect_copy(struct connect_broker *broker,
+    const struct target *target, struct socket_copies *copies, int copy,
+    const void *address, socklen_t len, int file)
+{
+	int socket = fcntl(copy, F_DUPFD_CLOEXEC, 0);
+
+	submit(broker,
+	    (struct connect_request){
+		*target, socket, file, .len = len, .copies = copies },
+	    address);
 }
 
 struct connect_broker *

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "linux/notify/socket_copies.h"
 #include "linux/notify/target.h"
 
 struct connect_broker;
@@ -18,6 +19,13 @@ struct connect_broker *connect_broker_new(void);
  */
 void connect_broker_connect(struct connect_broker *, const struct target *,
     int socket, const void *address, socklen_t, int file);
+
+/*
+ * The same for a Unix socket, but with a duplicate of its copy.  The copy is
+ * dropped only once it has connected, so that the target can try again.
+ */
+void connect_broker_connect_copy(struct connect_broker *, const struct target *,
+    struct socket_copies *, int copy, const void *address, socklen_t, int file);
 
 /* Call connect_broker_check when this is readable, or the timeout is up. */
 int connect_broker_fd(const struct connect_broker *);

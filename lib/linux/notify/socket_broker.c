@@ -377,8 +377,8 @@ connect_file(struct socket_broker *broker, const struct target *target,
 		    EACCES;
 
 	struct sockaddr_un checked = socket_files_address(file);
-	connect_broker_connect(broker->connects, target, fd_take(&copy->fd),
-	    &checked, sizeof(checked), fd_take(&file));
+	connect_broker_connect_copy(broker->connects, target, &broker->copies,
+	    copy->fd, &checked, sizeof(checked), fd_take(&file));
 	return ANSWERED;
 }
 
@@ -398,8 +398,23 @@ connect_udp(struct socket_broker *broker, const struct target *target,
 	return tunnels_serve_names(broker->tunnels, target, fd);
 }
 
-/* With scopes, our own Landlock domain keeps us from the host's abstract
- * sockets. */
+/* With scopes, our own Landlock domain keeps us from the host's names. */
+static int
+connect_unix(struct socket_broker *broker, const struct target *target,
+    struct socket_copy *copy, const struct sockaddr_storage *to, socklen_t len)
+{
+	if (len > sizeof(struct sockaddr_un))
+		return EINVAL;
+	if (*path_of(to) != '\0')
+		return connect_file(broker, target, copy, path_of(to));
+	if (!landlock_has_scopes() &&
+	    !abstract_inside_has(&broker->abstract, copy->fd, to, len))
+		return ECONNREFUSED;
+	connect_broker_connect_copy(
+	    broker->connects, target, &broker->copies, copy->fd, to, len, -1);
+	return ANSWERED;
+}
+
 static int
 on_connect(struct socket_broker *broker, const struct target *target,
     const __u64 *args)
@@ -408,7 +423,6 @@ on_connect(struct socket_broker *broker, const struct target *target,
 	socklen_t len = (socklen_t)args[2];
 	struct sockaddr_storage address;
 	const char *name = NULL;
-	int error = 0;
 
 	if (copy == NULL ||
 	    target_read_address(target, args[1], len, &address) < 0)
@@ -417,16 +431,11 @@ on_connect(struct socket_broker *broker, const struct target *target,
 		return connect_udp(broker, target, copy, &address);
 	if (address.ss_family != copy->family)
 		return EAFNOSUPPORT;
-	if (copy->family != AF_UNIX)
-		error = tcp_inside_judge(
-		    broker->tcp, target, copy->fd, &address, &name);
-	else if (len > sizeof(struct sockaddr_un))
-		error = EINVAL;
-	else if (*path_of(&address) != '\0')
-		return connect_file(broker, target, copy, path_of(&address));
-	else if (!landlock_has_scopes() &&
-	    !abstract_inside_has(&broker->abstract, copy->fd, &address, len))
-		error = ECONNREFUSED;
+	if (copy->family == AF_UNIX)
+		return connect_unix(broker, target, copy, &address, len);
+
+	int error =
+	    tcp_inside_judge(broker->tcp, target, copy->fd, &address, &name);
 	if (error == ENETUNREACH)
 		tunnels_connect(broker->tunnels, target, (int)args[0],
 		    fd_take(&copy->fd), &address, name);

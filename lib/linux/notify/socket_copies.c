@@ -110,6 +110,17 @@ socket_copies_find(const struct socket_copies *all, const struct stat *st)
 	return NULL;
 }
 
+void
+socket_copies_drop(struct socket_copies *all, int socket)
+{
+	struct socket_copy *copy;
+	struct stat st;
+
+	if (fstat(socket, &st) == 0 &&
+	    (copy = socket_copies_find(all, &st)) != NULL)
+		fd_close(&copy->fd);
+}
+
 bool
 socket_copies_have_file(const struct socket_copies *all, const char *path)
 {

@@ -34,6 +34,8 @@ bool socket_copies_make_room(struct socket_copies *);
 /* Of the socket that st describes, or NULL. */
 struct socket_copy *socket_copies_find(
     const struct socket_copies *, const struct stat *);
+/* Is rid of the copy of that socket, if there is one. */
+void socket_copies_drop(struct socket_copies *, int socket);
 /* Whether one is bound to that file. */
 bool socket_copies_have_file(const struct socket_copies *, const char *path);
 /* Frees an abstract name, if nothing but a copy of ours still holds it. */

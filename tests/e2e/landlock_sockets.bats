@@ -1,0 +1,25 @@
+#!/usr/bin/env bats
+# The sockets that sbx-notify makes for a command behave as the kernel's do.
+# Once is enough: what this tests does not depend on who runs it.
+
+load ../helpers
+
+setup() {
+	common_setup
+	[ "$(python3 -S "$SRC/tests/e2e/landlock.py" abi)" -ge 2 ] ||
+	    skip "Landlock is older than Linux 5.19's"
+}
+
+# same NAME: that part of landlock_sockets.py passes outside, and then inside.
+same() {
+	local probe=(python3 -BS "$SRC/tests/e2e/landlock_sockets.py" "$1")
+
+	mkdir "$T/control"
+	(cd "$T/control" && "${probe[@]}")
+	as_container sbx-run --backend landlock --timeout 30s "${probe[@]}"
+}
+
+# bats test_tags=vm
+@test "a Unix socket can try again after it was refused, or found the queue full" {
+	same unix_retry
+}
