@@ -23,3 +23,8 @@ same() {
 @test "a Unix socket can try again after it was refused, or found the queue full" {
 	same unix_retry
 }
+
+# bats test_tags=vm
+@test "workers with SO_REUSEPORT can all bind before any listens" {
+	same shared_port
+}

@@ -37,4 +37,21 @@ def unix_retry():
         expect(accepted.recv(1, socket.MSG_DONTWAIT), b"")
 
 
+def shared_port():
+    workers = [socket.socket() for _ in range(3)]
+    address = ("127.0.0.1", 0)
+    for worker in workers:
+        worker.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
+        worker.bind(address)
+        address = worker.getsockname()
+    for worker in workers:
+        worker.listen()
+    expect(socket.socket().connect_ex(address), 0)
+    try:
+        listener(address)
+        sys.exit("one without the option joined them")
+    except OSError as error:
+        expect(error.errno, errno.EADDRINUSE)
+
+
 globals()[sys.argv[1]]()

@@ -271,6 +271,16 @@ tcp_inside_has_server(const struct tcp_inside *tcp, struct sockaddr_storage at)
 	    is_inside(tcp, find_socket(&address, port, NULL, 0).cookie);
 }
 
+bool
+tcp_inside_joins_server(const struct tcp_inside *tcp, int fd)
+{
+	struct sockaddr_storage own = { 0 };
+	socklen_t len = sizeof(own);
+
+	return getsockname(fd, (struct sockaddr *)&own, &len) == 0 &&
+	    tcp_inside_has_server(tcp, own);
+}
+
 int
 tcp_inside_judge(struct tcp_inside *tcp, const struct target *target, int fd,
     struct sockaddr_storage *to, const char **name)

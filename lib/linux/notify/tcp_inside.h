@@ -30,6 +30,8 @@ int tcp_inside_confine(int fd);
 int tcp_inside_listen(struct tcp_inside *, int fd, int backlog);
 /* Whether a server inside would get a connection to that address. */
 bool tcp_inside_has_server(const struct tcp_inside *, struct sockaddr_storage);
+/* The same for a socket that is bound, at its own address. */
+bool tcp_inside_joins_server(const struct tcp_inside *, int fd);
 
 /*
  * Returns 0 if fd may connect there, ENETUNREACH if it is to go through the
