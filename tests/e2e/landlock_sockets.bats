@@ -28,3 +28,8 @@ same() {
 @test "workers with SO_REUSEPORT can all bind before any listens" {
 	same shared_port
 }
+
+# bats test_tags=vm
+@test "each spelling of the wildcard address leads to a server inside" {
+	same wildcards
+}

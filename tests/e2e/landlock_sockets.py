@@ -54,4 +54,10 @@ def shared_port():
         expect(error.errno, errno.EADDRINUSE)
 
 
+def wildcards():
+    server = listener(("::", 0), socket.AF_INET6)
+    for host in "0.0.0.0", "::", "::ffff:0.0.0.0":
+        talk(socket.create_connection((host, server.getsockname()[1])), server)
+
+
 globals()[sys.argv[1]]()

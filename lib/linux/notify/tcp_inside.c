@@ -249,6 +249,9 @@ spell_out_wildcard(struct sockaddr_storage *to)
 	if (to->ss_family == AF_INET6 &&
 	    IN6_IS_ADDR_UNSPECIFIED(&v6->sin6_addr))
 		v6->sin6_addr = in6addr_loopback;
+	if (to->ss_family == AF_INET6 && IN6_IS_ADDR_V4MAPPED(&v6->sin6_addr) &&
+	    v6->sin6_addr.s6_addr32[3] == INADDR_ANY)
+		v6->sin6_addr.s6_addr32[3] = htonl(INADDR_LOOPBACK);
 }
 
 static bool
