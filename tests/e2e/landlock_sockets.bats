@@ -33,3 +33,8 @@ same() {
 @test "each spelling of the wildcard address leads to a server inside" {
 	same wildcards
 }
+
+# bats test_tags=vm
+@test "SO_REUSEADDR reads back as it was set" {
+	same reuse_address
+}
