@@ -38,3 +38,13 @@ same() {
 @test "SO_REUSEADDR reads back as it was set" {
 	same reuse_address
 }
+
+# bats test_tags=vm
+@test "a connection in progress says so, and fails when its server closes" {
+	same server_closes
+}
+
+# bats test_tags=vm
+@test "a connection in progress outlasts a signal, but not its socket" {
+	same in_progress
+}

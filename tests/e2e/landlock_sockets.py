@@ -1,7 +1,11 @@
 """The parts of landlock_sockets.bats that need exact system calls."""
 import errno
+import os
+import select
+import signal
 import socket
 import sys
+import threading
 
 
 def expect(actual, *expected):
@@ -67,6 +71,56 @@ def reuse_address():
         expect(server.getsockopt(*option), 0)
         server.setsockopt(*option, 1)
         expect(server.getsockopt(*option), 1)
+
+
+def busy_listener():
+    server = listener()
+    return server, socket.create_connection(server.getsockname())
+
+
+def when_connecting(count, *actions):
+    """Acts in a thread, once so many sockets have sent a SYN in vain."""
+    def act():
+        while open("/proc/net/tcp").read().count(" 02 ") < count:
+            os.sched_yield()
+        for action in actions:
+            action()
+
+    threading.Thread(target=act).start()
+
+
+def server_closes():
+    server, _first = busy_listener()
+    address = server.getsockname()
+    client = socket.socket()
+    client.setblocking(False)
+    expect(client.connect_ex(address), errno.EINPROGRESS)
+    expect(client.connect_ex(address), errno.EALREADY)
+    when_connecting(2, server.close)
+    failures = errno.ECONNREFUSED, errno.ECONNRESET
+    expect(socket.socket().connect_ex(address), *failures)
+    select.select([], [client], [])
+    expect(client.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR), *failures)
+
+
+def in_progress():
+    server, first = busy_listener()
+    woken, wake = socket.socketpair()
+    wake.setblocking(False)
+    signal.set_wakeup_fd(wake.fileno())
+    signal.signal(signal.SIGUSR1, lambda *_: None)
+    signal.siginterrupt(signal.SIGUSR1, False)
+    main = threading.get_ident()
+    when_connecting(1, lambda: signal.pthread_kill(main, signal.SIGUSR1),
+                    lambda: woken.recv(1), lambda: talk(first, server))
+    second = socket.create_connection(server.getsockname())
+
+    with socket.socket() as third:
+        third.setblocking(False)
+        expect(third.connect_ex(server.getsockname()), errno.EINPROGRESS)
+    while " 02 " in open("/proc/net/tcp").read():
+        os.sched_yield()
+    talk(second, server)
 
 
 globals()[sys.argv[1]]()

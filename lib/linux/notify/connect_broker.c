@@ -4,8 +4,10 @@
  */
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "linux/confine/seccomp_filter.h"
@@ -15,6 +17,7 @@
 #include "util/fd.h"
 
 #define REQUESTS_MAX 4096
+#define HELD_MAX 512
 #define STACK_BYTES (256 << 10)
 #define INTERRUPT SIGURG
 #define CHECK_TARGETS_MS 50
@@ -28,6 +31,9 @@ struct connect_request {
 	pthread_t thread;
 	bool signalled;
 	struct socket_copies *copies; /* if the socket has a copy there */
+	const struct tcp_inside *tcp; /* if it signs its segments */
+	int number;		      /* the target's for the socket */
+	pid_t holder; /* the target's process, once it has been answered */
 	LIST_ENTRY(connect_request) link;
 };
 
@@ -39,13 +45,22 @@ struct connect_broker {
 	LIST_HEAD(, connect_request) requests;
 };
 
+static bool
+is_in_progress(const struct connect_request *request, int wait_ms)
+{
+	return poll(&(struct pollfd){ request->socket, POLLOUT, 0 }, 1,
+		   wait_ms) == 0;
+}
+
 static void *
 connect_thread(void *arg)
 {
 	struct connect_request *request = arg;
 
-	if (connect(request->socket, (struct sockaddr *)&request->address,
-		request->len) < 0)
+	if (request->holder != 0)
+		is_in_progress(request, -1);
+	else if (connect(request->socket, (struct sockaddr *)&request->address,
+		     request->len) < 0)
 		request->error = errno;
 	while (send(request->done, &request, sizeof(request), 0) < 0 &&
 	    errno == EINTR)
@@ -76,31 +91,102 @@ result(
 	    request->error;
 }
 
+static int
+start_thread(struct connect_request *request)
+{
+	pthread_attr_t attributes;
+	sigset_t others, saved;
+
+	/* The thread inherits this mask, and so is alone in taking INTERRUPT.
+	 */
+	sigfillset(&others);
+	sigdelset(&others, INTERRUPT);
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, STACK_BYTES);
+	pthread_sigmask(SIG_SETMASK, &others, &saved);
+	int error = pthread_create(
+	    &request->thread, &attributes, connect_thread, request);
+	pthread_sigmask(SIG_SETMASK, &saved, NULL);
+	pthread_attr_destroy(&attributes);
+	return error;
+}
+
+/* Answers the target, and has a new thread wait for the connection. */
+static bool
+hold(struct connect_broker *broker, struct connect_request *request)
+{
+	int error = result(broker, request);
+
+	if (request->tcp == NULL || request->holder != 0 ||
+	    (request->error != EINPROGRESS && request->error != EINTR) ||
+	    broker->count > HELD_MAX || !is_in_progress(request, 0))
+		return false;
+	request->holder = target_process(&request->target);
+	if (request->holder == 0 || start_thread(request) != 0) {
+		request->holder = 0;
+		return false;
+	}
+	target_answer(&request->target, error);
+	return true;
+}
+
 static void
 finish(struct connect_broker *broker, struct connect_request *request)
 {
+	pthread_t thread = request->thread;
+
+	if (hold(broker, request)) {
+		pthread_join(thread, NULL);
+		return;
+	}
 	if (request->copies != NULL && request->error == 0)
 		socket_copies_drop(request->copies, request->socket);
 	/* Close first, so that the target's own close(2) ends the connection.
 	 */
 	fd_close(&request->socket);
-	target_answer(&request->target, result(broker, request));
-	pthread_join(request->thread, NULL);
+	if (request->holder == 0)
+		target_answer(&request->target, result(broker, request));
+	pthread_join(thread, NULL);
 	LIST_REMOVE(request, link);
 	request_free(request);
 	broker->count--;
 }
 
+/* Our working directory is /proc. */
+static bool
+has_socket(pid_t process, int number, const struct connect_request *request)
+{
+	struct stat theirs, ours;
+	char link[64];
+
+	snprintf(link, sizeof(link), "%d/fd/%d", process, number);
+	return stat(link, &theirs) == 0 && fstat(request->socket, &ours) == 0 &&
+	    theirs.st_ino == ours.st_ino && theirs.st_dev == ours.st_dev;
+}
+
 /* A slow connect must give way to the target's signals, and to its death. */
+static bool
+is_wanted(const struct connect_broker *broker, struct connect_request *request)
+{
+	if (request->holder != 0)
+		return has_socket(request->holder, request->number, request);
+	if (broker->killable_wait && !request->signalled)
+		request->signalled = target_signalled(&request->target);
+	return !request->signalled && target_waits(&request->target);
+}
+
+/* Removing the key would bring a reset too, or a server of the host's. */
 static void
 check_targets(struct connect_broker *broker)
 {
 	struct connect_request *request;
 
 	LIST_FOREACH(request, &broker->requests, link) {
-		if (broker->killable_wait && !request->signalled)
-			request->signalled = target_signalled(&request->target);
-		if (request->signalled || !target_waits(&request->target))
+		if (request->tcp != NULL &&
+		    !tcp_inside_has_server(request->tcp, request->address) &&
+		    is_in_progress(request, 0))
+			shutdown(request->socket, SHUT_RDWR);
+		if (!is_wanted(broker, request))
 			pthread_kill(request->thread, INTERRUPT);
 	}
 	broker->next_check = clock_ms() + CHECK_TARGETS_MS;
@@ -134,26 +220,6 @@ connect_broker_timeout_ms(const struct connect_broker *broker)
 static void
 on_interrupt(UNUSED int signal)
 {
-}
-
-static int
-start_thread(struct connect_request *request)
-{
-	pthread_attr_t attributes;
-	sigset_t others, saved;
-
-	/* The thread inherits this mask, and so is alone in taking INTERRUPT.
-	 */
-	sigfillset(&others);
-	sigdelset(&others, INTERRUPT);
-	pthread_attr_init(&attributes);
-	pthread_attr_setstacksize(&attributes, STACK_BYTES);
-	pthread_sigmask(SIG_SETMASK, &others, &saved);
-	int error = pthread_create(
-	    &request->thread, &attributes, connect_thread, request);
-	pthread_sigmask(SIG_SETMASK, &saved, NULL);
-	pthread_attr_destroy(&attributes);
-	return error;
 }
 
 static void
@@ -199,6 +265,38 @@ connect_broker_connect_copy(struct connect_broker *broker,
 	    (struct connect_request){
 		*target, socket, file, .len = len, .copies = copies },
 	    address);
+}
+
+void
+connect_broker_connect_tcp(struct connect_broker *broker,
+    const struct target *target, const struct tcp_inside *tcp, int number,
+    int socket, const struct sockaddr_storage *to, socklen_t len)
+{
+	submit(broker,
+	    (struct connect_request){ *target, socket, -1, .len = len,
+		.tcp = tcp_inside_signs(tcp, to) ? tcp : NULL,
+		.number = number },
+	    to);
+}
+
+/* It goes to the address that was judged, and the socket still has its key. */
+bool
+connect_broker_resume(
+    struct connect_broker *broker, const struct target *target, int number)
+{
+	struct connect_request *request;
+
+	LIST_FOREACH(request, &broker->requests, link) {
+		if (request->holder == 0 || request->number != number ||
+		    !has_socket(target->thread, number, request) ||
+		    !is_in_progress(request, 0))
+			continue;
+		connect_broker_connect_tcp(broker, target, request->tcp, number,
+		    fcntl(request->socket, F_DUPFD_CLOEXEC, 0),
+		    &request->address, request->len);
+		return true;
+	}
+	return false;
 }
 
 struct connect_broker *

@@ -7,6 +7,7 @@
 
 #include "linux/notify/socket_copies.h"
 #include "linux/notify/target.h"
+#include "linux/notify/tcp_inside.h"
 
 struct connect_broker;
 
@@ -26,6 +27,19 @@ void connect_broker_connect(struct connect_broker *, const struct target *,
  */
 void connect_broker_connect_copy(struct connect_broker *, const struct target *,
     struct socket_copies *, int copy, const void *address, socklen_t, int file);
+
+/*
+ * The same for a TCP socket that tcp_inside_judge has passed, which the target
+ * knows by that number.  A signed SYN gets no reset from a port that has
+ * closed, so we hold the socket while it is in progress, and end it if its
+ * server goes.
+ */
+void connect_broker_connect_tcp(struct connect_broker *, const struct target *,
+    const struct tcp_inside *, int number, int socket,
+    const struct sockaddr_storage *, socklen_t);
+/* Takes over a further connect(2) on such a socket.  False if it is not one. */
+bool connect_broker_resume(
+    struct connect_broker *, const struct target *, int number);
 
 /* Call connect_broker_check when this is readable, or the timeout is up. */
 int connect_broker_fd(const struct connect_broker *);

@@ -433,9 +433,14 @@ on_connect(struct socket_broker *broker, const struct target *target,
 	socklen_t len = (socklen_t)args[2];
 	struct sockaddr_storage address;
 	const char *name = NULL;
+	int error = errno;
 
-	if (copy == NULL ||
-	    target_read_address(target, args[1], len, &address) < 0)
+	if (copy == NULL)
+		return connect_broker_resume(
+			   broker->connects, target, (int)args[0]) ?
+		    ANSWERED :
+		    error;
+	if (target_read_address(target, args[1], len, &address) < 0)
 		return errno;
 	if (copy->family == AF_UNSPEC)
 		return connect_udp(broker, target, copy, &address);
@@ -443,8 +448,7 @@ on_connect(struct socket_broker *broker, const struct target *target,
 		return EAFNOSUPPORT;
 	if (copy->family == AF_UNIX)
 		return connect_unix(broker, target, copy, &address, len);
-
-	int error =
+	error =
 	    tcp_inside_judge(broker->tcp, target, copy->fd, &address, &name);
 	if (error == ENETUNREACH)
 		tunnels_connect(broker->tunnels, target, (int)args[0],
@@ -452,8 +456,9 @@ on_connect(struct socket_broker *broker, const struct target *target,
 	else if (error != 0)
 		return error;
 	else
-		connect_broker_connect(broker->connects, target,
-		    fd_take(&copy->fd), &address, len, -1);
+		connect_broker_connect_tcp(broker->connects, target,
+		    broker->tcp, (int)args[0], fd_take(&copy->fd), &address,
+		    len);
 	return ANSWERED;
 }
 

@@ -284,6 +284,18 @@ tcp_inside_joins_server(const struct tcp_inside *tcp, int fd)
 	    tcp_inside_has_server(tcp, own);
 }
 
+bool
+tcp_inside_signs(
+    const struct tcp_inside *tcp, const struct sockaddr_storage *to)
+{
+	struct address address;
+	uint16_t port;
+
+	return address_from_socket(
+		   (const struct sockaddr *)to, &address, &port) &&
+	    port != tcp->proxy.port && !is_published(tcp->settings, port);
+}
+
 int
 tcp_inside_judge(struct tcp_inside *tcp, const struct target *target, int fd,
     struct sockaddr_storage *to, const char **name)

@@ -28,6 +28,9 @@ bool tcp_inside_has_client(
 /* Ties a new socket to the loopback interface, for good.  Both set errno. */
 int tcp_inside_confine(int fd);
 int tcp_inside_listen(struct tcp_inside *, int fd, int backlog);
+/* Whether tcp_inside_judge has a socket sign what it sends to that address. */
+bool tcp_inside_signs(
+    const struct tcp_inside *, const struct sockaddr_storage *);
 /* Whether a server inside would get a connection to that address. */
 bool tcp_inside_has_server(const struct tcp_inside *, struct sockaddr_storage);
 /* The same for a socket that is bound, at its own address. */
