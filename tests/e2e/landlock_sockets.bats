@@ -10,13 +10,13 @@ setup() {
 	    skip "Landlock is older than Linux 5.19's"
 }
 
-# same NAME: that part of landlock_sockets.py passes outside, and then inside.
+# same NAME [OPTION...]: that part of the script passes outside, then inside.
 same() {
 	local probe=(python3 -BS "$SRC/tests/e2e/landlock_sockets.py" "$1")
 
 	mkdir "$T/control"
 	(cd "$T/control" && "${probe[@]}")
-	as_container sbx-run --backend landlock --timeout 30s "${probe[@]}"
+	as_container sbx-run --backend landlock --timeout 30s "${@:2}" "${probe[@]}"
 }
 
 # bats test_tags=vm
@@ -47,4 +47,8 @@ same() {
 # bats test_tags=vm
 @test "a connection in progress outlasts a signal, but not its socket" {
 	same in_progress
+}
+
+@test "a client that waits for a Unix server is the first that it accepts" {
+	same early_client --set sandbox.network.allowAllUnixSockets=true
 }

@@ -123,4 +123,21 @@ def in_progress():
     talk(second, server)
 
 
+def early_client():
+    def knock():
+        while (client := socket.socket(socket.AF_UNIX)).connect_ex("early"):
+            tried.set()
+        client.send(b"x")
+
+    for _ in range(300):
+        tried = threading.Event()
+        with socket.socket(socket.AF_UNIX) as server:
+            server.bind("early")
+            threading.Thread(target=knock).start()
+            tried.wait()
+            server.listen()
+            expect(server.accept()[0].recv(1), b"x")
+        os.unlink("early")
+
+
 globals()[sys.argv[1]]()

@@ -293,6 +293,17 @@ open_socket_file(struct socket_broker *broker, const struct target *target,
 	    openat(dir, name->leaf, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 }
 
+static bool
+may_reach_file(
+    const struct socket_broker *broker, const struct file_name *name, int file)
+{
+	const struct policy *policy = broker->policy;
+
+	return made_files_has(broker->servers, file, "") ||
+	    (paths_socket(policy->paths, name->path).allowed &&
+		!strv_has(&paths_layout(policy->paths)->sockets, name->path));
+}
+
 /*
  * The name may lead elsewhere by now.  A connection shows whether it does, as
  * SO_PEERCRED names the process that called listen(2).
@@ -315,7 +326,13 @@ adopt_file(struct socket_broker *broker, const struct target *target,
 	if (file < 0 ||
 	    !paths_in_writable_tree(broker->policy->paths, name.path))
 		return;
+	/* A client may be ahead of the probe, and must not be taken for it. */
+	if (may_reach_file(broker, &name, file)) {
+		made_files_add(broker->servers, file, "");
+		return;
+	}
 
+	bool is_first = poll(&pending, 1, 0) == 0;
 	autoclose int probe = fd_socket(AF_UNIX, type);
 	struct sockaddr_un address = socket_files_address(file);
 	size = sizeof(peer);
@@ -324,7 +341,7 @@ adopt_file(struct socket_broker *broker, const struct target *target,
 	    peer.pid != getpid())
 		return;
 	made_files_add(broker->servers, file, "");
-	if (poll(&pending, 1, 0) > 0)
+	if (is_first && poll(&pending, 1, 0) > 0)
 		close(accept4(fd, NULL, NULL, SOCK_CLOEXEC));
 }
 
@@ -355,17 +372,6 @@ on_listen(struct socket_broker *broker, const struct target *target,
 		abstract_inside_add(&broker->abstract, copy->fd);
 	fd_close(&copy->fd);
 	return 0;
-}
-
-static bool
-may_reach_file(
-    const struct socket_broker *broker, const struct file_name *name, int file)
-{
-	const struct policy *policy = broker->policy;
-
-	return made_files_has(broker->servers, file, "") ||
-	    (paths_socket(policy->paths, name->path).allowed &&
-		!strv_has(&paths_layout(policy->paths)->sockets, name->path));
 }
 
 static int
