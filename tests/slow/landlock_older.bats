@@ -23,6 +23,11 @@ setup() {
 	assert_success
 }
 
+@test "so do those of sockets" {
+	SCRATCH=$T/scratch run bats "$SRC/tests/e2e/landlock_sockets.bats"
+	assert_success
+}
+
 @test "the portable tests pass" {
 	put_etc sbx-run/settings.json <<<'{"sandbox": {"backend": "landlock"}}'
 	SCRATCH=$T/scratch run as_container bats "$SRC/tests/portable/boundary.bats"
