@@ -35,11 +35,6 @@ same() {
 }
 
 # bats test_tags=vm
-@test "SO_REUSEADDR reads back as it was set" {
-	same reuse_address
-}
-
-# bats test_tags=vm
 @test "a connection in progress says so, and fails when its server closes" {
 	same server_closes
 }

@@ -64,15 +64,6 @@ def wildcards():
         talk(socket.create_connection((host, server.getsockname()[1])), server)
 
 
-def reuse_address():
-    option = (socket.SOL_SOCKET, socket.SO_REUSEADDR)
-    for family in socket.AF_INET, socket.AF_INET6, socket.AF_UNIX:
-        server = socket.socket(family)
-        expect(server.getsockopt(*option), 0)
-        server.setsockopt(*option, 1)
-        expect(server.getsockopt(*option), 1)
-
-
 def busy_listener():
     server = listener()
     return server, socket.create_connection(server.getsockname())

@@ -106,7 +106,7 @@ static const struct call_row {
 	 * A socket inside could share the port of one outside.  sbx-notify sets
 	 * them itself, for TCP, where that is safe.
 	 */
-	{ "setsockopt", TRAP, { IS(1, SOL_SOCKET), IS(2, SO_REUSEADDR) } },
+	{ "setsockopt", IGNORE, { IS(1, SOL_SOCKET), IS(2, SO_REUSEADDR) } },
 	{ "setsockopt", TRAP, { IS(1, SOL_SOCKET), IS(2, SO_REUSEPORT) } },
 
 	/* Landlock does not cover a file's flags. */

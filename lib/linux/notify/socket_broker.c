@@ -173,11 +173,7 @@ bind_udp(const struct target *target, struct socket_copy *copy,
 	return 0;
 }
 
-/*
- * Of SO_REUSEPORT, SO_REUSEADDR, and IPV6_V6ONLY, which Java sets on a UDP
- * socket too.  SO_REUSEADDR is only for getsockopt(2), since on_bind sets it
- * anyway.
- */
+/* Of SO_REUSEPORT, and of IPV6_V6ONLY, which Java sets on a UDP socket too. */
 static int
 on_setsockopt(struct socket_broker *broker, const struct target *target,
     const __u64 *args)
@@ -189,10 +185,8 @@ on_setsockopt(struct socket_broker *broker, const struct target *target,
 		return copy != NULL && copy->family == AF_UNSPEC ? 0 : CONTINUE;
 	if (target_read(target, args[3], &on, sizeof(on)) < 0)
 		return errno;
-	if (copy != NULL && (int)args[2] == SO_REUSEPORT)
+	if (copy != NULL)
 		copy->shares_port = on != 0;
-	else if (copy != NULL && on != 0)
-		setsockopt(copy->fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on));
 	return 0;
 }
 
