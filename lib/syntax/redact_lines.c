@@ -114,6 +114,16 @@ full_name(const struct redaction *r, const char *section, const char *key)
 	return name;
 }
 
+/* Yarn 1 allows a colon after a key. */
+static char *
+plain_key(const struct redaction *r, const char *written)
+{
+	bool colon = r->syntax == REDACT_WORDS && text_ends(written, ":");
+	autofree char *key = xstrndup(written, strlen(written) - colon);
+
+	return redact_text_unquote(key);
+}
+
 /* Appends an entry, if it may be kept, after any header that is pending. */
 static void
 add_entry(struct redaction *r, const char *section, struct buf *header,
@@ -130,7 +140,7 @@ add_entry(struct redaction *r, const char *section, struct buf *header,
 
 	rest += *rest != '\0' && strchr(marks, *rest) != NULL;
 	autofree char *written = redact_text_trim(entry, len);
-	autofree char *key = redact_text_unquote(written);
+	autofree char *key = plain_key(r, written);
 	autofree char *value = redact_text_trim(rest, strlen(rest));
 	autofree char *name = full_name(r, section, key);
 
