@@ -115,6 +115,9 @@ add_url(struct buf *out, const char *word)
 		host = strrchr(start, '@');
 		host += strcspn(host, "\"'");
 	}
+	/* ssh needs the user's name, and has no password there. */
+	if (text_starts(start, "git@") && host == start + strlen("git@"))
+		buf_adds(out, "git@");
 	/* A comment's mark in a password has cut the rest off, with its "@". */
 	const char *colon = host + strcspn(host, ":/?[");
 	if (*colon == ':' && colon[1] != '$' &&

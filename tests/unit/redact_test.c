@@ -141,6 +141,11 @@ static const struct {
 	{ REDACT_WORDS, "a *:a",
 	    "a: \"http://h\"\n\"@s:a\": \"http://i\"\nb: SECRET",
 	    "a: \"http://h\"\n\"@s:a\": \"http://i\"\n" },
+	{ REDACT_TOML, "*",
+	    "a = 'ssh://git@h/i'\nb = 'ssh://git@SECRET@h'\nc = "
+	    "'ssh://git:SECRET@h'\n"
+	    "d = 'https://SECRET@h'",
+	    "a='ssh://git@h/i'\nb='ssh://h'\nc='ssh://h'\nd='https://h'\n" },
 	{ REDACT_XML, "", "<r><m>SECRET", "<r></r>\n" },
 	{ REDACT_JSON, "a", "{\"a\": 1, \"b\": \"SECRET\"}",
 	    "{\n  \"a\": 1\n}\n" },
