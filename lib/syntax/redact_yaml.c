@@ -23,6 +23,7 @@ struct yaml_reader {
 	size_t continued_from;
 	char *kept; /* the name of that value, if it is in the copy */
 	struct buf name;
+	struct strv anchors; /* in the copy, without their "&" */
 };
 
 static void
@@ -35,6 +36,47 @@ leave_parents(struct yaml_reader *y, size_t indent)
 	}
 }
 
+static const char *
+value_of(const char *line)
+{
+	const char *colon = line + redact_text_yaml_key_len(line);
+
+	return *colon ? colon + 1 + strspn(colon + 1, " \t") : colon;
+}
+
+/* An anchor, "&NAME", labels the value that follows it. */
+static const char *
+skip_anchor(const char *value)
+{
+	if (*value == '&')
+		value += strcspn(value, " \t");
+	return value + strspn(value, " \t");
+}
+
+static void
+note_anchor(struct yaml_reader *y, const char *value)
+{
+	if (*value != '&')
+		return;
+	autofree char *name = xstrndup(value + 1, strcspn(value + 1, " \t"));
+	strv_add(&y->anchors, name);
+}
+
+/* An alias, "*NAME", can only repeat what the copy already holds. */
+static char *
+judge(struct yaml_reader *y, const char *name, const char *value)
+{
+	struct redaction *r = y->redaction;
+
+	if (*value != '*' ||
+	    (r->dropped != NULL && redact_matches(r->dropped, name)))
+		return redact_text_judge(r, name, value);
+	if (strv_has(&y->anchors, value + 1))
+		return xstrdup(value);
+	redact_note_loss(r, name);
+	return NULL;
+}
+
 /* Appends the first len bytes of a line, and what may be kept of the rest. */
 static void
 add_scalar(struct yaml_reader *y, const char *line, size_t len, const char *key)
@@ -42,7 +84,7 @@ add_scalar(struct yaml_reader *y, const char *line, size_t len, const char *key)
 	struct redaction *r = y->redaction;
 	autofree char *name = xasprintf("%s%s", buf_str(&y->name), key);
 	autofree char *value = redact_text_trim(line + len, strlen(line + len));
-	autofree char *kept = redact_text_judge(r, name, value);
+	autofree char *kept = judge(y, name, value);
 
 	y->continued_from = strspn(line, " ") + 1;
 	free(TAKE(y->kept));
@@ -52,9 +94,12 @@ add_scalar(struct yaml_reader *y, const char *line, size_t len, const char *key)
 	for (size_t i = 0; i < y->depth; i++) {
 		autofree char *parent = TAKE(y->parents[i].line);
 
-		if (parent != NULL)
-			buf_printf(&r->copy, "%s\n", parent);
+		if (parent == NULL)
+			continue;
+		buf_printf(&r->copy, "%s\n", parent);
+		note_anchor(y, value_of(parent));
 	}
+	note_anchor(y, kept);
 	buf_printf(&r->copy, "%.*s %s\n", (int)len, line, kept);
 }
 
@@ -104,10 +149,11 @@ add_yaml_line(struct yaml_reader *y, const char *line)
 	}
 	y->continued_from = 0;
 	leave_parents(y, indent + item);
-	const char *value =
-	    *colon ? colon + 1 + strspn(colon + 1, " \t") : colon;
+	const char *value = skip_anchor(value_of(line + indent));
 	if (item)
 		add_scalar(y, line, indent + 1, "-");
+	else if (*line == '{') /* the whole file, as in JSON */
+		add_flow_mapping(y, line, line);
 	else if (*value == '{' && y->depth < DEPTH_MAX &&
 	    len <= REDACT_SECTION_MAX)
 		add_flow_mapping(y, line, value);
@@ -130,10 +176,12 @@ yaml_continues(const char *line, int open, const char *next)
 	size_t indent = strspn(next, " ");
 	autofree char *own = redact_text_trim(line, strlen(line));
 	autofree char *after = redact_text_take_line(&next, "#");
-	const char *word = after + indent;
+	const char *word = after + indent, *value = value_of(own);
+	bool lacks_value = text_ends(own, ":") ||
+	    (*value == '&' && *skip_anchor(value) == '\0');
 
 	return open > 0 ||
-	    (text_ends(own, ":") && indent > strspn(line, " ") &&
+	    (lacks_value && indent > strspn(line, " ") &&
 		!text_starts(word, "- ") &&
 		(strchr("[{", *word) != NULL ||
 		    word[redact_text_yaml_key_len(word)] == '\0'));
@@ -199,5 +247,6 @@ redact_yaml(struct redaction *r, const char *text)
 	}
 	leave_parents(&y, 0);
 	free(y.kept);
+	strv_free(&y.anchors);
 	buf_free(&y.name);
 }

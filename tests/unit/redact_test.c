@@ -146,6 +146,21 @@ static const struct {
 	    "'ssh://git:SECRET@h'\n"
 	    "d = 'https://SECRET@h'",
 	    "a='ssh://git@h/i'\nb='ssh://h'\nc='ssh://h'\nd='https://h'\n" },
+	{ REDACT_YAML, "s.*.a",
+	    "s:\n  x: &one\n    a: &url http://h\n    t: &two SECRET\n"
+	    "  y: *one\n  z:\n    <<: *one\n    a: *url\n    t: *two\n"
+	    "  v: &three\n    t: SECRET\n  w: *three\n  u:\n    a: *two\n"
+	    "t: &SECRET\n",
+	    "s:\n  x: &one\n    a: &url http://h\n"
+	    "  y: *one\n  z:\n    <<: *one\n    a: *url\n" },
+	{ REDACT_YAML, "a s.a",
+	    "a: &one\n  http://h\nt: &two\n  SECRET\ns: &three { a: 1, t: "
+	    "SECRET }",
+	    "a: &one   http://h\ns: &three \n  a: 1\n" },
+	{ REDACT_YAML, "s.a",
+	    "{\n\"s\": {\"a\": \"http://h\", \"t\": \"SECRET\"},\n\"b\": "
+	    "false\n}\n",
+	    "  \"s\": \n    \"a\": \"http://h\"\n  \"b\": false\n" },
 	{ REDACT_XML, "", "<r><m>SECRET", "<r></r>\n" },
 	{ REDACT_JSON, "a", "{\"a\": 1, \"b\": \"SECRET\"}",
 	    "{\n  \"a\": 1\n}\n" },
