@@ -384,6 +384,18 @@ for name, *args in ((b"unshare", NEWUSER), (b"clone", NEWUSER, NEWUSER, 0, 0, 0)
 	assert_output_has "refused a user namespace (the Landlock back end allows none"
 }
 
+@test "on Landlock, a server inside is pointed to --publish, and the host's is not" {
+	need_landlock
+	background socat TCP-LISTEN:7110,bind=127.0.0.1,fork /dev/null
+	wait_until listening 7110
+	run -0 on_terminal 'expect:add --publish' 'send:\n' -- \
+	    sbx-run --backend landlock --publish 7111 -c '
+	    for port in 7111 7112; do socat TCP-LISTEN:$port /dev/null & done; read -r _'
+	assert_output_has 'add --publish 7112'
+	refute_output_has 7110
+	refute_output_has 7111
+}
+
 @test "background processes that end with the command are counted" {
 	run -0 sbx-run -c 'sleep 100 & sleep 100 &'
 	assert_output_has "ended 2 background processes"

@@ -11,6 +11,7 @@
 #include "linux/backend/refusals.h"
 #include "linux/backend/tunnel_client.h"
 #include "linux/confine/seccomp_rules.h"
+#include "linux/net/port_hints.h"
 #include "linux/notify/git_request.h"
 #include "linux/notify/notify.h"
 #include "linux/notify/notify_message.h"
@@ -34,6 +35,7 @@ struct notify_client {
 	pid_t pid;	  /* 0 before the fork; not reaped before the end */
 	int socket;
 	struct event *first_call, *reader;
+	struct port_hints *hints; /* under FILTER_BARE, once a server listens */
 	bool told_blind, told_udp;
 	uint8_t listened[(UINT16_MAX + 1) / 8]; /* a bit for each TCP port */
 };
@@ -180,6 +182,18 @@ hint_at_udp(struct notify_client *client, unsigned port)
 	client->told_udp = true;
 }
 
+static void
+note_server(struct notify_client *client, uint16_t port)
+{
+	client->listened[port / 8] |= 1U << port % 8;
+	if (!isatty(STDERR_FILENO))
+		return;
+	if (client->hints == NULL)
+		client->hints =
+		    port_hints_new(&client->sandbox->net, NULL, false);
+	port_hints_served(client->hints, port);
+}
+
 /* Returns the answer, and may set a descriptor to go with it. */
 static int
 dispatch(struct notify_client *client, const struct notify_message *m, int *fd)
@@ -211,7 +225,7 @@ dispatch(struct notify_client *client, const struct notify_message *m, int *fd)
 		hint_at_user_namespace(client);
 		return false;
 	case NOTIFY_LISTENS:
-		client->listened[m->value / 8] |= 1U << m->value % 8;
+		note_server(client, (uint16_t)m->value);
 		return false;
 	case NOTIFY_UNPUBLISHED:
 		proxy_expect_silence(
@@ -388,6 +402,8 @@ notify_client_finish(struct notify_client *client)
 	client->login = NULL;
 	if (client->reader != NULL)
 		read_last_messages(client);
+	if (client->hints != NULL)
+		port_hints_free(client->hints);
 	loop_free_event(&client->first_call);
 	loop_free_event(&client->reader);
 	if (client->pid > 0) {

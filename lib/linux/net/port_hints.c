@@ -22,6 +22,7 @@ struct port {
 	int64_t refused_at; /* when last tried, if only the host serves it */
 	uint32_t checked;   /* the round in which that was found out */
 	bool known;	    /* to the user: it is published, or was named */
+	bool served;	    /* by the command, on the host's localhost */
 };
 
 struct port_hints {
@@ -104,11 +105,20 @@ port_hints_published(struct port_hints *hints, const char *ports)
 	find_port(hints, number)->known = true;
 }
 
+void
+port_hints_served(struct port_hints *hints, uint16_t number)
+{
+	find_port(hints, number)->served = true;
+}
+
 static bool
 is_worth_publishing(const struct port_hints *hints, uint16_t number)
 {
-	return number < FIRST_EPHEMERAL &&
-	    (hints->ports == NULL || !hints->ports[number].known);
+	struct port port =
+	    hints->ports != NULL ? hints->ports[number] : (struct port){ 0 };
+
+	return number < FIRST_EPHEMERAL && !port.known &&
+	    (port.served || hints->inside != &hints->host);
 }
 
 /* The lowest port worth publishing in the rest of a dump, or best. */
@@ -198,6 +208,8 @@ port_hints_new(
 
 	*hints = (struct port_hints){ config, inside, { &host, -1 },
 		.at_once = at_once, .round = 1 };
+	if (inside == NULL)
+		hints->inside = &hints->host;
 	hints->look = loop_checked(evtimer_new(config->events, on_look, hints));
 	VEC_FOREACH(entry, settings_list(config->policy->settings, KEY_PUBLISH))
 		port_hints_published(hints, entry->value);

@@ -12,7 +12,8 @@ struct port_hints;
 
 /*
  * With at_once, a refusal is logged when it happens.  On a terminal, this also
- * starts to look for servers inside.
+ * starts to look for servers inside.  With no loopback, the sandbox shares the
+ * host's, and only the servers given to port_hints_served count.
  */
 struct port_hints *port_hints_new(
     const struct proxy_config *, struct loopback *, bool at_once);
@@ -29,4 +30,6 @@ void port_hints_after_command(struct port_hints *, bool failed, int64_t began);
 void port_hints_look(struct port_hints *, bool wanted);
 /* Takes a "HOSTPORT:PORT" that needs no hint. */
 void port_hints_published(struct port_hints *, const char *ports);
+/* The command listens on this port of the host's localhost. */
+void port_hints_served(struct port_hints *, uint16_t port);
 void port_hints_free(struct port_hints *);
