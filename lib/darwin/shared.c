@@ -144,6 +144,12 @@ shared_kill_session(pid_t session)
 	sweep_session(session);
 }
 
+int
+shared_count_named(UNUSED pid_t ancestor, UNUSED const char *name)
+{
+	return 0;
+}
+
 size_t
 shared_count_processes(const struct pids *leaders)
 {

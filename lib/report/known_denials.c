@@ -47,6 +47,8 @@ static const struct known_denial table[] = {
 	{ DENIAL_WRITE, "*/.sqlite_history", .when = TELL_AFTER_FAILURE },
 	{ DENIAL_WRITE, "*/.sqlite_history-?????.tmp",
 	    .when = TELL_AFTER_FAILURE },
+	/* gpg starts a keyboxd of its own if another run's is closed to it. */
+	{ DENIAL_SOCKET, "*/gnupg/S.keyboxd", .when = TELL_AFTER_FAILURE },
 	/* ssh goes on if it cannot record a host's key. */
 	{ DENIAL_WRITE, "*/.ssh/known_hosts*", .when = TELL_AFTER_FAILURE },
 

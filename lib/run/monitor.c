@@ -15,6 +15,7 @@
 #include "run/group_watch.h"
 #include "run/monitor.h"
 #include "sandbox/init_message.h"
+#include "sandbox/shared.h"
 #include "sandbox/start.h"
 #include "tty/terminal.h"
 #include "util/clock.h"
@@ -31,6 +32,7 @@ struct monitor {
 	ino_t input;	   /* of the command's stdin, which a server may keep */
 	uint64_t progress; /* at the last look */
 	int64_t first_look, last_change; /* by clock_ms */
+	int keyboxds; /* among the processes that were ended */
 	bool told_of_wait;
 	bool started;
 	bool asked_to_stop; /* we were sent TSTP, and passed it on */
@@ -159,12 +161,28 @@ on_lingering(struct monitor *s)
 		s->last_change = now;
 	s->progress = progress;
 	if (progress == 0 || now - s->last_change >= FILTER_IDLE_MS) {
+		if (settings_bool(sandbox->policy->settings, KEY_GPG_AGENT))
+			s->keyboxds =
+			    shared_count_named(sandbox->handle.init, "keyboxd");
 		ipc_send_text(sandbox->handle.control, INIT_KILL_REST, 0, NULL);
 	} else if (!s->told_of_wait && now - s->first_look >= FILTER_IDLE_MS) {
 		msg_notice("the command has exited; waiting for a background "
 			   "process to finish with its input");
 		s->told_of_wait = true;
 	}
+}
+
+/* gpg starts keyboxd by itself, and nobody misses it. */
+static void
+tell_of_ended(const struct monitor *s, int count)
+{
+	count -= s->keyboxds;
+	if (count > 0 && !s->job->outcome.timed_out)
+		msg_notice("ended %d background process%s with the command%s",
+		    count, count == 1 ? "" : "es",
+		    s->sandbox->backend == backend_find(NULL) ?
+			" (to keep a server running: --name NAME)" :
+			"");
 }
 
 /* Returns whether the run goes on. */
@@ -192,13 +210,7 @@ handle_init_message(struct monitor *s)
 		on_lingering(s);
 		return true;
 	case INIT_KILLED_REST:
-		if (!outcome->timed_out)
-			msg_notice(
-			    "ended %d background process%s with the command%s",
-			    m.value, m.value == 1 ? "" : "es",
-			    s->sandbox->backend == backend_find(NULL) ?
-				" (to keep a server running: --name NAME)" :
-				"");
+		tell_of_ended(s, m.value);
 		return true;
 	case INIT_EXITED:
 		outcome->wait_status = m.value;

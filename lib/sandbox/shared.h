@@ -72,6 +72,8 @@ void shared_signal_descendants(int number);
 void shared_kill_session(pid_t session);
 /* How many live processes these leaders of ours have started. */
 size_t shared_count_processes(const struct pids *leaders);
+/* How many processes below that one run a program of this name; 0 on macOS. */
+int shared_count_named(pid_t ancestor, const char *name);
 /* How many of the sandbox's threads count against RLIMIT_NPROC already. */
 size_t shared_count_threads(void);
 /* Whether a leader must stay, because no other process can find its job. */

@@ -270,6 +270,19 @@ logins() {
 	git verify-commit HEAD
 }
 
+@test "the keyboxd that GnuPG 2.4 leaves running is not taken for the user's server" {
+	local backend daemon='./keyboxd 100 &'
+
+	make_gpg_key
+	cp /bin/sleep keyboxd
+	for backend in $(backends); do
+		run -0 sbx-run --backend "$backend" --gpg-agent -c "$daemon"
+		assert_output ""
+		run -0 sbx-run --backend "$backend" --gpg-agent -c "$daemon sleep 100 &"
+		assert_output_has "ended 1 background process"
+	done
+}
+
 @test "the keys of a moved GnuPG home are hidden, unless it is the command's own" {
 	local key=~/moved/private-keys-v1.d/key backend
 

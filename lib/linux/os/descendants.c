@@ -11,12 +11,15 @@
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "linux/os/descendants.h"
 #include "linux/os/proc_status.h"
 #include "sandbox/shared.h"
 #include "util/compat.h"
+#include "util/path.h"
+#include "util/process.h"
 
 /* Under enableWeakerNestedSandbox, /proc numbers processes as the host does. */
 struct proc_entry {
@@ -156,6 +159,24 @@ shared_count_processes(const struct pids *leaders)
 		count += entry->ours && !entry->is.zombie;
 	}
 	free(all.v);
+	return count;
+}
+
+int
+shared_count_named(pid_t ancestor, const char *name)
+{
+	struct pids below = { 0 };
+	int count = 0;
+
+	descendants_list(ancestor, &below);
+	VEC_FOREACH(pid, &below) {
+		autostrv struct strv words = { 0 };
+
+		process_arguments(*pid, &words);
+		if (words.n > 0 && strcmp(path_name(words.v[0]), name) == 0)
+			count++;
+	}
+	free(below.v);
 	return count;
 }
 
