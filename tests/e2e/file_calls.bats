@@ -200,3 +200,35 @@ for _ in range(12):
 END
 	assert_success
 }
+
+@test "a hook's script stays protected while a directory on its way closes and opens" {
+	make_repo app
+	mkdir links
+	touch app/script
+	ln -s ../app/script links/script
+	mkdir -p app/.git/hooks
+	ln -s ../../../links/script app/.git/hooks/pre-commit
+	for way in mode acl; do
+		run sbx-run /usr/bin/python3 -IS - $way <<'END'
+import contextlib, os, signal, struct, sys
+entries = (struct.pack("<HHi", tag, 7, -1) for tag in (1, 4, 32))
+acl = struct.pack("<I", 2) + b"".join(entries)
+child = os.fork()
+while child == 0:
+    os.chmod("links", 0)
+    if sys.argv[1] == "acl":
+        os.setxattr("links", "system.posix_acl_access", acl)
+    else:
+        os.chmod("links", 0o755)
+for _ in range(10000):
+    with contextlib.suppress(OSError), open("app/script", "a") as script:
+        script.write("x")
+os.kill(child, signal.SIGKILL)
+assert os.wait()[1] == signal.SIGKILL
+os.chmod("links", 0o755)
+open("app/other", "w").close()
+END
+		assert_success
+		assert_equal "$way: $(cat app/script)" "$way: "
+	done
+}

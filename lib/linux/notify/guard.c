@@ -168,10 +168,16 @@ is_abandoned(const struct guard_call *call)
 	    !target_waits(&call->target);
 }
 
-/* Whether another call's verdict could turn on this entry coming or going. */
+/*
+ * Whether another call's verdict could turn on this entry coming or going, or
+ * on this directory closing or opening between two of that verdict's lookups.
+ */
 static bool
 changes_facts(const struct guard_call *call)
 {
+	if (call->name.exists && S_ISDIR(call->name.st.st_mode) &&
+	    guard_changes_attributes(call))
+		return call->op != FILE_TIMES;
 	if (call->name.exists)
 		return call->op == FILE_REMOVE && guard_is_maker_asked(call);
 	return git_names_asks_siblings(call->name.leaf) ||
