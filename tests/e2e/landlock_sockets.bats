@@ -44,6 +44,12 @@ same() {
 	same in_progress
 }
 
+@test "a connection that had to wait outlasts its server's listening socket" {
+	# On one processor, a client can run before sbx-notify sees it connect.
+	taskset -cp "$(awk '{ print $39 }' /proc/self/stat)" $BASHPID
+	same late_uploads
+}
+
 @test "a client that waits for a Unix server is the first that it accepts" {
 	same early_client --set sandbox.network.allowAllUnixSockets=true
 }

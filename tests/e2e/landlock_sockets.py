@@ -6,6 +6,7 @@ import signal
 import socket
 import sys
 import threading
+import time
 
 
 def expect(actual, *expected):
@@ -112,6 +113,30 @@ def in_progress():
     while " 02 " in open("/proc/net/tcp").read():
         os.sched_yield()
     talk(second, server)
+
+
+def late_uploads():
+    """Each client fills its buffer the moment that it is connected."""
+    def upload(client):
+        with client:
+            client.sendall(bytes(size))
+
+    size, servers = 1 << 18, [busy_listener() for _ in range(60)]
+    for server, _first in servers:
+        client = socket.socket()
+        client.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4096)
+        client.setblocking(False)
+        expect(client.connect_ex(server.getsockname()), errno.EINPROGRESS)
+        client.setblocking(True)
+        threading.Thread(target=upload, args=[client], daemon=True).start()
+        server.accept()
+        time.sleep(0.04)  # so that they connect one by one
+    accepted = [server.accept()[0] for server, _first in servers]
+    for server, _first in servers:
+        server.close()
+    server_closes()  # returns once sbx-notify has looked for closed servers
+    for connection in accepted:
+        expect(len(connection.makefile("rb").read()), size)
 
 
 def early_client():

@@ -2,6 +2,9 @@
  * Each connect gets a thread, even on a non-blocking socket: the command shares
  * that flag with us, and could clear it to stall every other trapped call.
  */
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -45,11 +48,15 @@ struct connect_broker {
 	LIST_HEAD(, connect_request) requests;
 };
 
+/* To poll(2), a connection with a full buffer would look the same. */
 static bool
-is_in_progress(const struct connect_request *request, int wait_ms)
+is_in_progress(const struct connect_request *request)
 {
-	return poll(&(struct pollfd){ request->socket, POLLOUT, 0 }, 1,
-		   wait_ms) == 0;
+	struct tcp_info info = { 0 };
+	socklen_t len = sizeof(info);
+
+	getsockopt(request->socket, IPPROTO_TCP, TCP_INFO, &info, &len);
+	return info.tcpi_state == TCP_SYN_SENT;
 }
 
 static void *
@@ -58,7 +65,7 @@ connect_thread(void *arg)
 	struct connect_request *request = arg;
 
 	if (request->holder != 0)
-		is_in_progress(request, -1);
+		poll(&(struct pollfd){ request->socket, POLLOUT, 0 }, 1, -1);
 	else if (connect(request->socket, (struct sockaddr *)&request->address,
 		     request->len) < 0)
 		request->error = errno;
@@ -119,7 +126,7 @@ hold(struct connect_broker *broker, struct connect_request *request)
 
 	if (request->tcp == NULL || request->holder != 0 ||
 	    (request->error != EINPROGRESS && request->error != EINTR) ||
-	    broker->count > HELD_MAX || !is_in_progress(request, 0))
+	    broker->count > HELD_MAX || !is_in_progress(request))
 		return false;
 	request->holder = target_process(&request->target);
 	if (request->holder == 0 || start_thread(request) != 0) {
@@ -184,7 +191,7 @@ check_targets(struct connect_broker *broker)
 	LIST_FOREACH(request, &broker->requests, link) {
 		if (request->tcp != NULL &&
 		    !tcp_inside_has_server(request->tcp, request->address) &&
-		    is_in_progress(request, 0))
+		    is_in_progress(request))
 			shutdown(request->socket, SHUT_RDWR);
 		if (!is_wanted(broker, request))
 			pthread_kill(request->thread, INTERRUPT);
@@ -289,7 +296,7 @@ connect_broker_resume(
 	LIST_FOREACH(request, &broker->requests, link) {
 		if (request->holder == 0 || request->number != number ||
 		    !has_socket(target->thread, number, request) ||
-		    !is_in_progress(request, 0))
+		    !is_in_progress(request))
 			continue;
 		connect_broker_connect_tcp(broker, target, request->tcp, number,
 		    fcntl(request->socket, F_DUPFD_CLOEXEC, 0),
