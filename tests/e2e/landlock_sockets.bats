@@ -29,6 +29,10 @@ same() {
 	same shared_port
 }
 
+@test "a socket that clears SO_REUSEPORT after its bind shares no port" {
+	same unshared_port
+}
+
 # bats test_tags=vm
 @test "each spelling of the wildcard address leads to a server inside" {
 	same wildcards

@@ -59,6 +59,21 @@ def shared_port():
         expect(error.errno, errno.EADDRINUSE)
 
 
+def unshared_port():
+    first, second = socket.socket(), socket.socket()
+    for worker in first, second:
+        worker.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
+    first.bind(("127.0.0.1", 0))
+    first.listen()
+    second.bind(first.getsockname())
+    second.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 0)
+    try:
+        second.listen()
+        sys.exit("it shared the port without the option")
+    except OSError as error:
+        expect(error.errno, errno.EADDRINUSE)
+
+
 def wildcards():
     server = listener(("::", 0), socket.AF_INET6)
     for host in "0.0.0.0", "::", "::ffff:0.0.0.0":

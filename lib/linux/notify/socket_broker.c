@@ -350,10 +350,11 @@ on_listen(struct socket_broker *broker, const struct target *target,
 		return errno == EISCONN ? 0 : errno;
 	if (copy->family == AF_UNSPEC)
 		return EOPNOTSUPP;
-	/* Another may have begun to listen since this one was bound. */
-	if (copy->family != AF_UNIX && copy->shares_port)
-		share_port(
-		    copy, tcp_inside_joins_server(broker->tcp, copy->fd));
+	/* A server inside may have come or gone since this one was bound. */
+	if (copy->family != AF_UNIX)
+		share_port(copy,
+		    copy->shares_port &&
+			tcp_inside_joins_server(broker->tcp, copy->fd));
 	if ((copy->family == AF_UNIX ?
 		    listen(copy->fd, (int)args[1]) :
 		    tcp_inside_listen(broker->tcp, copy->fd, (int)args[1])) < 0)
