@@ -136,3 +136,28 @@ enter_fuse() {
 		assert_output ''
 	done
 }
+
+@test "a hook's script stays protected while another run closes and opens its way" {
+	make_repo app
+	mkdir -p links app/.git/hooks
+	touch app/script
+	ln -s ../app/script links/script
+	ln -s ../../../links/script app/.git/hooks/pre-commit
+	for backend in $(backends); do
+		background sbx-run --backend "$backend" python3 -IS -c 'import os
+open("began", "w").close()
+while not os.path.exists("done"):
+    os.chmod("links", 0)
+    os.chmod("links", 0o755)'
+		wait_until test -e began
+		sbx-run -q --backend "$backend" python3 -IS -c 'import contextlib
+for _ in range(5000):
+    with contextlib.suppress(OSError), open("app/script", "a") as script:
+        script.write("x")'
+		touch "done"
+		wait "$PID"
+		assert_equal "$backend: $(cat app/script)" "$backend: "
+		sbx-run --backend "$backend" touch app/other
+		rm began "done" app/other
+	done
+}

@@ -70,6 +70,14 @@ is_closed(const struct target_search *s, const char *path, int error)
 	    paths_read(s->paths, path).allowed;
 }
 
+/* Another run can close a directory for just one of our lookups. */
+static void
+note_refusal(struct target_search *s, const struct path_node *node)
+{
+	s->found->unknown |= (node->unknown || node->refused) &&
+	    is_closed(s, node->path, EACCES);
+}
+
 /* The command may have moved the tree from around the path, to move it back. */
 static bool
 may_have_moved(const struct target_search *s, const char *written)
@@ -111,7 +119,9 @@ protect_link_text(
 {
 	char text[PATH_MAX] = "";
 
-	if (readlink(link, text, sizeof(text) - 1) < 0 || *text != '/')
+	if (readlink(link, text, sizeof(text) - 1) < 0)
+		s->found->unknown |= is_closed(s, link, errno);
+	if (*text != '/')
 		return;
 	autofree char *written = path_clean(text);
 	if (may_have_moved(s, written) &&
@@ -130,10 +140,10 @@ protect_way(
 
 	if (end != NULL) {
 		protect_path(s, end->path, kind);
-		s->found->unknown |=
-		    end->unknown && is_closed(s, end->path, EACCES);
+		note_refusal(s, end);
 	}
 	VEC_FOREACH(node, &trail) {
+		note_refusal(s, *node);
 		if ((*node)->kind != KIND_LINK)
 			continue;
 		struct target_kind step = *kind;

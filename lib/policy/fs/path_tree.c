@@ -131,6 +131,7 @@ look_failed(struct path_tree *tree, struct path_node *node)
 	switch (errno) {
 	case EACCES:
 	case EPERM:
+		node->refused = true;
 		/* Under a searchable parent, it is another user's FUSE mount.
 		 */
 		node->unknown = node->parent != NULL &&
@@ -168,6 +169,7 @@ path_tree_look(struct path_tree *tree, struct path_node *node)
 	if (parent != NULL &&
 	    path_tree_look(tree, parent)->kind != KIND_DIRECTORY) {
 		node->unknown = parent->unknown;
+		node->refused = parent->refused;
 	} else if (lstat(node->path, &st) < 0) {
 		look_failed(tree, node);
 	} else {

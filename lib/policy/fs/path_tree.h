@@ -39,6 +39,7 @@ struct path_node {
 	enum kind kind;
 	bool looked;
 	bool unknown; /* lstat was refused; it counts as missing */
+	bool refused; /* a lookup got EACCES, whatever the reason */
 	struct {
 		mode_t mode;
 		uid_t uid;
